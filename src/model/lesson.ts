@@ -1,0 +1,107 @@
+import type { Fix } from "./fix.ts";
+import type { Pattern } from "./pattern.ts";
+import type { Routine } from "./routine.ts";
+import type { DecisionTree } from "./tree.ts";
+
+export const KINDS = ["fix", "guardrail", "strategy", "routine", "pattern", "decision"] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** Only `active` lessons are recalled. */
+export const STATUSES = ["active", "proposed", "superseded", "retired", "rejected"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export type Stage = "discovery" | "validation" | "generalization" | "standard";
+
+/** Who wrote a lesson's text. */
+export type Source = "mined" | "person" | "agent" | "llm" | "git" | "import";
+
+/** A link from a lesson to the steps, commit or person that supports or contradicts it. */
+export interface Evidence {
+  stance: "supports" | "contradicts";
+  run?: string;
+  /** Indexes into the run's steps, from 0. */
+  steps?: number[];
+  commit?: string;
+  person?: string;
+}
+
+/** What a lesson says. Each version has one. */
+export interface Advice {
+  /** A path such as `fix/shop/vitest-not-found`. */
+  key: string;
+  kind: Kind;
+  title: string;
+  /** When it applies. */
+  when: string;
+  /** What to do. */
+  content: string;
+  /** One short real example. */
+  example?: string;
+  /** Null when the lesson holds in every project. */
+  project: string | null;
+  /** Exact keys under which an error or a call finds it. */
+  triggers?: string[];
+  /** Excerpts of the tasks that taught it, which a new task is also matched against. */
+  tasks?: string[];
+  tags?: string[];
+  fix?: Fix;
+  routine?: Routine;
+  pattern?: Pattern;
+  tree?: DecisionTree;
+}
+
+/** How much experience stands behind a lesson. Attempts at one task count once. */
+export interface Support {
+  /** Tasks in which it held. */
+  tasks: number;
+  /** Tasks in which it was tried and did not. */
+  against: number;
+  /** Distinct places (projects, branches, conversations) in which it held. */
+  contexts: number;
+  /** When it last held, where the runs say. */
+  lastSeenAt?: number;
+}
+
+/** A lesson as a distiller proposes it. */
+export interface Candidate extends Advice {
+  /** A digest of its scope, signature and change, so that edits and exposures survive a rebuild. */
+  id: string;
+  /** From 0 to 1. */
+  confidence: number;
+  support: Support;
+  evidence: Evidence[];
+  /** The lesson that newer evidence favours over this one. */
+  supersededBy?: string;
+  /** Lessons whose advice is opposed to this one's. */
+  contradicts?: string[];
+}
+
+/** How the runs that were shown a lesson went. */
+export interface Usage {
+  /** Runs that were shown it. */
+  uses: number;
+  /** Those that succeeded, each weighted by its judge's reliability. */
+  successes: number;
+  failures: number;
+  /** Runs in which it applied, and those of them that did as it says. */
+  applied: number;
+  followed: number;
+  /** Votes given as feedback. */
+  helpful: number;
+  unhelpful: number;
+  meanDurationMs?: number;
+  lastUsedAt?: number;
+}
+
+/** One reusable piece of experience. */
+export interface Lesson extends Candidate {
+  source: Source;
+  stage: Stage;
+  status: Status;
+  /** Why it is not active. */
+  statusReason?: string;
+  /** The version in use, from 1. */
+  version: number;
+  pinned: boolean;
+  usage: Usage;
+}
