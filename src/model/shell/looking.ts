@@ -1,0 +1,60 @@
+import { baseName, parseShell, type SimpleCommand } from "./parse.ts";
+
+const words = (list: string) => new Set(list.split(" "));
+
+/** Programs whose output is the text of files, in which an error message is only a quotation. */
+const PRINTERS = words(
+  "cat head tail less more nl tac bat grep egrep fgrep rg ag ack sed awk diff strings jq zcat",
+);
+const INSPECTORS = words(
+  "ls ll tree find fd pwd which whereis type stat file wc du df ps pgrep id whoami uname hostname date env " +
+    "printenv readlink realpath dirname basename sort uniq cut tr column xargs cmp od xxd hexdump nproc free " +
+    "lsof man md5sum sha256sum",
+);
+const GLUE = words(
+  "cd pushd popd echo printf true false : test [ [[ sleep exit set read wait break continue",
+);
+const GIT_PRINTERS = words("diff show log blame grep cat-file");
+const LISTING = words("status list ls ls-files rev-parse freeze show info search view version help");
+const ASKING = words("--help -h --version -V");
+
+function firstOperand({ args }: SimpleCommand): string {
+  return (
+    args.find((arg, index) => !arg.startsWith("-") && !["-C", "-m"].includes(args[index - 1] ?? "")) ?? ""
+  );
+}
+
+function changesFiles({ program, args, writes }: SimpleCommand): boolean {
+  if (writes.length > 0) return true;
+  if (program === "sed") return args.some((arg) => /^(?:-[a-zA-Z]{0,3}i|--in-place)/.test(arg));
+  if (program === "xargs") return !args.some((arg) => PRINTERS.has(arg) || INSPECTORS.has(arg));
+  return program === "find" && args.some((arg) => arg === "-delete" || arg === "rm");
+}
+
+/** Whether a command shows what files or a history hold. */
+export function printsFiles(command: SimpleCommand): boolean {
+  const name = baseName(command.program);
+  if (name === "git") return GIT_PRINTERS.has(firstOperand(command));
+  return PRINTERS.has(name) && !changesFiles(command);
+}
+
+/** Whether a command only holds a command line together, as `cd` and `echo` do. */
+export function isGlue(command: SimpleCommand): boolean {
+  return GLUE.has(command.program) && command.writes.length === 0;
+}
+
+/** Whether a simple command reads or asks, and changes nothing. */
+export function onlyLooks(command: SimpleCommand): boolean {
+  const { program, args } = command;
+  if (changesFiles(command)) return false;
+  if (isGlue(command) || printsFiles(command) || INSPECTORS.has(baseName(program))) return true;
+  if (program === "command") return /^-[vV]$/.test(args[0] ?? "");
+  if (program === "git" && /^(?:branch|remote|tag)$/.test(args[0] ?? ""))
+    return args.slice(1).every((arg) => /^(?:-[arv]+|--show-current|--list)$/.test(arg));
+  return LISTING.has(firstOperand(command)) || ASKING.has(args.at(-1) ?? "");
+}
+
+/** Whether a whole command line only looks around (`ls`, `cat`, `which`, `git status`), and so fixes nothing. */
+export function isLookingAround(command: string): boolean {
+  return parseShell(command).every(onlyLooks);
+}
