@@ -1,0 +1,88 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Context, DomainJudge } from "../context.ts";
+import { BankError } from "../model/error.ts";
+import type { Settings } from "../settings/definitions.ts";
+import { type Environment, homeFolder, userFolders } from "../settings/folders.ts";
+import { loadSettings, type Place } from "../settings/load.ts";
+import { findRepository } from "../settings/repository.ts";
+import { IN_MEMORY, openSqlite } from "../store/sqlite/index.ts";
+
+export interface BankOptions {
+  /** A SQLite file, or ":memory:". Default: bank.db in the user's data folder. */
+  bank?: string;
+  namespace?: string;
+  /** The project of every run learned and every question asked. Default: the working folder's repository. */
+  project?: string;
+  embedder?: string;
+  llm?: string;
+  /** Any other setting, by the name that `reasoningbank config list` shows. */
+  settings?: Partial<Settings>;
+  /** Judges for your own domain, asked in order about each run that has no stated outcome. */
+  judges?: DomainJudge[];
+  cwd?: string;
+  env?: Environment;
+  /** The clock, in milliseconds since the epoch. */
+  now?: () => number;
+  /** Default: a line on stderr. */
+  onWarning?: (message: string) => void;
+  /** How long to wait while another process writes. Default: two minutes. */
+  patienceMs?: number;
+}
+
+/** Where the bank that the settings name is kept. */
+export function bankLocation({ bank }: Settings, { cwd, env }: Place): string {
+  if (bank === undefined) return join(userFolders(env).data, "bank.db");
+  if (bank === IN_MEMORY) return bank;
+  const scheme = /^([a-z][a-z\d+]+):\/\//i.exec(bank)?.[1];
+  if (scheme) {
+    throw new BankError(
+      "invalid_setting",
+      `This release cannot open a ${scheme}:// bank. Name a SQLite file.`,
+    );
+  }
+  return resolve(
+    cwd,
+    bank.replace(/^~(?=[/\\])/, () => homeFolder(env)),
+  );
+}
+
+function projectOfFolder(cwd: string): string {
+  return findRepository(cwd)?.project ?? (existsSync(cwd) ? realpathSync(cwd) : cwd);
+}
+
+export async function openContext(options: BankOptions = {}): Promise<Context> {
+  const place = { cwd: resolve(options.cwd ?? "."), env: options.env ?? process.env };
+  const { bank, namespace, project, embedder, llm } = options;
+  const named = Object.entries({ bank, namespace, project, embedder, llm }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const { values, origins, warnings } = loadSettings(
+    { ...options.settings, ...Object.fromEntries(named) },
+    place,
+  );
+  const warn = options.onWarning ?? ((message) => process.stderr.write(`reasoningbank: ${message}\n`));
+  for (const warning of warnings) warn(warning);
+
+  const store = await openSqlite(bankLocation(values, place), { patienceMs: options.patienceMs });
+  const releases: (() => void | Promise<void>)[] = [];
+  return {
+    ...place,
+    store,
+    namespace: store.namespace(values.namespace),
+    settings: values,
+    project: values.project ?? projectOfFolder(place.cwd),
+    projectGiven: origins.project === "option" || origins.project === "variable",
+    judges: options.judges ?? [],
+    now: options.now ?? Date.now,
+    warn,
+    onClose: (release) => void releases.push(release),
+    async close() {
+      try {
+        for (const release of releases.splice(0)) await release();
+      } finally {
+        await store.close();
+      }
+    },
+  };
+}

@@ -1,0 +1,75 @@
+import type { Exposure } from "./exposure.ts";
+import type { Json } from "./json.ts";
+import type { Review, Revision } from "./revision.ts";
+import type { Run, Step } from "./run.ts";
+import type { Verdict } from "./verdict.ts";
+
+/** A run's particulars and some of its steps. A run that grows adds a part with only what is new. */
+export interface RunPart {
+  /** Absent when the part only adds steps. */
+  head?: Omit<Run, "steps">;
+  /** The index of the first of `steps`. */
+  from: number;
+  steps: Step[];
+  /** Whether steps that were recorded past these are dropped. */
+  truncates?: boolean;
+}
+
+/** What was decided about a project. A folder is remembered as a project that is merged into its repository. */
+export type ProjectChange = { into: string; remembered?: boolean } | { excluded: boolean };
+
+/** The payload of each kind of fact. */
+export interface Payloads {
+  run: RunPart;
+  verdict: Verdict;
+  exposure: Exposure[];
+  revision: Revision;
+  review: Review;
+  feedback: { helpful: boolean; run?: string; note?: string };
+  project: ProjectChange;
+  /** A value kept under a key. The newest replaces the others, and one with no value deletes them. */
+  entry: { value?: Json };
+  /** A tombstone: it erases every payload about its subject, and refuses any that comes later. */
+  forget: Record<string, never>;
+}
+
+export type FactKind = keyof Payloads;
+
+/** What a fact is about. An entry's name is its collection, a slash, and its key. */
+export type SubjectType = "run" | "lesson" | "project" | "entry";
+export type Subject = `${SubjectType}:${string}`;
+
+/** The part of a fact that never changes. Merging two banks is a union of these. */
+export interface Envelope {
+  id: string;
+  subject: Subject;
+  /** The project that the fact belongs to, so that a user can choose which ones leave the machine. */
+  project?: string;
+  /** The bank that wrote it first, and its place among that bank's facts. */
+  origin: string;
+  seq: number;
+  /** A logical clock: larger than that of every fact which its origin held, and never behind its time. */
+  clock: number;
+  at: number;
+}
+
+/** Something that happened. An erased fact has no payload. */
+export type Fact<K extends FactKind = FactKind> = {
+  [Kind in K]: Envelope & { kind: Kind; payload?: Payloads[Kind] };
+}[K];
+
+/** A fact before the store has placed it. */
+export type FactDraft = {
+  [Kind in FactKind]: Pick<Envelope, "id" | "subject" | "project"> & { kind: Kind; payload: Payloads[Kind] };
+}[FactKind];
+
+export type WholeFact<K extends FactKind> = Envelope & { kind: K; payload: Payloads[K] };
+
+/** The facts of one kind that still have their payload. */
+export function factsOfKind<K extends FactKind>(facts: readonly Fact[], kind: K): WholeFact<K>[] {
+  return facts.filter((fact) => fact.kind === kind && fact.payload !== undefined) as WholeFact<K>[];
+}
+
+export function nameOf(subject: string): string {
+  return subject.slice(subject.indexOf(":") + 1);
+}

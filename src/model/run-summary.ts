@@ -1,0 +1,16 @@
+import type { Verdict } from "./verdict.ts";
+
+/** A run without its steps, as lists show it. */
+export interface RunSummary {
+  id: string;
+  task: string;
+  taskId: string;
+  project: string;
+  agent?: string;
+  session?: string;
+  branch?: string;
+  startedAt?: number;
+  verdict: Verdict;
+  steps: number;
+  errors: number;
+}

@@ -1,0 +1,23 @@
+import { list, text, toggle } from "./setting.ts";
+
+export const DEFINITIONS = {
+  bank: text("The bank's SQLite file. Default: bank.db in the user's data folder", undefined, {
+    variable: "REASONINGBANK_BANK",
+  }),
+  namespace: text("The part of the bank in use", "default", { variable: "REASONINGBANK_NAMESPACE" }),
+  project: text("The project's name. Default: the working folder's repository", undefined, {
+    variable: "REASONINGBANK_PROJECT",
+    repository: true,
+  }),
+  embedder: text("What recalls by meaning: none, local, or PROVIDER:MODEL", "none", {
+    variable: "REASONINGBANK_EMBEDDER",
+  }),
+  llm: text("The model that judges and distils: none, or PROVIDER:MODEL", "none", {
+    variable: "REASONINGBANK_LLM",
+  }),
+  "redact.enabled": toggle("Whether secrets are removed before anything is stored", true),
+  "redact.patterns": list("Regular expressions for more text to remove", { repository: true }),
+};
+
+export type SettingName = keyof typeof DEFINITIONS;
+export type Settings = { [Name in SettingName]: (typeof DEFINITIONS)[Name]["default"] };

@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { BankError } from "../model/error.ts";
+import { DEFINITIONS, type SettingName, type Settings } from "./definitions.ts";
+import { readSettingsFile } from "./file.ts";
+import { type Environment, userFolders } from "./folders.ts";
+import { findRepository } from "./repository.ts";
+import type { Setting } from "./setting.ts";
+
+/** Where a value came from. Each beats those before it. */
+export type Origin = "default" | "user" | "repository" | "variable" | "option";
+
+export interface Place {
+  cwd: string;
+  env: Environment;
+}
+
+export interface LoadedSettings {
+  values: Settings;
+  origins: Record<SettingName, Origin>;
+  warnings: string[];
+}
+
+const SETTINGS = new Map(Object.entries(DEFINITIONS) as [SettingName, Setting<unknown>][]);
+
+export function isSetting(name: string): name is SettingName {
+  return SETTINGS.has(name as SettingName);
+}
+
+export function settingsFiles({ cwd, env }: Place): { user: string; repository: string } {
+  return {
+    user: join(userFolders(env).config, "config.json"),
+    repository: join(findRepository(cwd)?.root ?? cwd, ".reasoningbank.json"),
+  };
+}
+
+export function parseSetting(name: SettingName, given: unknown, where: string): unknown {
+  const { parse, takes } = DEFINITIONS[name];
+  const value = parse(given);
+  if (value !== undefined) return value;
+  throw new BankError("invalid_setting", `${where}: ${name} takes ${takes}, not ${JSON.stringify(given)}.`);
+}
+
+export function loadSettings(options: Partial<Record<SettingName, unknown>>, place: Place): LoadedSettings {
+  const values: Record<string, unknown> = {};
+  const origins: Record<string, Origin> = {};
+  const warnings: string[] = [];
+  for (const [name, setting] of SETTINGS) [values[name], origins[name]] = [setting.default, "default"];
+
+  const apply = (origin: Origin, where: string, given: Iterable<[string, unknown]>): void => {
+    for (const [name, raw] of given) {
+      if (raw === undefined || raw === null || name === "$schema") continue;
+      if (!isSetting(name)) {
+        warnings.push(
+          `${where}: "${name}" is no setting, and is ignored. See \`reasoningbank config list\`.`,
+        );
+      } else if (origin === "repository" && !DEFINITIONS[name].repository) {
+        warnings.push(`${where}: a repository's file may not set "${name}", so it is ignored.`);
+      } else {
+        const [old, value] = [values[name], parseSetting(name, raw, where)];
+        values[name] = Array.isArray(old) ? old.concat(value) : value;
+        origins[name] = origin;
+      }
+    }
+  };
+
+  const files = settingsFiles(place);
+  apply("user", files.user, readSettingsFile(files.user));
+  apply("repository", files.repository, readSettingsFile(files.repository));
+  for (const [name, { variable }] of SETTINGS) {
+    if (variable) apply("variable", variable, [[name, place.env[variable] || undefined]]);
+  }
+  apply("option", "Options", Object.entries(options));
+  return { values: values as Settings, origins, warnings };
+}

@@ -1,0 +1,53 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { projectOfRemote } from "../model/project.ts";
+
+export interface Repository {
+  /** The top of the working tree that holds the folder. */
+  root: string;
+  /** The top of the main working tree, which all worktrees share. */
+  main: string;
+  /** The project that its remote names, or `main` when it has none. */
+  project: string;
+}
+
+/** The git repository that holds an existing folder. It reads git's files, as starting git is too slow for a hook. */
+export function findRepository(folder: string): Repository | undefined {
+  if (!existsSync(folder)) return undefined;
+  for (let root = realpathSync(folder); ; root = dirname(root)) {
+    if (existsSync(join(root, ".git"))) return describe(root);
+    if (root === dirname(root)) return undefined;
+  }
+}
+
+function describe(root: string): Repository {
+  const entry = join(root, ".git");
+  // In a worktree or a submodule, .git is a file that names the real folder (see gitrepository-layout).
+  const own = resolve(root, /^gitdir: *(.+)/.exec(readIfAny(entry))?.[1]?.trim() ?? ".git");
+  const common = resolve(own, readIfAny(join(own, "commondir")).trim());
+  const main = basename(common) === ".git" ? dirname(common) : common;
+  const remote = mainRemote(readIfAny(join(common, "config")));
+  return { root, main, project: (remote && projectOfRemote(remote)) || main };
+}
+
+function readIfAny(path: string): string {
+  const stats = existsSync(path) && statSync(path);
+  try {
+    return stats && stats.isFile() ? readFileSync(path, "utf8") : "";
+  } catch {
+    // Another user's repository is still a project, named by its path.
+    return "";
+  }
+}
+
+/** The URL of `origin`, or else of the first remote. */
+function mainRemote(config: string): string | undefined {
+  const urls = new Map<string, string>();
+  let remote: string | undefined;
+  for (const line of config.split("\n").map((text) => text.trim())) {
+    if (line.startsWith("[")) remote = /^\[remote "([^"]*)"\]/i.exec(line)?.[1];
+    const url = /^url *= *"?([^" ][^"]*)/i.exec(line)?.[1];
+    if (remote !== undefined && url !== undefined && !urls.has(remote)) urls.set(remote, url);
+  }
+  return urls.get("origin") ?? urls.values().next().value;
+}

@@ -1,0 +1,57 @@
+import { tryJson } from "../model/json.ts";
+
+/** One setting: what it means, and which values it takes. Hooks read settings, so no schema library is used. */
+export interface Setting<T> {
+  about: string;
+  default: T;
+  /** The values that it takes, for messages: "a number from 0 to 1". */
+  takes: string;
+  /** The value that a file's JSON or a flag's text stands for, or undefined when it is not one. */
+  parse(given: unknown): T | undefined;
+  variable?: string;
+  /** Whether a repository's own file may set it. Never so for a bank, a model, an address or a command. */
+  repository?: boolean;
+}
+
+type Reach = Pick<Setting<unknown>, "variable" | "repository">;
+
+export function text<D extends string | undefined>(
+  about: string,
+  fallback: D,
+  reach?: Reach,
+): Setting<string | D> {
+  const parse = (given: unknown) => (typeof given === "string" && given.trim() !== "" ? given : undefined);
+  return { about, default: fallback, takes: "some text", parse, ...reach };
+}
+
+export function number(
+  about: string,
+  fallback: number,
+  [min, max]: [number, number],
+  reach?: Reach,
+): Setting<number> {
+  const parse = (given: unknown) => {
+    const value = typeof given === "string" && given.trim() !== "" ? Number(given) : given;
+    return typeof value === "number" && value >= min && value <= max ? value : undefined;
+  };
+  return { about, default: fallback, takes: `a number from ${min} to ${max}`, parse, ...reach };
+}
+
+export function toggle(about: string, fallback: boolean, reach?: Reach): Setting<boolean> {
+  const parse = (given: unknown) => {
+    if (/^(true|on|yes|1)$/i.test(String(given))) return true;
+    return /^(false|off|no|0)$/i.test(String(given)) ? false : undefined;
+  };
+  return { about, default: fallback, takes: "true or false", parse, ...reach };
+}
+
+/** A list that every source adds to, rather than replaces. */
+export function list(about: string, reach?: Reach): Setting<string[]> {
+  const parse = (given: unknown) => {
+    const spelled = typeof given === "string" ? tryJson(given) : undefined;
+    const items =
+      Array.isArray(spelled) && spelled.every((item) => typeof item === "string") ? spelled : [given].flat();
+    return items.every((item) => typeof item === "string") ? items : undefined;
+  };
+  return { about, default: [], takes: "some text, or a JSON list of texts", parse, ...reach };
+}

@@ -1,0 +1,22 @@
+import { createRequire } from "node:module";
+
+/** Below this many characters, compression saves less than it costs. */
+const COMPRESS_FROM = 1024;
+
+let loaded: typeof import("node:zlib") | undefined;
+
+// Loaded on first use: a hook reads no large payload, and should not pay for the module.
+function zlib(): typeof import("node:zlib") {
+  loaded ??= createRequire(import.meta.url)("node:zlib") as typeof import("node:zlib");
+  return loaded;
+}
+
+/** A value as JSON text, or as raw DEFLATE of that text when it is long. */
+export function pack(value: unknown): string | Uint8Array {
+  const text = JSON.stringify(value);
+  return text.length < COMPRESS_FROM ? text : zlib().deflateRawSync(text, { level: 1 });
+}
+
+export function unpack<T>(packed: string | Uint8Array): T {
+  return JSON.parse(typeof packed === "string" ? packed : zlib().inflateRawSync(packed).toString()) as T;
+}

@@ -1,0 +1,129 @@
+import type { Fact, FactDraft, FactKind, Subject } from "../model/fact.ts";
+import type { Candidate, Kind, Lesson, Status } from "../model/lesson.ts";
+import type { Observation } from "../model/observation.ts";
+import type { RunSummary } from "../model/run-summary.ts";
+import type { Result } from "../model/verdict.ts";
+import type { SearchReader } from "./search.ts";
+
+/** Where a bank is kept. It holds facts and their projections, and knows none of the rules between them. */
+export interface Store {
+  /** The file or address, for messages. */
+  readonly location: string;
+  namespace(name: string): Namespace;
+  namespaces(): Promise<string[]>;
+  /** Removes every trace of erased and deleted text from the medium. */
+  purge(): Promise<void>;
+  /** Checks the whole medium. */
+  inspect(): Promise<{ engine: string; bytes: number; problems: string[] }>;
+  close(): Promise<void>;
+}
+
+export interface Namespace extends Reader {
+  readonly name: string;
+  /** Runs `work` alone and atomically. Once it resolves, the writes survive a crash. It must not be nested. */
+  write<T>(work: (writer: Writer) => Promise<T>): Promise<T>;
+}
+
+export interface Page {
+  limit?: number;
+  offset?: number;
+}
+
+export interface RunFilter extends Page {
+  ids?: string[];
+  idPrefix?: string;
+  project?: string;
+  taskId?: string;
+  session?: string;
+  result?: Result;
+}
+
+export interface LessonFilter extends Page {
+  ids?: string[];
+  idPrefix?: string;
+  keyPrefix?: string;
+  /** Lessons of any of these projects; null stands for those that hold in all. */
+  projects?: (string | null)[];
+  kinds?: Kind[];
+  statuses?: Status[];
+  /** Lessons with any of these triggers. */
+  triggers?: string[];
+  /** Lessons whose written evidence cites this run. */
+  cites?: string;
+}
+
+/** Counters by key. A key's first segment, up to a slash, names what is counted. */
+export type Tallies = Map<string, number>;
+
+/** All that one run adds to the projections. */
+export interface RunProjection {
+  summary: RunSummary;
+  notes: { topic: string; data: unknown }[];
+  tallies: Tallies;
+}
+
+export interface LessonProjection {
+  lesson: Lesson;
+  /** The runs that its revisions cite. */
+  cites: string[];
+}
+
+/** Projections that are out of date, in the order in which they are brought up to date. */
+export const STALE_TYPES = ["project", "entry", "run", "topic", "lesson"] as const;
+export type StaleType = (typeof STALE_TYPES)[number];
+
+export interface Reader extends SearchReader {
+  /** The facts about each subject, in clock order. */
+  facts(subjects: Subject[]): Promise<Map<Subject, Fact[]>>;
+  /** Facts in the order in which this store received them. Pass the last `position` to go on. */
+  log(after: number, limit: number, kinds?: FactKind[]): Promise<{ position: number; fact: Fact }[]>;
+  knownFacts(ids: string[]): Promise<Set<string>>;
+
+  /** Newest first. */
+  runs(filter?: RunFilter): Promise<RunSummary[]>;
+  /** In key order. */
+  lessons(filter?: LessonFilter): Promise<Lesson[]>;
+  countLessons(): Promise<{ project: string | null; kind: Kind; status: Status; count: number }[]>;
+  /** A number that grows whenever a lesson changes. */
+  lessonRevision(): Promise<number>;
+  /** Lessons that changed after a revision, in order. One that was removed has no `lesson`. */
+  lessonChanges(after: number, limit: number): Promise<{ revision: number; id: string; lesson?: Lesson }[]>;
+  candidates(ids: string[]): Promise<Map<string, Candidate>>;
+  /** A topic's observations, oldest first. With `edge`, only that many of the oldest and of the newest. */
+  observations(topic: string, edge?: number): Promise<Observation[]>;
+  /** The counters with these keys, or whose keys have this prefix. Those at zero are absent. */
+  tallies(keys: string[] | { prefix: string }): Promise<Tallies>;
+  /** Values that belong to this store alone (cursors, caches, settled entries), in key order. */
+  records<T>(collection: string, keys: string[] | ({ prefix: string } & Page)): Promise<Map<string, T>>;
+  stale(type: StaleType, limit: number): Promise<string[]>;
+}
+
+export interface Writer extends Reader {
+  /** Adds this bank's own facts, passing over ids that it holds. Returns the ones added. */
+  append(drafts: FactDraft[], now: number): Promise<Fact[]>;
+  /** Adds facts from another bank, envelopes unchanged, passing over ids that it holds. */
+  merge(facts: Fact[]): Promise<Fact[]>;
+  erase(factIds: string[]): Promise<void>;
+
+  /** Replaces what the runs added before (`undefined` removes a run), and says what that touched. */
+  putRuns(runs: Map<string, RunProjection | undefined>): Promise<{
+    topics: Set<string>;
+    tallies: Map<string, { before: number; after: number }>;
+  }>;
+  /** Replaces a topic's candidates and the tallies that it watches. Returns the ids that changed. */
+  putTopic(topic: string, candidates: Candidate[], watches: string[]): Promise<string[]>;
+  /** The topics that watch any of these tallies. */
+  watchers(tallies: string[]): Promise<string[]>;
+  /** Writes lessons (`undefined` removes one), and says which were new and which differed. */
+  putLessons(
+    lessons: Map<string, LessonProjection | undefined>,
+  ): Promise<{ added: string[]; updated: string[]; removed: string[] }>;
+  /** `undefined` removes a record. */
+  putRecords(collection: string, records: Map<string, unknown>): Promise<void>;
+  clearRecords(collection: string): Promise<void>;
+
+  markStale(type: StaleType, names: Iterable<string>): Promise<void>;
+  markFresh(type: StaleType, names: string[]): Promise<void>;
+  /** Marks every projection as out of date. */
+  markAllStale(): Promise<void>;
+}

@@ -1,0 +1,2 @@
+/** Finding lessons and runs by their words. */
+export type SearchReader = Record<never, never>;

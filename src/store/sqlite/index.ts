@@ -1,0 +1,184 @@
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import { BankError, messageOf } from "../../model/error.ts";
+import type { Namespace, Store, Writer } from "../port.ts";
+import { Connection, type Scope } from "./connection.ts";
+import { factTable } from "./facts.ts";
+import { lessonTable } from "./lessons.ts";
+import { MIGRATIONS, type Migration, migrate, missingMigrations } from "./migrations.ts";
+import { recordTable } from "./records.ts";
+import { runTable } from "./runs.ts";
+import { SEARCH_PURGE, searchReader } from "./search.ts";
+import { staleTable } from "./stale.ts";
+import { topicTable } from "./topics.ts";
+
+export const IN_MEMORY = ":memory:";
+
+/** Longer than any one transaction of ours, a purge of a large bank included. */
+const DEFAULT_PATIENCE_MS = 120_000;
+/** Readers wait only while another process recovers or removes the write-ahead log. */
+const READ_WAIT_MS = 5_000;
+
+export interface SqliteOptions {
+  /** How long to wait for another process's lock. */
+  patienceMs?: number;
+  migrations?: Migration[];
+}
+
+function tables(scope: Scope): Writer {
+  return {
+    ...factTable(scope),
+    ...runTable(scope),
+    ...topicTable(scope),
+    ...lessonTable(scope),
+    ...recordTable(scope),
+    ...staleTable(scope),
+    ...searchReader(scope),
+  };
+}
+
+/**
+ * Retries `attempt` while the file is locked. SQLite's own waiting would block the event loop, and with it
+ * any transaction in this process that holds the lock.
+ */
+async function patiently<T>(patienceMs: number, attempt: () => T): Promise<T> {
+  const deadline = Date.now() + patienceMs;
+  for (let pause = 1; ; pause = Math.min(pause * 2, 16)) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!(error instanceof BankError) || error.code !== "bank_busy" || Date.now() >= deadline) throw error;
+      await new Promise((resume) => setTimeout(resume, pause * (0.5 + Math.random())));
+    }
+  }
+}
+
+class SqliteStore implements Store {
+  readonly location: string;
+  readonly #patienceMs: number;
+  readonly #reading: Connection;
+  /** A second connection, so that readers never see a transaction that is under way. */
+  #writing: Connection | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(location: string, patienceMs: number) {
+    this.location = location;
+    this.#patienceMs = patienceMs;
+    this.#reading = new Connection(location, { waitMs: Math.min(patienceMs, READ_WAIT_MS) });
+    if (location === IN_MEMORY) this.#writing = this.#reading;
+  }
+
+  async migrate(migrations: Migration[]): Promise<void> {
+    if (missingMigrations(this.#reading, migrations).length === 0) return;
+    await this.#exclusively((db) => patiently(this.#patienceMs, () => db.exec("PRAGMA journal_mode = WAL")));
+    await this.#transaction(async (db) => migrate(db, migrations));
+  }
+
+  namespace(name: string): Namespace {
+    return {
+      ...tables({ db: this.#reading, namespace: name }),
+      name,
+      write: (work) => this.#transaction((db) => work(tables({ db, namespace: name }))),
+    };
+  }
+
+  async namespaces(): Promise<string[]> {
+    return this.#reading.column("SELECT DISTINCT namespace FROM facts ORDER BY namespace");
+  }
+
+  async purge(): Promise<void> {
+    await this.#transaction(async (db) => db.exec(SEARCH_PURGE));
+    await this.#exclusively(async (db) => {
+      // Deleted text lingers in free pages and in the gaps of live ones: only rewriting the file drops both.
+      await patiently(this.#patienceMs, () => db.exec("VACUUM"));
+      await patiently(this.#patienceMs, () => {
+        if (db.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy !== 1) return;
+        throw new BankError(
+          "bank_busy",
+          `Another process is reading ${this.location}. Close it, and try again.`,
+        );
+      });
+    });
+  }
+
+  async inspect(): ReturnType<Store["inspect"]> {
+    const db = this.#reading;
+    const [bytes = 0] = db.column<number>(
+      "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+    );
+    return {
+      engine: `SQLite ${db.column<string>("SELECT sqlite_version()")[0]}`,
+      bytes,
+      problems: db.column<string>("PRAGMA quick_check(10)").filter((line) => line !== "ok"),
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.#queue;
+    this.#writing?.close();
+    this.#reading.close();
+    this.#writing = this.#reading;
+  }
+
+  #exclusively<T>(work: (db: Connection) => Promise<T>): Promise<T> {
+    const result = this.#queue.then(async () => {
+      this.#writing ??= await patiently(this.#patienceMs, () => openWriter(this.location));
+      return work(this.#writing);
+    });
+    // The caller is given the failure; the queue only needs to know that the turn is over.
+    this.#queue = result.catch(() => undefined);
+    return result;
+  }
+
+  #transaction<T>(work: (db: Connection) => Promise<T>): Promise<T> {
+    return this.#exclusively(async (db) => {
+      await patiently(this.#patienceMs, () => db.exec("BEGIN IMMEDIATE"));
+      try {
+        const result = await work(db);
+        db.exec("COMMIT");
+        return result;
+      } finally {
+        if (db.inTransaction) db.exec("ROLLBACK");
+      }
+    });
+  }
+}
+
+function openWriter(path: string): Connection {
+  const db = new Connection(path, { waitMs: 0 });
+  try {
+    // FULL, so that an acknowledged write also survives the loss of power.
+    db.exec("PRAGMA synchronous = FULL; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864");
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+/** A bank holds what its user typed and ran, so only that user may read it. */
+function createPrivately(path: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    closeSync(openSync(path, "a", 0o600));
+  } catch (error) {
+    throw new BankError(
+      "bank_unavailable",
+      `The bank at ${path} cannot be created (${messageOf(error)}). Choose another path with --bank.`,
+      { cause: error },
+    );
+  }
+}
+
+/** Opens the bank in a SQLite file, creating or migrating it as needed. */
+export async function openSqlite(path: string, options: SqliteOptions = {}): Promise<Store> {
+  if (path !== IN_MEMORY && !existsSync(path)) createPrivately(path);
+  const store = new SqliteStore(path, options.patienceMs ?? DEFAULT_PATIENCE_MS);
+  try {
+    await store.migrate(options.migrations ?? MIGRATIONS);
+    return store;
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
