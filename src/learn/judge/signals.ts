@@ -1,0 +1,84 @@
+import { commandOf } from "../../model/call.ts";
+import { purposeOf } from "../../model/checks/purpose.ts";
+import { testReport } from "../../model/checks/report.ts";
+import type { Failure } from "../../model/failure.ts";
+import type { Run, Step } from "../../model/run.ts";
+import { parseShell } from "../../model/shell/parse.ts";
+import type { Verdict } from "../../model/verdict.ts";
+
+/** One piece of evidence about a run, and the score that it alone would give. */
+interface Signal {
+  score: number;
+  reason: string;
+}
+
+const THANKS =
+  /^\W{0,4}(?:(?:ok(?:ay)?|yes|yep|ah|oh)\W{1,3})?(?:thanks|thank you|thx|perfect|great(?! ?,? now it)|excellent|awesome|nice|lgtm|well done|good job|looks (?:good|great)|(?:that|it|this) (?:works|worked|fixed it|did it)|works now)\b/i;
+const RESERVATION =
+  /\b(?:but|however|except|still|though|anyway|for nothing|broke|broken|fails?|failing|wrong)\b/i;
+const COMPLAINT =
+  /\b(?:(?:that|it|this)(?: still)? (?:did ?n[o']t|does ?n[o']t) (?:work|fix|help)|still (?:fail(?:s|ing)|broken|crash(?:es|ing)|not working|does ?n[o']t work|(?:get(?:ting)?|see(?:ing)?) the (?:same )?error)|not what I (?:asked|wanted|meant)|(?:that|this)(?:'s| is) (?:wrong|incorrect|not right)|you broke|(?:revert|undo) (?:that|this|it|your))\b/i;
+const GIVING_UP =
+  /\bI(?: was|'m| am) (?:unable|not able) to (?:fix|complete|finish|solve|resolve|get)|\bI (?:could ?n[o']t|can(?:no|')t|failed to) (?:fix|complete|finish|solve|resolve|get (?:it|this|the \w{1,20}) (?:to|working))|\bI(?:'m| am| have to| must)? giv(?:e|ing) up\b/i;
+/** A reaction's verdict is in its first words; the rest is the next request. */
+const OPENING = 200;
+
+/** A verdict from what a run itself shows. It is unknown unless there is a clear signal, and none against it. */
+export function judgeBySignals(run: Run, failures: (Failure | undefined)[]): Verdict {
+  const user = fromReaction(run.reaction ?? "");
+  const signals = user
+    ? [user]
+    : [fromAnswer(run.answer ?? ""), fromTests(run, failures)].filter((signal) => !!signal);
+  const reasons = signals.map(({ reason }) => reason);
+  const score = signals[0]?.score;
+  if (score === undefined || signals.some((signal) => signal.score > 0.5 !== score > 0.5))
+    return { result: "unknown", score: 0.5, reasons, judge: "signals" };
+  return { result: score > 0.5 ? "success" : "failure", score, reasons, judge: "signals" };
+}
+
+function fromReaction(reaction: string): Signal | undefined {
+  const opening = reaction.slice(0, OPENING).replaceAll("’", "'");
+  const complaint = COMPLAINT.exec(opening);
+  if (complaint && !/\b(?:if|when|unless|in case)\b[^.!?\n]*$/i.test(opening.slice(0, complaint.index)))
+    return { score: 0.1, reason: "The user said that the result was wrong." };
+  if (THANKS.test(opening) && !RESERVATION.test(opening))
+    return { score: 0.9, reason: "The user approved of the result." };
+  return undefined;
+}
+
+function fromAnswer(answer: string): Signal | undefined {
+  if (!GIVING_UP.test(answer.replaceAll("’", "'"))) return undefined;
+  return { score: 0.2, reason: "The agent said that it could not finish." };
+}
+
+/** Tests that end red prove nothing, since many were red before the run began. */
+function fromTests({ steps }: Run, failures: (Failure | undefined)[]): Signal | undefined {
+  const red = new Map<string, number>();
+  let mended: [red: number, green: number] | undefined;
+  for (const [index, step] of steps.entries()) {
+    const test = testRunOf(step, failures[index]);
+    if (!test) continue;
+    const failedAt = red.get(test.command);
+    if (!test.passed) red.set(test.command, index);
+    else if (failedAt !== undefined && red.delete(test.command)) mended = [failedAt, index];
+    if (!test.passed) mended = undefined;
+  }
+  if (!mended) return undefined;
+  return {
+    score: 0.8,
+    reason: `Tests that failed at step ${mended[0] + 1} passed at step ${mended[1] + 1}.`,
+  };
+}
+
+function testRunOf(
+  step: Step,
+  failure: Failure | undefined,
+): { command: string; passed: boolean } | undefined {
+  const line = step.skipped ? undefined : commandOf(step);
+  const report = line && testReport(`${step.output ?? ""}\n${step.error ?? ""}`);
+  if (!line || !report || (report === "passed" && failure)) return undefined;
+  const test = parseShell(line).findLast((command) => purposeOf(command)?.purpose === "test");
+  if (!test) return undefined;
+  const operands = test.args.filter((arg) => !arg.startsWith("-"));
+  return { command: [test.program, ...operands].join(" "), passed: report === "passed" };
+}

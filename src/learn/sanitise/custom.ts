@@ -1,0 +1,117 @@
+import { createRequire } from "node:module";
+import { BankError, messageOf } from "../../model/error.ts";
+import { clip } from "../../model/text.ts";
+import { type Finder, type Span, scan } from "./span.ts";
+
+/** Far above what people write by hand. */
+const MOST_PATTERNS = 200;
+const LONGEST_PATTERN = 1000;
+/** A search that may take more steps than this runs under a watchdog, which costs about 0.1 ms to start. */
+const UNWATCHED_STEPS = 3e7;
+const PATIENCE_MS = 2000;
+
+const PIECE =
+  /\\[pPu]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?(?:<?[=!]|:|<\w+>))?|(?:[*+?]|\{\d+(?:,\d*)?\})\??|./gs;
+
+/** Finders for a user's own regular expressions. They may come from a repository, so none is trusted to end. */
+export function customFinders(patterns: string[]): Finder[] {
+  if (patterns.length > MOST_PATTERNS) {
+    const message = `There are ${patterns.length} redaction patterns, and the limit is ${MOST_PATTERNS}. Join some with "|".`;
+    throw new BankError("limit_exceeded", message);
+  }
+  return patterns.map((source) => {
+    const pattern = compile(source);
+    const { loops, choices } = ambiguityOf(source);
+    return (text, found) => {
+      const search = () => collect(pattern, text, found);
+      if (choices * text.length ** (loops + 1) <= UNWATCHED_STEPS) search();
+      else watched(search, source);
+    };
+  });
+}
+
+function collect(pattern: RegExp, text: string, found: Span[]): void {
+  scan(pattern, text, (match) => {
+    if (match[0] !== "") found.push([match.index, match.index + match[0].length]);
+    return undefined;
+  });
+}
+
+function compile(source: string): RegExp {
+  if (source.length > LONGEST_PATTERN)
+    throw refusal(source, `is over ${LONGEST_PATTERN} characters`, "Split it");
+  const anyCase = source.startsWith("(?i)");
+  let pattern: RegExp;
+  try {
+    pattern = new RegExp(
+      source.slice(anyCase ? 4 : 0),
+      `gm${anyCase ? "i" : ""}${/\\p\{/i.test(source) ? "u" : ""}`,
+    );
+  } catch (error) {
+    const cause = messageOf(error).split(": ").at(-1);
+    throw refusal(source, `is not a JavaScript regular expression (${cause})`, "Correct it");
+  }
+  return pattern;
+}
+
+/** How many unbounded repeats a pattern has, and how many ways there are through the rest of it. */
+function ambiguityOf(source: string): { loops: number; choices: number } {
+  let [loops, choices] = [0, 1];
+  const groups = [false];
+  let afterVaryingGroup = false;
+  for (const [piece] of source.replace(/^\(\?i\)/, "").matchAll(PIECE)) {
+    const [least, most] = repeatOf(piece);
+    if (afterVaryingGroup && most > 1) {
+      if (most === Number.POSITIVE_INFINITY) {
+        const fault = "repeats a group that itself repeats or branches, which can take exponential time";
+        throw refusal(source, fault, 'Use a character class, such as "[a-z-]+" for "([a-z]+-)+"');
+      }
+      choices = Number.POSITIVE_INFINITY;
+    }
+    if (most === Number.POSITIVE_INFINITY || /^\\[1-9k]/.test(piece)) loops++;
+    else choices *= piece === "|" ? 2 : most - least + 1;
+    if (piece.startsWith("(")) groups.push(false);
+    afterVaryingGroup = piece === ")" && groups.pop() === true;
+    if (afterVaryingGroup || piece === "|" || most > least) groups[groups.length - 1] = true;
+  }
+  return { loops, choices };
+}
+
+function repeatOf(piece: string): [least: number, most: number] {
+  if (/^[*+]/.test(piece)) return [0, Number.POSITIVE_INFINITY];
+  if (piece.startsWith("?")) return [0, 1];
+  const [, least = "1", comma, most] = /^\{(\d+)(,)?(\d*)\}/.exec(piece) ?? [];
+  return [Number(least), comma ? Number(most || Number.POSITIVE_INFINITY) : Number(least)];
+}
+
+let watchdog: ((search: () => void) => void) | undefined;
+
+/** Only `vm` can interrupt a regular expression that is running. */
+function watched(search: () => void, source: string): void {
+  watchdog ??= startWatchdog();
+  try {
+    watchdog(search);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    const fault = `took over ${PATIENCE_MS / 1000} s on one text, which was therefore not stored`;
+    throw refusal(source, fault, 'Start it with fixed text, and bound its repeats ("{1,80}" for "+")');
+  }
+}
+
+function startWatchdog(): (search: () => void) => void {
+  const vm = createRequire(import.meta.url)("node:vm") as typeof import("node:vm");
+  const context = vm.createContext({});
+  const script = new vm.Script("search()");
+  return (search) => {
+    context.search = search;
+    script.runInContext(context, { timeout: PATIENCE_MS });
+  };
+}
+
+function refusal(source: string, fault: string, remedy: string): BankError {
+  const pattern = JSON.stringify(clip(source, 80));
+  return new BankError(
+    "invalid_setting",
+    `The redaction pattern ${pattern} ${fault}. ${remedy}, or remove it from the settings.`,
+  );
+}

@@ -1,0 +1,75 @@
+import { digest } from "../../model/digest.ts";
+import type { Json } from "../../model/json.ts";
+import type { RecordedRun, RunContext, Step } from "../../model/run.ts";
+import { clean } from "./clean.ts";
+import { type Allowance, condense } from "./condense.ts";
+import { type Redactor, redactJson } from "./redact.ts";
+
+// An error is nearly always at the end of an output, and what was asked for at its start.
+const OUTPUT: Allowance = { head: 1000, tail: 2000, errorLines: 6 };
+// Whole scripts, so that two versions of one can be compared.
+const INPUT: Allowance = { head: 9000, tail: 3000 };
+const TASK: Allowance = { head: 6000, tail: 2000 };
+const MESSAGE: Allowance = { head: 1400, tail: 600 };
+const REMARK: Allowance = { head: 400, tail: 200 };
+/** A structured value may hold several strings of an input's length, as an edit's old and new text are. */
+const LONGEST_STRUCTURE = 64_000;
+
+/** `run` as it may be stored: without secrets, injected text or terminal codes, and with long texts condensed. */
+export function sanitiseRun<R extends RecordedRun>(run: R, redact: Redactor): R {
+  const text = (allowance: Allowance) => (value: string) => sanitiseText(value, allowance, redact);
+  const [message, remark] = [text(MESSAGE), text(REMARK)];
+  const safe: RecordedRun = { ...run, task: text(TASK)(run.task) };
+  safe.steps = run.steps.map((step) => sanitiseStep(step, redact));
+  update(safe, ["answer", "reaction"], message);
+  update(safe, ["id", "fingerprint", "taskId", "session"], (id: string) => sanitiseId(id, redact));
+  update(safe, ["project", "agent", "model"], remark);
+  update(safe, ["successes", "failures", "adaptations"], (list: string[]) => list.map(message));
+  if (run.context) safe.context = redactJson(run.context as Json, remark) as RunContext;
+  if (run.outcome?.reason) safe.outcome = { ...run.outcome, reason: message(run.outcome.reason) };
+  return safe as R;
+}
+
+/** One step as `sanitiseRun` leaves it. */
+export function sanitiseStep(step: Step, redact: Redactor): Step {
+  const text = (allowance: Allowance) => (value: string) => sanitiseText(value, allowance, redact);
+  const safe = { ...step };
+  update(safe, ["output", "error"], text(OUTPUT));
+  update(safe, ["feedback", "decision", "reasoning", "outcome"], text(MESSAGE));
+  update(safe, ["tool", "thought"], text(REMARK));
+  update(safe, ["id"], (id: string) => sanitiseId(id, redact));
+  update(safe, ["alternatives"], (list: string[]) => list.map(text(REMARK)));
+  update(safe, ["input", "state"], (value: Json) => sanitiseJson(value, redact));
+  return safe;
+}
+
+function update<Key extends string, Value>(
+  target: { [key in NoInfer<Key>]?: NoInfer<Value> },
+  keys: Key[],
+  change: (value: Value) => Value,
+): void {
+  for (const key of keys) {
+    const value = target[key];
+    if (value !== undefined) target[key] = change(value);
+  }
+}
+
+/** The whole text is redacted before it is cut, since a rule may not know a part of a secret for one. */
+function sanitiseText(text: string, allowance: Allowance, redact: Redactor): string {
+  const whole = redact(clean(text));
+  const kept = condense(whole, allowance);
+  return kept === whole ? whole : redact(kept);
+}
+
+/** Two ids that differ only in a secret must stay two ids. */
+function sanitiseId(id: string, redact: Redactor): string {
+  const safe = sanitiseText(id, REMARK, redact);
+  return safe === id ? id : digest(id);
+}
+
+function sanitiseJson(value: Json, redact: Redactor): Json {
+  const safe = redactJson(value, (text) => sanitiseText(text, INPUT, redact));
+  if (typeof safe !== "object") return safe;
+  const spelled = JSON.stringify(safe);
+  return spelled.length > LONGEST_STRUCTURE ? sanitiseText(spelled, INPUT, redact) : safe;
+}

@@ -1,0 +1,45 @@
+/** `password`: any value is a secret. `key`: the name has harmless uses too, so the value must look like one. */
+export type Secrecy = "password" | "key";
+
+const PASSWORD =
+  /(?:pass(?:word|wd|phrase)|(?:^|_)pwd|[a-z]_pass|secret(?:_?(?:access_?)?key(?:_base)?)?)\d?$/;
+const CREDENTIAL =
+  /(?:(?:api|access|private|auth|account|signing|encryption|master|license|subscription|client|app)_?key(?:_data)?|(?:access|refresh|auth|api|session|bearer|bot|private)_?token|(?:^|_)(?:authorization|cookie))$/;
+const KEY =
+  /(?:token|credentials?|(?:^|_)(?:auth|pass|pat)|_key|session_?id)$|(?:password|secret|token|api_?key)_[a-z0-9]{1,12}$/;
+const ABOUT_A_SECRET =
+  /_(?:file|path|dir|url|uri|name|id|ids|type|count|len|length|field|env|var|ttl|limit|usage|endpoint|header|prefix|arn|ref|regex|pattern|class|template|form|reset)$|(?:^|_)(?:(?:page|next|continuation|cursor|pad|eos|bos|unk|sep|cls|mask)_?token|(?:public|primary|foreign|cache|sort|partition|idempotency|routing|object|s3|lesson)_key)$/;
+
+/** Whether a variable, field, option or header of this name holds a secret. */
+export function secrecyOf(name: string): Secrecy | undefined {
+  const words = name
+    .slice(-80)
+    .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
+    .replace(/[-. ]/g, "_")
+    .toLowerCase();
+  if (PASSWORD.test(words) || CREDENTIAL.test(words)) return "password";
+  return KEY.test(words) && !ABOUT_A_SECRET.test(words) ? "key" : undefined;
+}
+
+// A variable, a template's slot, a mask, or a word that says that there is nothing.
+const PLACEHOLDER =
+  /^(?:\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$\d$|\$[{(]|\$env:|\{[{\w.]{0,60}\}|\{\{|%\(?\w{0,40}[%)]|%s$|<[\w -]{1,60}>?$|[*xX.•…]+$|\[redacted\]$|(?:none|null|nil|undefined|true|false|yes|no|required|optional|include|omit|bearer|basic)$)/;
+
+/** Whether `value`, given as plain data under a name of that secrecy, is a secret. */
+export function isSecretValue(value: string, secrecy: Secrecy): boolean {
+  if (value.trim() === "" || PLACEHOLDER.test(value)) return false;
+  if (value.length < 10 && PLACEHOLDER.test(value.toLowerCase()) && !value.startsWith("$")) return false;
+  return secrecy === "password" || looksGenerated(value);
+}
+
+/** Unlike a word, a path or a name in code: it is long, unbroken, and mixes digits or cases throughout. */
+export function looksGenerated(value: string): boolean {
+  if (value.length < 8 || /[\s(){}<>]|^[./~]|:\/\//.test(value)) return false;
+  const head = value.slice(0, 64);
+  const digits = head.match(/\d/g)?.length ?? 0;
+  if (digits >= 3 || /\d[A-Za-z]+\d/.test(head)) return /[A-Za-z]/.test(head) || digits >= 12;
+  return (
+    value.length >= 16 &&
+    ((head.match(/[a-z][A-Z]/g)?.length ?? 0) * 5 >= head.length || /^[a-z]{24}/.test(head))
+  );
+}
