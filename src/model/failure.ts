@@ -14,6 +14,10 @@ export interface Failure {
   message: string;
   /** The message without what varies (paths, numbers, ids), and with what identifies it. */
   signature: string;
+  /** The signature without its names, where it has any: errors that differ in a name only share it. */
+  template?: string;
+  /** The command, module or quoted name that the error is about. */
+  subject?: string;
   class: ErrorClass;
   /** True for a failing test or reproduction, which is usually the task itself and not a mistake. */
   expected: boolean;

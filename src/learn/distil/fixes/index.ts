@@ -1,0 +1,3 @@
+import type { Distiller } from "../distiller.ts";
+
+export const fixDistillers: Distiller[] = [];

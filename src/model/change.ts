@@ -1,0 +1,102 @@
+import { type Call, commandOf, SHELL, toolFamily } from "./call.ts";
+import { argumentsOf, shapeOf } from "./call-forms.ts";
+import { type Action, actionsOf } from "./shell/action.ts";
+
+/**
+ * One thing that an agent can do differently, written as its sort, what it applies to, and a detail.
+ *
+ * - `run`: a command, perhaps with one operand. `flag`, `env`, `wrap`: an option, variable or wrapper added.
+ * - `drop`: an option, wrapper or argument left out. `code`: a name used in a script.
+ * - `call`: a structured tool. `pass`: an argument added. `shape`: an argument written another way.
+ * - `vary`: an argument given another value. `retry`: the same call again.
+ */
+export type Change = [sort: ChangeSort, target: string, detail: string];
+export type ChangeSort =
+  "run" | "flag" | "env" | "wrap" | "drop" | "code" | "call" | "pass" | "shape" | "vary" | "retry";
+
+/** A change with the text that shows it. */
+export interface Shown {
+  change: Change;
+  text: string;
+}
+
+const MAX_OPERANDS = 12;
+const CODE_CHARS = 20_000;
+/** Names that are called, read from an object, or assigned. */
+const CODE_NAME = /(?<![\w$])[A-Za-z_]\w{3,40}(?=\(| ?=[^=]|["']?: )|(?<=\.)[A-Za-z_]\w{3,40}/g;
+const CODE_ARGUMENT = /^(?:content|contents|file_text|new_string|new_str|edits\.new_string|code|patch)$/;
+
+export const changeKey = (change: Change) => change.join("\t");
+
+/** All that an action does which could be a change from another. */
+export function changesInAction({ head, flags, operands, command }: Action): Change[] {
+  const assigned = head === "export" ? operands : command.env;
+  const changes = assigned.map((word): Change => ["env", word.split("=", 1)[0] ?? word, ""]);
+  for (const wrapper of command.wrappers) changes.push(["wrap", wrapper, ""]);
+  if (!head || head === "export") return changes;
+  changes.push(["run", head, ""]);
+  for (const flag of flags) changes.push(["flag", head, flag]);
+  for (const operand of operands.slice(0, MAX_OPERANDS))
+    if (/^[\w@.:/+[\]=<>~-]{1,60}$/.test(operand)) changes.push(["run", head, bareOperand(operand)]);
+  return changes;
+}
+
+/** Without a version, or a spelling of "here". */
+function bareOperand(operand: string): string {
+  return operand.replace(/^\.\/(?=.)|(?<=.)\/$|(?:[=<>~]=|(?<=.)@)[\w.]*$/g, "");
+}
+
+/** The names that source code uses, each with the first line that holds it. */
+export function namesInCode(code: string): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const line of code.slice(0, CODE_CHARS).split("\n")) {
+    if (/^\s*(?:#|\/\/)/.test(line)) continue;
+    for (const name of line.match(CODE_NAME) ?? []) if (!names.has(name)) names.set(name, line.trim());
+  }
+  return names;
+}
+
+/** The source code that a structured call writes or runs. */
+export function codeInArguments(call: Call): string {
+  return argumentsOf(call)
+    .flatMap(([name, value]) => (CODE_ARGUMENT.test(name) && typeof value === "string" ? value : []))
+    .join("\n");
+}
+
+function changesInArguments(call: Call): Change[] {
+  const changes: Change[] = [["call", call.tool, ""]];
+  for (const [name, value] of argumentsOf(call))
+    changes.push(["pass", call.tool, name], ["shape", call.tool, `${name}=${shapeOf(value)}`]);
+  return changes;
+}
+
+/** Whether `call` makes a change. Those that only a comparison shows need the call that failed. */
+export function makesChange(call: Call, change: Change, failed?: Call): boolean {
+  const [sort, target, detail] = change;
+  const shell = toolFamily(call.tool) === SHELL;
+  const actions = shell ? actionsOf(commandOf(call) ?? "") : [];
+  if (sort === "code") {
+    const code = shell ? actions.map((action) => action.code ?? "").join("\n") : codeInArguments(call);
+    return namesInCode(code).has(target);
+  }
+  if (sort === "retry") return !!failed && sameCall(call, failed);
+  if (sort === "vary")
+    return call.tool === target && !!failed && valuesOf(call, detail) !== valuesOf(failed, detail);
+  if (sort === "drop" && !shell) return call.tool === target && valuesOf(call, detail) === "[]";
+  if (sort === "drop")
+    return actions.some(
+      ({ head, flags, command }) => head === target && ![...flags, ...command.wrappers].includes(detail),
+    );
+  const made = shell ? actions.flatMap(changesInAction) : changesInArguments(call);
+  return made.some((other) => changeKey(other) === changeKey(change));
+}
+
+export function sameCall(a: Call, b: Call): boolean {
+  const written = (call: Call) => commandOf(call)?.trim() ?? JSON.stringify([call.tool, call.input]);
+  return written(a) === written(b);
+}
+
+/** What a call passes under one name, as text to compare. */
+export function valuesOf(call: Call, name: string): string {
+  return JSON.stringify(argumentsOf(call).flatMap(([other, value]) => (other === name ? [value] : [])));
+}

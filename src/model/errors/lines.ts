@@ -1,0 +1,70 @@
+import { missingIn } from "./missing.ts";
+
+/** How a line states an error, from the most telling to the least. */
+export const FORMS = ["missing", "exception", "labelled", "complaint", "tests", "wrapper"] as const;
+export type Form = (typeof FORMS)[number];
+
+export interface ErrorLine {
+  form: Form;
+  text: string;
+}
+
+/** A longer line is cut before any pattern sees it, which keeps all of them linear in the output. */
+const LINE_CHARS = 300;
+
+const HINT =
+  /rror|ERR|xception|atal|FATAL|FAIL|ail(?:ed|ure|ing)|anic|ot found|o such|enied|annot|an't|ould not|nable to|nvalid|nknown|ecognized|o module|o required|ot permitted|efused|imed out|egmentation|llegal|nexpected|ad substitution|Exist|NotReady|Configured|^E: /gm;
+
+const TESTS =
+  /^(?:FAILED\b|FAIL\b|--- FAIL|not ok \d|ERROR: \w+ \(|test result: FAILED|Tests?(?: Files| Suites)?:? .*\b[1-9]\d* failed|[= ]*(?:tests finished: )?(?:\d+ \w+, )*[1-9]\d* (?:failed|failing)\b|\d+ (?:tests?|examples?|runs?),.* [1-9]\d* failures?)|\bAssertion(?:Failed)?Error\b|^E +assert |assertion .{0,40}failed/;
+/** Only says that something else failed. */
+const WRAPPER =
+  /^(?:make(?:\[\d+\])?: \*\*\* \[|npm (?:ERR!|error) (?:code|errno|syscall|path|command|Lifecycle|A complete log|$)|error: (?:could not compile|aborting due|failed to push some|subprocess-exited|script ")|error Command failed|collect2: |ELIFECYCLE)/;
+const EXCEPTION =
+  /^(?:E +|Uncaught |Caused by: |Exception in thread "[^"]*" |\*\* \()?(?:(?:[\w$]+(?:\.|::))*(?:[A-Z]\w*)(?:Error|Exception)|Exception|(?:\w+\.)+(?:exceptions?|errors?)\.[A-Z]\w+|(?:\w+\.)+\w*DoesNotExist)(?: \[\w+\])?(?:[:)] ?\S|$)/;
+const LABELLED =
+  /^(?:[✘✖×] )?(?:(?:[Ee]rror|ERROR|[Ff]atal(?: error)?|FATAL|panic|E)(?:\[\w+\]| \[\w+\]| TS\d+)?: +\S|\[ERROR\] \S|npm (?:ERR!|error) \S|ERR_PNPM|Error response from|CMake Error|thread '.*panicked|\S+(?: -)? (?:fatal )?(?:error|ERROR|Error)(?: [A-Z]+\d+)?: \S|! \[(?:remote )?rejected\])/;
+const COMPLAINT =
+  /^[\w./()+-]+:.*(?:No such file or directory|[Pp]ermission denied|not permitted|[Cc]annot |[Cc]an't |[Cc]ould not |[Uu]nable to |[Ff]ailed to |(?:[Ii]nvalid|[Uu]nknown|[Uu]nrecognized|[Ii]llegal) (?:option|flag|command|argument)|[Ss]yntax error|[Bb]ad substitution|Connection refused|timed out|unexpected EOF)|^Segmentation fault|^Cannot connect to /;
+/** A line of source code, a diff or a search result. */
+const QUOTATION =
+  /^(?:[+>#*-]|\/\/|\d+[:\t |-]|(?:raise|throw|except|catch|return|print|echo|assert|self)\b)/;
+
+function formOf(line: string): Form | undefined {
+  if (TESTS.test(line)) return QUOTATION.test(line) && !/^(?:---|\d+ )/.test(line) ? undefined : "tests";
+  if (QUOTATION.test(line) || /\bwarning\b/i.test(line.slice(0, 60))) return undefined;
+  if (missingIn(line)) return "missing";
+  if (WRAPPER.test(line)) return "wrapper";
+  if (EXCEPTION.test(line)) return "exception";
+  if (LABELLED.test(line)) return "labelled";
+  return COMPLAINT.test(line) ? "complaint" : undefined;
+}
+
+/** `line` cut short, without colours or the tags that an agent's host wraps errors in. */
+export function plainLine(line: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: colours start with the escape character
+  return line
+    .slice(0, LINE_CHARS)
+    .replace(/\x1b\[[\d;]*[a-zA-Z]|<\/?tool_use_error>/g, "")
+    .trim();
+}
+
+/** The lines of `text` that state an error, in order. */
+export function errorLines(text: string): ErrorLine[] {
+  const found: ErrorLine[] = [];
+  HINT.lastIndex = 0;
+  for (let hint = HINT.exec(text); hint; hint = HINT.exec(text)) {
+    const newline = text.indexOf("\n", hint.index);
+    const end = newline < 0 ? text.length : newline;
+    const line = plainLine(text.slice(text.lastIndexOf("\n", hint.index) + 1, end));
+    const form = formOf(line);
+    if (form) found.push({ form, text: line });
+    HINT.lastIndex = end;
+  }
+  return found;
+}
+
+/** Whether one line of output states an error, and so is worth keeping when the rest is dropped. */
+export function looksLikeError(line: string): boolean {
+  return errorLines(line).length > 0;
+}

@@ -1,0 +1,72 @@
+import type { Failure } from "../failure.ts";
+import { missingIn } from "./missing.ts";
+
+export type Identity = Pick<Failure, "signature" | "template" | "subject">;
+
+/** Stands for the name that a template leaves open. */
+export const SLOT = "<name>";
+
+const VARIES = "_";
+/** Words beyond these are detail, such as a list of valid choices. */
+const SIGNATURE_WORDS = 16;
+
+const LEAD_IN =
+  /^(?:E {2,}|Uncaught |(?:\S{0,40}\/)?(?:ba|z|da)?sh: (?:-c: )?(?:(?:line )?\d+: )?|\S{1,200}?[:(]\d+(?:[:,]\d+)?\)?(?::| -) |\[?\d[\d:.,TZ/ -]{7,30}\]? )/;
+const SEVERITY = /^(?:(?:error|fatal|err!?)(?::| -)? )+/i;
+const QUALIFIER = /^(?:\w+\.)+(?=[A-Z]\w*(?::|$))/;
+const WORD =
+  /(?<![\p{L}\p{N}])(?:'[^']{0,200}'|"[^"]{0,200}"|`[^`']{0,200}[`']|‘[^’]{0,200}’)|[^\s'"`]+(?:'\p{L}+)?/gu;
+const NAME = /^-{0,2}[\p{L}_][\p{L}\p{N}_.:-]{0,60}$/u;
+const FILE = /\.[a-z]{1,4}$/;
+/** A code that identifies an error, such as `E0502`, `TS2307` or an HTTP status. */
+const CODE = /^(?:error\[)?[A-Z]{1,4}\d{3,5}\]?$|^[45]\d\d$/;
+const CODE_INTRO = /^(?:|error|err!?|http|http\/[\d.]+|status|code|\w*error)$/i;
+const NOUN =
+  /^(?:branch|table|column|relation|database|container|service|pod|namespace|bucket|host|user|role|file|directory|ref|refspec|tag|class|model|index|queue|topic|job)$/i;
+const GRAMMAR =
+  /^(?:a|an|and|are|as|at|by|can|cannot|could|did|does|for|from|has|have|in|is|must|name|named|not|of|on|or|out|should|that|to|was|with|\w+ed|\w+n't|exists|already)$/i;
+
+/** What tells an error from others, and what it shares with those that differ only in a name. */
+export function identify(message: string): Identity {
+  const missing = missingIn(message);
+  if (missing)
+    return {
+      signature: `missing ${missing.name}`,
+      template: `missing ${missing.sort} ${SLOT}`,
+      subject: missing.name,
+    };
+  const words = statement(message).match(WORD)?.slice(0, SIGNATURE_WORDS) ?? [];
+  const masked = words.map((word, index) => mask(word, words[index - 1] ?? "", index === words.length - 1));
+  const signature = join(masked) || VARIES;
+  const subject = masked.find(isName)?.slice(1, -1);
+  if (subject === undefined) return { signature };
+  return { signature, template: join(masked.map((word) => (isName(word) ? SLOT : word))), subject };
+}
+
+/** The message's first sentence, without where it came from and how severe it is. */
+export function statement(message: string): string {
+  const bare = message.replace(LEAD_IN, "").replace(SEVERITY, "").replace(QUALIFIER, "");
+  const end = bare.slice(12).search(/[.!] +[A-Z]/);
+  return (end < 0 ? bare : bare.slice(0, 12 + end)).replace(/[.:]$/, "");
+}
+
+const isName = (word: string) => word.startsWith("'");
+
+function mask(word: string, before: string, last: boolean): string {
+  if (/^['"`‘]/.test(word)) {
+    const inner = word.slice(1, -1);
+    return NAME.test(inner) && !FILE.test(inner) && !/\d{3}/.test(inner) ? `'${inner}'` : VARIES;
+  }
+  const core = word.replace(/^[([{<]{1,3}|[)\]}>,;:.!?]{1,4}$/g, "");
+  const label = before.replace(/:$/, "");
+  if (CODE.test(core) && CODE_INTRO.test(label)) return core;
+  if (/^(?:--?[a-zA-Z][\w-]*|[A-Z]+(?:_[A-Z]+)+)$/.test(core)) return core;
+  if (/[^\0-\u024f]/.test(core)) return core.replace(/[\w./\\-]+/g, VARIES);
+  if (/[/\\_@=]|\w\.\w|^\W?\d|\d\d|\d[a-z]/i.test(core)) return VARIES;
+  if (NOUN.test(label) && !GRAMMAR.test(core) && (last || label === before)) return VARIES;
+  return core.toLowerCase();
+}
+
+function join(words: string[]): string {
+  return words.filter((word, index) => word && !(word === VARIES && words[index - 1] === VARIES)).join(" ");
+}

@@ -1,0 +1,86 @@
+import { baseName, parseShell, type SimpleCommand } from "./parse.ts";
+
+/** What a simple command does, with its different spellings made one. */
+export interface Action {
+  /** The program, script or module that runs, with its subcommand: `git push`, `bin/test`, `pip install`. */
+  head: string;
+  /** Options, without their values. */
+  flags: string[];
+  operands: string[];
+  /** Source code that it runs inline or writes to a file. */
+  code?: string;
+  command: SimpleCommand;
+}
+
+const INTERPRETER = /^(?:python[\d.]*|pypy3?|node|ruby|perl|php|Rscript|tsx|bash|sh|zsh)$/;
+const WITH_SUBCOMMANDS = new Set(
+  (
+    "git gh npm npx pnpm yarn bun deno pip pipx uv poetry conda apt-get apk dnf yum brew cargo rustup go docker " +
+    "podman docker-compose kubectl helm terraform make just mix bundle gem rails rake composer dotnet mvn gradle " +
+    "gradlew systemctl service aws gcloud az nvm opam manage.py"
+  ).split(" "),
+);
+/** Subcommands that only introduce another. */
+const GROUPS = new Set("run exec compose mod tool pr issue auth stash submodule prisma".split(" "));
+const SYNONYMS = new Map([
+  ["pip3", "pip"],
+  ["apt", "apt-get"],
+  ["npm i", "npm install"],
+]);
+/** Scripts within scripts are followed this deep. */
+const MAX_DEPTH = 2;
+
+/** The actions of a command line, with those in `sh -c '…'` and `$(…)`. */
+export function actionsOf(line: string, depth = 0): Action[] {
+  return parseShell(line).flatMap((command) => {
+    const action = toAction(command);
+    if (depth >= MAX_DEPTH) return [action];
+    const scripts = [...command.env, ...command.args].flatMap(
+      (word) => /\$\(([a-z][^()\n]{0,200})\)/.exec(word)?.[1] ?? [],
+    );
+    if (/^(?:ba|z)?sh$/.test(action.head) && action.code) scripts.push(action.code);
+    return [...scripts.flatMap((script) => actionsOf(script, depth + 1)), action];
+  });
+}
+
+function toAction(command: SimpleCommand): Action {
+  const { program, args, inline } = whatRuns(command);
+  const flags = args
+    .filter((arg) => /^--?[a-zA-Z]/.test(arg))
+    .map((flag) => flag.split(/[=\s]/, 1)[0] ?? flag);
+  const operands = args.filter(
+    (arg, index) => !arg.startsWith("-") && !(program === "git" && /^-[cC]$/.test(args[index - 1] ?? "")),
+  );
+  let head = SYNONYMS.get(program) ?? program;
+  const takeSubcommand = () => /^[a-z][\w:.-]{0,30}$/.test(operands[0] ?? "") && operands.shift();
+  const subcommand = WITH_SUBCOMMANDS.has(baseName(head)) && takeSubcommand();
+  if (subcommand) head += ` ${subcommand}`;
+  const inner = subcommand && GROUPS.has(subcommand) && takeSubcommand();
+  if (inner) head += ` ${inner}`;
+  const written = command.writes.length > 0 && /^(?:echo|printf)$/.test(head) ? args.join(" ") : undefined;
+  const code = inline ?? command.heredoc ?? written;
+  return { head: SYNONYMS.get(head) ?? head, flags, operands, command, ...(code !== undefined && { code }) };
+}
+
+/** Looks through an interpreter to the script or module that it is given. */
+function whatRuns({ program, args }: SimpleCommand): { program: string; args: string[]; inline?: string } {
+  const name = scriptName(program);
+  if (name === "uv" && args[0] === "pip") return { program: "pip", args: args.slice(1) };
+  if (!INTERPRETER.test(baseName(name))) return { program: name, args };
+  const at = args.findIndex((arg) => /^-(?:l?c|e|m|)$/.test(arg) || !arg.startsWith("-"));
+  const [first, next = ""] = at < 0 ? [] : args.slice(at);
+  if (first === undefined || first === "-") return { program: name, args: [] };
+  if (first === "-m") return { program: next, args: args.slice(at + 2) };
+  if (first.startsWith("-")) return { program: name, args: [], inline: next };
+  return { program: scriptName(first), args: args.slice(at + 1) };
+}
+
+/** An absolute path differs between machines, while a relative one names the project's own script. */
+function scriptName(path: string): string {
+  return /^[/~$]/.test(path) ? baseName(path) : path.replace(/^\.\//, "");
+}
+
+/** Whether the code that an action runs is given in the command line itself. */
+export function runsInline({ head, code }: Action): boolean {
+  return code !== undefined && INTERPRETER.test(baseName(head));
+}

@@ -1,0 +1,99 @@
+import { type Call, SHELL, toolFamily } from "./call.ts";
+import { formsOf } from "./call-forms.ts";
+import { failureOfText } from "./errors/detect.ts";
+import { identify, SLOT } from "./errors/signature.ts";
+import type { Failure } from "./failure.ts";
+import { type Fix, followsFix } from "./fix.ts";
+import type { Lesson } from "./lesson.ts";
+
+/** An error that was just met, or with no `error`, a call that is about to run. */
+export interface Situation {
+  error?: string;
+  call?: Call;
+  project: string;
+}
+
+export interface Fitted {
+  lesson: Lesson;
+  /** From 0 to 1. */
+  fit: number;
+}
+
+/** Chosen so that the order is: this error here, its template here, this error anywhere, its template anywhere. */
+const TEMPLATE_FIT = 0.8;
+const GLOBAL_FIT = 0.75;
+/** The share of the fit that rests on the lesson's confidence. It orders the fixes of one error. */
+const CONFIDENCE_SHARE = 0.1;
+
+/** A name comes from a tool's output, so only one that is inert in a shell and in a prompt fills a slot. */
+const SAFE_NAME = /^@?\w[\w.+-]{0,50}(?:\/\w[\w.-]{0,40}){0,3}$/;
+
+export const errorTrigger = (signature: string) => `error:${signature}`;
+export const callTrigger = (form: string) => `call:${form}`;
+
+/** The keys to look up among the lessons' `triggers`. */
+export function triggersFor({ error, call }: Situation): string[] {
+  if (error === undefined) return call ? formsOf(call).map(callTrigger) : [];
+  const { signature, template } = failureIn(error);
+  return (template ? [signature, template] : [signature]).map(errorTrigger);
+}
+
+/** The triggers for a lesson that someone writes about an error. It is found whichever tool met the error. */
+export function triggersOfError(error: string, _tool?: string): string[] {
+  return [errorTrigger(failureIn(error).signature)];
+}
+
+/** Failed assertions share a signature in a run, but a lesson can only be about one of them. */
+function failureIn(error: string): Failure {
+  const failure = failureOfText(error);
+  return failure.expected ? { ...failure, ...identify(failure.message) } : failure;
+}
+
+/** How well a lesson found by its triggers fits, with a template filled in. Undefined when it does not apply. */
+export function fitLesson(lesson: Lesson, situation: Situation): Fitted | undefined {
+  if (lesson.project !== null && lesson.project !== situation.project) return undefined;
+  const fitted =
+    situation.error === undefined
+      ? fitCall(lesson, situation)
+      : fitError(lesson, situation.error, situation.call);
+  if (!fitted) return undefined;
+  const scope = lesson.project === null ? GLOBAL_FIT : 1;
+  return { ...fitted, fit: fitted.fit * scope * (1 - CONFIDENCE_SHARE * (1 - lesson.confidence)) };
+}
+
+function fitCall(lesson: Lesson, situation: Situation): Fitted | undefined {
+  const { call } = situation;
+  const known = triggersFor(situation).some((trigger) => lesson.triggers?.includes(trigger));
+  return call && known && !followsFix(lesson, call) ? { lesson, fit: 1 } : undefined;
+}
+
+function fitError(lesson: Lesson, error: string, call: Call | undefined): Fitted | undefined {
+  const { fix, triggers = [] } = lesson;
+  if (call && fix && lesson.source === "mined" && !sameTool(fix, call)) return undefined;
+  const { signature, template, subject = "" } = failureIn(error);
+  if (triggers.includes(errorTrigger(signature))) return { lesson, fit: 1 };
+  if (!template || !triggers.includes(errorTrigger(template)) || !SAFE_NAME.test(subject)) return undefined;
+  if (fix?.nameWords && !wordsOfName(subject).some((word) => fix.nameWords?.includes(word))) return undefined;
+  return { lesson: filled(lesson, subject), fit: TEMPLATE_FIT };
+}
+
+function sameTool(fix: Fix, call: Call): boolean {
+  return fix.tool === toolFamily(call.tool) || (fix.tool === SHELL && call.tool === "");
+}
+
+/** `test_app` has the words `test` and `app`. */
+export function wordsOfName(name: string): string[] {
+  return name.toLowerCase().match(/\p{L}{3,}/gu) ?? [];
+}
+
+function filled(lesson: Lesson, name: string): Lesson {
+  const fill = (text: string) => text.replaceAll(SLOT, name);
+  const { title, when, content, fix } = lesson;
+  const result = { ...lesson, title: fill(title), when: fill(when), content: fill(content) };
+  if (!fix?.change) return result;
+  const [sort, target, detail] = fix.change;
+  return {
+    ...result,
+    fix: { ...fix, change: [sort, fill(target), fill(detail)], ...(fix.works && { works: fill(fix.works) }) },
+  };
+}
