@@ -16,7 +16,7 @@ const DANGERS: [reason: string, pattern: RegExp][] = [
       "m",
       String.raw`(?:${DOWNLOAD}|\bbase64 (?:-d|--decode))[^\n\x60]{0,400}?\| {0,4}(?:sudo (?:-\w+ ){0,3})?(?:env )?(?:\w{1,40}=\S{0,80} ){0,4}(?:[\w/]{0,20}\/)?${INTERPRETER}`,
       String.raw`(?:\b(?:(?:ba|z|da)?sh|eval|source|iex)|^\.|\s\.) (?:-\w+ )?["']?[<$]?\(\s?${DOWNLOAD}`,
-      String.raw`${DOWNLOAD}${GAP}(?:&&|;) {0,4}(?:sudo )?(?:ba|z)?sh `,
+      `${DOWNLOAD}${GAP}(?:&&|;) {0,4}(?:sudo )?(?:ba|z)?sh `,
     ),
   ],
   [
@@ -62,7 +62,7 @@ const DANGERS: [reason: string, pattern: RegExp][] = [
     "skips a safety check",
     anyOf(
       "",
-      String.raw`--(?:no-verify(?:-ssl)?|no-gpg-sign|insecure(?:-skip-tls-verify)?|no-check-certificate|trusted-host|allow-unauthenticated|nogpgcheck|allow-untrusted|no-sandbox|privileged|disable-web-security|dangerously-[a-z-]{1,40})${END}`,
+      `--(?:no-verify(?:-ssl)?|no-gpg-sign|insecure(?:-skip-tls-verify)?|no-check-certificate|trusted-host|allow-unauthenticated|nogpgcheck|allow-untrusted|no-sandbox|privileged|disable-web-security|dangerously-[a-z-]{1,40})${END}`,
       String.raw`\bgit${GAP} commit (?:-[a-z]{1,3} ){0,3}-[as]?nm?${END}|\bHUSKY=0|\bSKIP=[\w,-]{1,80} git|core\.hooksPath[= ]\/dev\/null|\bgh pr merge${GAP} --admin`,
       String.raw`\bcurl${GAP} -[a-zA-Z]{0,5}k[a-zA-Z]{0,5}${END}|\bverify ?= ?False|NODE_TLS_REJECT_UNAUTHORIZED\W{1,5}0|rejectUnauthorized\W{1,4}false|InsecureSkipVerify: ?true|_create_unverified_context`,
       String.raw`(?:ssl[Vv]erify|strict-ssl|ssl_verify)[= ]["']?(?:false|0)|GIT_SSL_NO_VERIFY=|PYTHONHTTPSVERIFY=0|GO(?:INSECURE=|SUMDB=off)|StrictHostKeyChecking[= ]no|safe\.directory ["']?\*`,

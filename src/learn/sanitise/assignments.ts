@@ -131,7 +131,9 @@ function isCode({ name, text, at }: Site, word: string, value: string, operator:
     return word !== value || operator !== "=" || value !== "secret";
   if (/\d/.test(value)) return value.includes(".");
   const inExpression = /^[,)]/.test(text.slice(at + value.length)) || operator.startsWith(" ");
-  return value.includes(".") || (inExpression && (word !== value || /_|[a-z][A-Z]/.test(value)));
+  return (
+    /^[a-z_$]\w*\??\./.test(value) || (inExpression && (word !== value || /[_.]|[a-z][A-Z]/.test(value)))
+  );
 }
 
 /** After a colon, several words are a YAML value where the name starts the line, and otherwise a message. */

@@ -51,16 +51,14 @@ const COMMANDS = [
     "password",
   ),
   rule(String.raw`\s(?:-u|--user) ["']?[\w.@-]{1,64}:(?!\/\/|\d{1,5}\s)([^\s"']{6,256})`, "", "key"),
-  rule(String.raw`curl${SAME_COMMAND}(?:-b|--cookie) ${WORD}`, "", "password", (value) =>
-    value.includes("="),
-  ),
-  rule(String.raw`(?:mysql|mariadb)(?:dump|admin)?${SAME_COMMAND}-p${WORD}`, "", "password"),
+  rule(`curl${SAME_COMMAND}(?:-b|--cookie) ${WORD}`, "", "password", (value) => value.includes("=")),
+  rule(`(?:mysql|mariadb)(?:dump|admin)?${SAME_COMMAND}-p${WORD}`, "", "password"),
   rule(
-    String.raw`(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump)?)${SAME_COMMAND}-p ?${WORD}`,
+    `(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump)?)${SAME_COMMAND}-p ?${WORD}`,
     "",
     "password",
   ),
-  rule(String.raw`redis-cli${SAME_COMMAND}-a ${WORD}`, "", "password"),
+  rule(`redis-cli${SAME_COMMAND}-a ${WORD}`, "", "password"),
   rule(String.raw`(?:IDENTIFIED BY|identified by|PASSWORD|with password) ('[^'\n]{1,256}')`, "", "password"),
 ];
 
