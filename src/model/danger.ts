@@ -93,7 +93,7 @@ export function dangerOf(text: string): string | undefined {
 function removesData(text: string): boolean {
   const rest = text.replace(OTHER_REMOVAL, (_, search?: string, tree?: string) => {
     const named = /-i?name (\S+)/.exec(search ?? "")?.[1] ?? (search ?? tree ?? "").split(/[ ,]/, 1)[0];
-    return `rm -r ${named};`;
+    return ` rm -r ${named};`;
   });
   return [...rest.matchAll(REMOVAL)].some(([match, list = ""]) => {
     const words = list.split(" ").map((word) => word.replace(/^["']|["',]{1,3}$/g, ""));

@@ -1,3 +1,4 @@
+import { looksLikeError } from "../../model/errors/lines.ts";
 import { clip } from "../../model/text.ts";
 
 /** How much of a long text's start and end is kept, in UTF-16 units. */
@@ -40,7 +41,7 @@ function errorsIn(middle: string, most: number): string[] {
     const lineEnd = middle.indexOf("\n", hint.index);
     const end = lineEnd < 0 ? middle.length : lineEnd;
     const line = clip(middle.slice(middle.lastIndexOf("\n", hint.index) + 1, end), ERROR_LINE_LENGTH - 1);
-    lines.add(line);
+    if (looksLikeError(line)) lines.add(line);
     ERROR_HINT.lastIndex = end;
   }
   const all = [...lines];
