@@ -32,7 +32,7 @@ const CLASSES: [ErrorClass, RegExp][] = (
     ],
     [
       "validation",
-      String.raw`invalid|validat|syntax ?error|malformed|unrecogni[sz]ed|unknown (?:option|flag|argument|field|command)|unexpected (?:argument|keyword|token)|required|must (?:be|have|match)|should (?:be|match)|cannot be|not allowed|bad request|^usage:|${status("400|422")}`,
+      `invalid|validat|syntax ?error|malformed|unrecogni[sz]ed|unknown (?:option|flag|argument|field|command)|unexpected (?:argument|keyword|token)|required|must (?:be|have|match)|should (?:be|match)|cannot be|not allowed|bad request|^usage:|${status("400|422")}`,
     ],
   ] as const
 ).map(([name, source]) => [name, new RegExp(source, "im")]);

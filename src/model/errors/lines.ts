@@ -42,10 +42,9 @@ function formOf(line: string): Form | undefined {
 
 /** `line` cut short, without colours or the tags that an agent's host wraps errors in. */
 export function plainLine(line: string): string {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: colours start with the escape character
   return line
     .slice(0, LINE_CHARS)
-    .replace(/\x1b\[[\d;]*[a-zA-Z]|<\/?tool_use_error>/g, "")
+    .replace(/\p{Cc}\[[\d;]*[a-zA-Z]|<\/?tool_use_error>/gu, "")
     .trim();
 }
 
