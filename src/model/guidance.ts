@@ -1,3 +1,4 @@
+import type { Exposure, Moment } from "./exposure.ts";
 import type { Json } from "./json.ts";
 import type { Lesson } from "./lesson.ts";
 
@@ -10,7 +11,15 @@ export interface Question {
   command?: Json;
   /** Default: the bank's project. */
   project?: string;
+  /** The most tokens that the guidance may take. Default: the setting `recall.budget`. */
+  budget?: number;
+  /** What a mistake would cost, from 0 to 1. Default: 1 for a destructive command, and otherwise 0. */
+  stakes?: number;
+  /** Adds an `explanation` to the guidance. */
+  explain?: boolean;
 }
+
+export type Path = "none" | "direct" | "consensus";
 
 /** What one recall returns: a few lessons, or nothing. */
 export interface Guidance {
@@ -18,7 +27,79 @@ export interface Guidance {
   /** What an agent is shown. Empty when there are no lessons. */
   text: string;
   lessons: Lesson[];
-  path: "none" | "direct" | "consensus";
+  path: Path;
   /** From 0 to 1. */
   confidence: number;
+  /** The id of the lesson, among `lessons`, that disagrees with the others. */
+  dissent?: string;
+  explanation?: Explanation;
+}
+
+/** How well a lesson fits by each way of finding it, from 0 to 1. */
+export interface Fits {
+  signature?: number;
+  text?: number;
+  vector?: number;
+}
+
+/** The parts of a lesson's salience, each from 0 to 1. */
+export interface SalienceParts {
+  meaning: number;
+  record: number;
+  recency: number;
+  domain: number;
+  avoidance: number;
+}
+
+/** What the gate decides from, each from 0 to 1. */
+export interface GateSignals {
+  novelty: number;
+  uncertainty: number;
+  stakes: number;
+  failureProximity: number;
+}
+
+/** Why a recall answered as it did. */
+export interface Explanation {
+  gate: GateSignals & { reasons: string[] };
+  candidates: {
+    id: string;
+    title: string;
+    fits: Fits;
+    parts: SalienceParts;
+    salience: number;
+    /** Why it was not shown. Absent when it was. */
+    dropped?: string;
+  }[];
+}
+
+/** What recall remembers of a run that is under way. It is plain JSON, and stays small. */
+export interface RunMemory {
+  id: string;
+  /** How many steps the run has taken. */
+  steps: number;
+  /** The lessons that it was given, withheld ones included. */
+  shown: { lesson: string; step: number; moment: Moment }[];
+  /** The latest errors that it met, each with the number of steps taken by then. */
+  errors: { signature: string; step: number }[];
+}
+
+const REMEMBERED_ERRORS = 50;
+
+export function newMemory(id: string): RunMemory {
+  return { id, steps: 0, shown: [], errors: [] };
+}
+
+/** The memory after a recall, given the exposures that it returned. */
+export function afterGuidance(memory: RunMemory, exposures: Exposure[]): RunMemory {
+  const earlier = memory.shown.filter((shown) => !exposures.some(({ lesson }) => lesson === shown.lesson));
+  const added = exposures.map(({ lesson, moment }) => ({ lesson, step: memory.steps, moment }));
+  return { ...memory, shown: [...earlier, ...added] };
+}
+
+/** The memory after a step, given its error if it met one. Call it before asking about that error. */
+export function afterStep(memory: RunMemory, failure?: { signature: string }): RunMemory {
+  const steps = memory.steps + 1;
+  const met = failure ? [{ signature: failure.signature, step: steps }] : [];
+  return { ...memory, steps, errors: [...memory.errors, ...met].slice(-REMEMBERED_ERRORS) };
 }

@@ -1,2 +1,55 @@
-/** Finding lessons and runs by their words. */
-export type SearchReader = Record<never, never>;
+import type { Lesson } from "../model/lesson.ts";
+import type { RunSummary } from "../model/run-summary.ts";
+import { priorWeight, termsOf } from "../model/terms.ts";
+
+export interface LessonSearch {
+  /** From `termsOf`. */
+  terms: string[];
+  /** Null stands for the lessons that hold in all projects. */
+  projects: (string | null)[];
+  /** Leaves out mined lessons. */
+  writtenOnly?: boolean;
+  limit: number;
+}
+
+export interface RunSearch {
+  terms: string[];
+  /** Default: every project. */
+  project?: string;
+  limit: number;
+}
+
+/** How common each term is among the documents that were searched. A large count may be an estimate. */
+export interface TermCounts {
+  documents: number;
+  frequencies: Map<string, number>;
+}
+
+/** The documents that hold most of the rarer terms, the best first. */
+export interface Matches<T> extends TermCounts {
+  found: T[];
+}
+
+/** Finding lessons and runs by their words. The work of a search does not grow with the bank. */
+export interface SearchReader {
+  /** Only active lessons are found. */
+  searchLessons(search: LessonSearch): Promise<Matches<Lesson>>;
+  searchRuns(search: RunSearch): Promise<Matches<RunSummary>>;
+}
+
+/** A text says what it is about early on, so only this many characters of each part are searched. */
+export const SEARCHED_LENGTH = 2000;
+
+export function lessonTerms({ title, when, content, tags = [], tasks = [] }: Lesson): string[] {
+  const parts = [title, when, tags.join(" "), content, tasks.join("\n")];
+  return termsOf(parts.map((part) => part.slice(0, SEARCHED_LENGTH)).join("\n"));
+}
+
+export function runTerms({ task }: Pick<RunSummary, "task">): string[] {
+  return termsOf(task.slice(0, SEARCHED_LENGTH));
+}
+
+/** What a term is worth in ranking: BM25's inverse document frequency, times the term's prior weight. */
+export function rankingWeight(term: string, frequency: number, documents: number): number {
+  return priorWeight(term) * Math.log(1 + (Math.max(documents - frequency, 0) + 0.5) / (frequency + 0.5));
+}

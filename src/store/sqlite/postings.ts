@@ -1,0 +1,118 @@
+import { quickHash } from "../../model/digest.ts";
+import { rankingWeight, type TermCounts } from "../search.ts";
+import { IN_LIST } from "./clauses.ts";
+import type { Connection } from "./connection.ts";
+
+// FTS5 keeps the posting lists and nothing else. Its own ranking reads every posting of every term, which takes
+// tens of milliseconds in a large bank, so the lists are read here, to a bounded depth.
+
+export type TermTable = "lesson_terms" | "run_terms";
+
+/** The postings that one search may read, shared among its terms: about 2 ms of work. */
+const POSTINGS_BUDGET = 8000;
+const LEAST_DEPTH = 64;
+/** How many of the terms too common to read in full are also looked up together. */
+const JOINED_TERMS = 3;
+
+export function termTableSchema(table: TermTable): string {
+  return `CREATE VIRTUAL TABLE ${table} USING fts5(
+    terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);`;
+}
+
+/** The name of a group of documents that are searched together. It prefixes their terms, so others cost nothing. */
+export function shelfOf(...parts: (string | null)[]): string {
+  return quickHash(JSON.stringify(parts)).toString(36).padStart(11, "0");
+}
+
+export interface Entry {
+  rowid: number;
+  /** The shelf that the row was on, if any. */
+  from?: string;
+  to?: { shelf: string; terms: string[] };
+}
+
+export function shelve(db: Connection, table: TermTable, entries: Entry[]): void {
+  const growth = new Map<string, number>();
+  // FTS5 writes a segment whenever a rowid is lower than the one before.
+  const ordered = entries.toSorted((a, b) => a.rowid - b.rowid);
+  for (const { rowid, from } of ordered) {
+    if (from === undefined) continue;
+    db.run(`DELETE FROM ${table} WHERE rowid = CAST(? AS INTEGER)`, rowid);
+    growth.set(from, (growth.get(from) ?? 0) - 1);
+  }
+  for (const { rowid, to } of ordered) {
+    if (!to) continue;
+    const text = `${to.shelf}${to.terms.join(` ${to.shelf}`)}`;
+    db.run(`INSERT INTO ${table} (rowid, terms) VALUES (CAST(? AS INTEGER), ?)`, rowid, text);
+    growth.set(to.shelf, (growth.get(to.shelf) ?? 0) + 1);
+  }
+  for (const [shelf, documents] of growth) {
+    db.run(
+      "INSERT INTO shelves VALUES (?, ?) ON CONFLICT DO UPDATE SET documents = documents + excluded.documents",
+      ...[shelf, documents],
+    );
+  }
+}
+
+export interface Lookup {
+  shelves: string[];
+  terms: string[];
+  /** A term that every document must have. */
+  within?: string;
+  limit: number;
+}
+
+/** The rows that hold most of the rarer terms, the best first. */
+export function lookUp(db: Connection, table: TermTable, lookup: Lookup): TermCounts & { rowids: number[] } {
+  const shelves = db.all<{ shelf: string; documents: number }>(
+    `SELECT shelf, documents FROM shelves WHERE shelf ${IN_LIST} AND documents > 0`,
+    JSON.stringify(lookup.shelves),
+  );
+  const documents = shelves.reduce((sum, shelf) => sum + shelf.documents, 0);
+  const frequencies = new Map<string, number>();
+  if (documents === 0) return { documents, frequencies, rowids: [] };
+
+  const newest = (terms: string[], depth: number): number[] => {
+    const all = lookup.within === undefined ? terms : [...terms, lookup.within];
+    const query = shelves.map(({ shelf }) => `(${all.map((term) => `"${shelf}${term}"`).join(" AND ")})`);
+    const [list = "[]"] = db.column<string>(
+      `SELECT json_group_array(rowid) FROM (SELECT rowid FROM ${table}(?) ORDER BY rowid DESC LIMIT ?)`,
+      ...[query.join(" OR "), depth],
+    );
+    return JSON.parse(list);
+  };
+
+  const depth = Math.max(LEAST_DEPTH, Math.ceil(POSTINGS_BUDGET / Math.max(lookup.terms.length, 8)));
+  const lists = lookup.terms.map((term) => ({ term, rowids: newest([term], depth) }));
+  const top = lists.reduce((highest, { rowids }) => Math.max(highest, rowids[0] ?? 0), 0);
+  const scores = new Map<number, number>();
+  const cut: { term: string; weight: number; last: number }[] = [];
+  for (const { term, rowids } of lists) {
+    const last = rowids.at(-1) ?? 0;
+    // A list that was cut short is taken to go on as densely as it began.
+    const estimate = rowids.length < depth ? rowids.length : Math.round((depth * top) / (top - last + 1));
+    frequencies.set(term, Math.min(estimate, documents));
+    const weight = rankingWeight(term, Math.min(estimate, documents), documents);
+    if (rowids.length === depth) cut.push({ term, weight, last });
+    for (const rowid of rowids) scores.set(rowid, (scores.get(rowid) ?? 0) + weight);
+  }
+
+  // An old document whose terms are all common is beyond the depth of each list, but near the top of their meet.
+  const joined = cut.sort((a, b) => b.weight - a.weight).slice(0, JOINED_TERMS);
+  const together = joined.map(({ term }) => term);
+  for (const rowid of joined.length > 1 ? newest(together, LEAST_DEPTH) : []) {
+    const unread = joined.reduce((sum, { weight, last }) => sum + (rowid < last ? weight : 0), 0);
+    scores.set(rowid, (scores.get(rowid) ?? 0) + unread);
+  }
+  return { documents, frequencies, rowids: best(scores, lookup.limit) };
+}
+
+function best(scores: Map<number, number>, limit: number): number[] {
+  const least = Float64Array.from(scores.values()).sort().at(-limit) ?? 0;
+  const kept: [rowid: number, score: number][] = [];
+  scores.forEach((score, rowid) => {
+    if (score >= least) kept.push([rowid, score]);
+  });
+  kept.sort((a, b) => b[1] - a[1] || b[0] - a[0]);
+  return kept.slice(0, limit).map(([rowid]) => rowid);
+}
