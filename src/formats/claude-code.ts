@@ -95,7 +95,7 @@ function readUser(record: Fields, conversation: Conversation): void {
   const at = timeOf(record.timestamp);
   const results = listOf(content).filter((block) => block.type === "tool_result");
   for (const block of results) readResult(block, record, conversation);
-  if (record.isMeta === true) return;
+  if (record.isMeta === true || (record.isSidechain !== true && !isFromPerson(record))) return;
   const text = contentText(content);
   const id = textOf(record.uuid);
   if (results.length > 0) conversation.draft.hear(requestIn(text));
@@ -119,8 +119,14 @@ function readResult(block: Fields, record: Fields, conversation: Conversation): 
   conversation.settle(step, result, { at: timeOf(record.timestamp), folder: textOf(record.cwd) });
 }
 
-function readAttachment({ type, prompt }: Fields, { draft }: Conversation): void {
-  if (type === "queued_command") draft.hear(requestIn(contentText(prompt)));
+/** Of all attachments, only what the user typed during a turn is kept. Hooks' context is among the rest. */
+function readAttachment(attachment: Fields, { draft }: Conversation): void {
+  const isTyped = attachment.type === "queued_command" && (attachment.commandMode ?? "prompt") === "prompt";
+  if (isTyped && isFromPerson(attachment)) draft.hear(requestIn(contentText(attachment.prompt)));
+}
+
+function isFromPerson({ isMeta, origin }: Fields): boolean {
+  return isMeta !== true && (fieldsOf(origin).kind ?? "human") === "human";
 }
 
 /** A slash command and its arguments, such as "/review the login form". */

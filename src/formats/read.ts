@@ -3,10 +3,12 @@ import { isObject } from "../model/json.ts";
 import { clip, counted } from "../model/text.ts";
 import { atif } from "./atif.ts";
 import { claudeCode } from "./claude-code.ts";
+import { codex } from "./codex.ts";
 import { type Fields, textOf } from "./fields.ts";
 import { type JsonRecord, readJsonRecords } from "./json-records.ts";
 import { isMessage, messageLists } from "./messages.ts";
 import { miniSweAgent } from "./mini-swe-agent.ts";
+import { otel } from "./otel.ts";
 import type { Format, Reading, RecordReader } from "./source.ts";
 import { tau } from "./tau.ts";
 
@@ -20,7 +22,7 @@ const native: Format = {
 };
 
 /** From the most particular to the most general, since the first that recognises a record reads it. */
-const FORMATS = [claudeCode, atif, miniSweAgent, tau, messageLists, native];
+const FORMATS = [claudeCode, codex, otel, atif, miniSweAgent, tau, messageLists, native];
 
 /** A file that starts with this many unreadable records is something else, however long it is. */
 const MAX_OPENING_FAULTS = 1000;

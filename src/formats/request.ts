@@ -3,7 +3,7 @@ import { between } from "./fields.ts";
 
 /** Blocks that an agent's host writes in the user's name. */
 const HOST_TAG =
-  /<(system-reminder|command-(?:name|message|args)|local-command-[a-z]{1,20}|bash-(?:input|stdout|stderr)|task-notification|ide_[a-z_]{1,30}|user-(?:prompt-submit-hook|memory-input)|session-start-hook|environment_context|user_(?:instructions|shell_command)|turn_aborted|subagent_notification|hook_prompt)(?: [^<>]{0,200})?>/g;
+  /<(system-reminder|command-(?:name|message|args)|local-command-[a-z]{1,20}|bash-(?:input|stdout|stderr)|task-notification|ide_[a-z_]{1,30}|user-(?:prompt-submit-hook|memory-input)|session-start-hook|environment_context|user_(?:instructions|shell_command)|turn_aborted|subagent_notification|hook_prompt|teammate-message|cross-session-message)(?: [^<>]{0,200})?>/g;
 
 /** `text` without the blocks of the host, and without what the product injected. */
 export function withoutHostBlocks(text: string, only?: string): string {

@@ -1,0 +1,123 @@
+// What the spans of an OTLP document say, in the attribute names of the GenAI conventions (new and
+// old), OpenInference and Google ADK.
+import { contentText, decoded, type Fields, fieldsOf, listOf, textOf } from "./fields.ts";
+
+export interface Span {
+  traceId: string;
+  spanId: string;
+  name: string;
+  start: number | undefined;
+  end: number | undefined;
+  /** The span's own, over those of its resource. */
+  attributes: Map<string, unknown>;
+  /** Why it failed, if it did. */
+  error: string | undefined;
+}
+
+export function* spansIn(document: Fields): Generator<Span> {
+  for (const batch of listOf(document.resourceSpans ?? document.batches)) {
+    const shared = [...attributesOf(fieldsOf(batch.resource).attributes)];
+    for (const scope of listOf(batch.scopeSpans ?? batch.instrumentationLibrarySpans)) {
+      for (const span of listOf(scope.spans)) {
+        const attributes = new Map([...shared, ...attributesOf(span.attributes)]);
+        yield {
+          traceId: textOf(span.traceId) ?? "",
+          spanId: textOf(span.spanId) ?? "",
+          name: textOf(span.name) ?? "",
+          start: millisecondsOf(span.startTimeUnixNano),
+          end: millisecondsOf(span.endTimeUnixNano),
+          attributes,
+          error: errorOf(span, attributes),
+        };
+      }
+    }
+  }
+}
+
+/** The first of `names` that the span has. */
+export function attribute({ attributes }: Span, ...names: string[]): unknown {
+  return names.map((name) => attributes.get(name)).find((value) => value !== undefined);
+}
+
+/** Nanoseconds are past 2^53, but what is lost there is far below a millisecond. */
+function millisecondsOf(nanoseconds: unknown): number | undefined {
+  return Number(nanoseconds) / 1e6 || undefined;
+}
+
+function attributesOf(list: unknown): Map<string, unknown> {
+  return new Map(listOf(list).map(({ key, value }) => [String(key), unboxed(fieldsOf(value))]));
+}
+
+function unboxed(value: Fields): unknown {
+  if (value.arrayValue) return listOf(fieldsOf(value.arrayValue).values).map(unboxed);
+  if (value.kvlistValue) return Object.fromEntries(attributesOf(fieldsOf(value.kvlistValue).values));
+  if (value.intValue !== undefined) return Number(value.intValue);
+  return value.stringValue ?? value.boolValue ?? value.doubleValue;
+}
+
+function errorOf(span: Fields, attributes: Map<string, unknown>): string | undefined {
+  const { code, message } = fieldsOf(span.status);
+  const type = textOf(attributes.get("error.type"));
+  if (!type && code !== 2 && code !== "STATUS_CODE_ERROR") return undefined;
+  const exception = attributesOf(listOf(span.events).find((event) => event.name === "exception")?.attributes);
+  return textOf(message) ?? textOf(exception.get("exception.message")) ?? type ?? "";
+}
+
+/** What a model or agent was given and what it replied, as OpenAI chat messages. */
+export function messagesOf(span: Span): Fields[] {
+  const json = (name: string) => decoded(span.attributes.get(name));
+  const sources = [
+    () =>
+      [...listOf(json("gen_ai.input.messages")), ...listOf(json("gen_ai.output.messages"))].flatMap(
+        fromParts,
+      ),
+    () => [...flattened(span, "gen_ai.prompt."), ...flattened(span, "gen_ai.completion.")],
+    () => [...flattened(span, "llm.input_messages."), ...flattened(span, "llm.output_messages.")],
+    () => {
+      const request = listOf(fieldsOf(json("gcp.vertex.agent.llm_request")).contents);
+      return [...request, ...listOf([fieldsOf(json("gcp.vertex.agent.llm_response")).content])].flatMap(
+        fromParts,
+      );
+    },
+  ];
+  return sources.reduce<Fields[]>((found, source) => (found.length > 0 ? found : source()), []);
+}
+
+function fromParts({ role, parts }: Fields): Fields[] {
+  const texts: string[] = [];
+  const calls: Fields[] = [];
+  const results: Fields[] = [];
+  for (const part of listOf(parts)) {
+    const { id, response, result } = fieldsOf(part.function_response ?? part);
+    if (part.function_response || part.type === "tool_call_response")
+      results.push({ role: "tool", id, content: response ?? result });
+    else if (part.function_call || part.type === "tool_call")
+      calls.push(fieldsOf(part.function_call ?? part));
+    else if (part.type === "text" || part.text) texts.push(contentText(part.content ?? part.text));
+  }
+  if (texts.length + calls.length === 0) return results;
+  return [
+    ...results,
+    { role: role === "model" ? "assistant" : role, content: texts.join("\n"), tool_calls: calls },
+  ];
+}
+
+/** Messages that were spread over keys such as `PREFIX0.role` and `PREFIX2.tool_calls.0.name`. */
+function flattened({ attributes }: Span, prefix: string): Fields[] {
+  const messages = new Map<number, { fields: Fields; calls: Map<string, Fields> }>();
+  for (const [key, value] of attributes) {
+    const path = key.startsWith(prefix) ? FLAT_KEY.exec(key.slice(prefix.length)) : null;
+    if (!path) continue;
+    const [, index, field, call = "", callField = ""] = path;
+    const message = messages.get(Number(index)) ?? { fields: {} as Fields, calls: new Map<string, Fields>() };
+    messages.set(Number(index), message);
+    if (field) message.fields[field.startsWith("contents") ? "content" : field] = value;
+    else message.calls.set(call, { ...message.calls.get(call), [callField]: value });
+  }
+  return [...messages]
+    .sort(([a], [b]) => a - b)
+    .map(([, { fields, calls }]) => ({ role: "assistant", ...fields, tool_calls: [...calls.values()] }));
+}
+
+const FLAT_KEY =
+  /^(\d+)\.(?:message\.)?(?:(role|content|tool_call_id|contents\.\d+\.message_content\.text)|tool_calls\.(\d+)\.(?:tool_call\.)?(?:function\.)?(id|name|arguments))$/;
