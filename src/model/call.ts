@@ -36,3 +36,8 @@ export function fromArgv(argv: string[]): string {
 export function quoteWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+export function sameCall(a: Call, b: Call): boolean {
+  const written = (call: Call) => commandOf(call)?.trim() ?? JSON.stringify([call.tool, call.input]);
+  return written(a) === written(b);
+}

@@ -1,4 +1,4 @@
-import { type Call, commandOf, SHELL, toolFamily } from "./call.ts";
+import { type Call, commandOf, SHELL, sameCall, toolFamily } from "./call.ts";
 import { argumentsOf, shapeOf } from "./call-forms.ts";
 import { type Action, actionsOf } from "./shell/action.ts";
 
@@ -13,12 +13,6 @@ import { type Action, actionsOf } from "./shell/action.ts";
 export type Change = [sort: ChangeSort, target: string, detail: string];
 export type ChangeSort =
   "run" | "flag" | "env" | "wrap" | "drop" | "code" | "call" | "pass" | "shape" | "vary" | "retry";
-
-/** A change with the text that shows it. */
-export interface Shown {
-  change: Change;
-  text: string;
-}
 
 const MAX_OPERANDS = 12;
 const CODE_CHARS = 20_000;
@@ -89,11 +83,6 @@ export function makesChange(call: Call, change: Change, failed?: Call): boolean 
     );
   const made = shell ? actions.flatMap(changesInAction) : changesInArguments(call);
   return made.some((other) => changeKey(other) === changeKey(change));
-}
-
-export function sameCall(a: Call, b: Call): boolean {
-  const written = (call: Call) => commandOf(call)?.trim() ?? JSON.stringify([call.tool, call.input]);
-  return written(a) === written(b);
 }
 
 /** What a call passes under one name, as text to compare. */

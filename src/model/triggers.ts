@@ -90,6 +90,7 @@ function filled(lesson: Lesson, name: string): Lesson {
   const fill = (text: string) => text.replaceAll(SLOT, name);
   const { title, when, content, fix } = lesson;
   const result = { ...lesson, title: fill(title), when: fill(when), content: fill(content) };
+  if (lesson.example) result.example = fill(lesson.example);
   if (!fix?.change) return result;
   const [sort, target, detail] = fix.change;
   return {

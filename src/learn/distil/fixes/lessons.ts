@@ -1,0 +1,137 @@
+import type { Change } from "../../../model/change.ts";
+import { SLOT } from "../../../model/errors/signature.ts";
+import type { Fix } from "../../../model/fix.ts";
+import type { Candidate, Evidence } from "../../../model/lesson.ts";
+import { counted, slug } from "../../../model/text.ts";
+import { callTrigger, errorTrigger, wordsOfName } from "../../../model/triggers.ts";
+import type { Remedy } from "./choose.ts";
+import { isCertain, type Omen } from "./foresee.ts";
+import { lessonId } from "./notes.ts";
+import { type Case, distinct, type Topic, tasksIn } from "./tally.ts";
+import { account, code, deed, exampleOf, problemOf, shortForm } from "./wording.ts";
+
+const MAX_EVIDENCE = 12;
+const MAX_TASKS = 3;
+/** An opening brief costs little, so an even chance of failing earns a place in it. */
+const BRIEF_RISK = 0.5;
+/** A call that usually works, like a push, still earns one when a changed spelling would have saved it. */
+const RESPELLING_RISK = 0.1;
+/** A rule with no known way round it is worth stating once this many tasks have broken it. */
+const GUARDRAIL_TASKS = 3;
+
+const INSTALLS = / (?:install|add|get|require)$/;
+/** A plain statement of what a tool does not allow. An address or a command in it would make it advice. */
+const RULE =
+  /^(?=.*\b(?:cannot|can only|should (?:be|match)|must (?:be|match)|not (?:allowed|enough|been)|insufficient)\b)[\w ,'"`-]{10,140}$/i;
+
+export function fixLesson(remedy: Remedy, all: Remedy[], topic: Topic, omens: Omen[]): Candidate {
+  const { change, worked, failed, prompted } = remedy.main;
+  const problem = problemOf(topic, worked);
+  const met = tasksIn(topic.cases.filter((one) => !prompted.includes(one)));
+  const rivals = remedy.supersededBy ? [] : all.filter((other) => other !== remedy && !other.supersededBy);
+  const example = exampleOf(remedy, topic.isTemplate);
+  const name = topic.isTemplate ? SLOT : (worked[0]?.episode.subject ?? SLOT);
+  const fill = (text: string) => text.replaceAll(SLOT, name);
+  const respelled = worked.some(({ tried }) => tried.direct && tried.change[0] === "flag");
+  const foreseen = omens.some(
+    ({ risk, tasks }) => (risk >= BRIEF_RISK && tasks * 2 >= met) || (respelled && risk >= RESPELLING_RISK),
+  );
+  const fix: Fix = {
+    ...aboutError(topic, worked),
+    mode: modeOf(remedy),
+    change: [change[0], change[1], fill(change[2])],
+    ...(problem.head && { fails: problem.head }),
+    ...(!["drop", "vary", "retry"].includes(change[0]) && { works: fill(shortForm(change)) }),
+    ...(foreseen && change[0] !== "retry" && change[0] !== "vary" && { beforehand: true }),
+    ...(topic.isTemplate &&
+      change[2].includes(SLOT) &&
+      !INSTALLS.test(change[1]) && { nameWords: nameWords(worked) }),
+  };
+  const caveat = topic.isTemplate ? " Those tasks met it under other names." : "";
+  return {
+    ...grounds(topic, worked, failed),
+    id: idOf(topic, change),
+    key: keyOf("fix", topic, fill(change.slice(1).join(" ").trim() || change[0])),
+    kind: "fix",
+    title: fill(`${problem.brief}: ${deed(remedy.main)} works`),
+    when: problem.when,
+    content: fill(account(remedy, rivals, met)) + caveat,
+    ...(example && { example }),
+    triggers: [errorTrigger(topic.signature), ...(fix.beforehand ? warnings(omens) : [])],
+    fix,
+    confidence: rounded((tasksIn(worked) + 1) / (met + tasksIn(failed) + 2)),
+    ...(remedy.supersededBy && { supersededBy: idOf(topic, remedy.supersededBy.main.change) }),
+  };
+}
+
+/** A call that keeps failing, with no fix. It is said before the call: afterwards, the error says as much. */
+export function guardrailLesson(topic: Topic, omens: Omen[]): Candidate | undefined {
+  const { cases } = topic;
+  const tasks = tasksIn(cases);
+  const [first] = cases;
+  if (!first || tasks < GUARDRAIL_TASKS || topic.project === null || topic.isTemplate) return undefined;
+  const { brief, when, head } = problemOf(topic, cases);
+  const certain = omens.filter(isCertain);
+  const rule = topic.tool !== "shell" && RULE.test(topic.signature);
+  if (!head || first.episode.expected || (certain.length === 0 && !rule)) return undefined;
+  const risk = certain[0]?.risk ?? 1;
+  return {
+    ...grounds(topic, cases, []),
+    id: idOf(topic),
+    key: keyOf("guardrail", topic, head),
+    kind: "guardrail",
+    title: brief,
+    when: `Before using ${code(head)}.`,
+    content: `${when} That happened in ${counted(tasks, "task")}, and no one change reliably got past it.`,
+    example: cases.map(({ episode }) => episode.call).sort((a, b) => a.length - b.length)[0] ?? head,
+    triggers: warnings(omens),
+    fix: { ...aboutError(topic, cases), mode: "workaround", fails: head, beforehand: true },
+    confidence: rounded((risk * tasks) / (tasks + 2)),
+  };
+}
+
+const idOf = ({ project, tool, signature }: Topic, change?: Change) =>
+  lessonId(project, tool, signature, change);
+const warnings = (omens: Omen[]) => omens.filter(isCertain).map(({ form }) => callTrigger(form));
+const rounded = (value: number) => Math.round(value * 100) / 100;
+const nameWords = (cases: Case[]) =>
+  [...new Set(cases.flatMap(({ episode }) => wordsOfName(episode.subject ?? "")))].sort();
+
+function keyOf(kind: string, { project, signature }: Topic, what: string): string {
+  return `${kind}/${slug(project ?? "all")}/${slug(signature)}/${slug(what)}`;
+}
+
+function modeOf({ main: { change, worked } }: Remedy): Fix["mode"] {
+  if (worked.some(({ tried }) => tried.instead) || change[0] === "drop") return "workaround";
+  return change[0] === "run" || change[0] === "retry" ? "auto" : "manual";
+}
+
+function aboutError({ signature, tool }: Topic, cases: Case[]) {
+  const wastedSteps = cases.reduce((sum, { episode: { step, end = step + 1 } }) => sum + end - step, 0);
+  return { signature, tool, class: cases[0]?.episode.class ?? "other", wastedSteps };
+}
+
+function grounds({ project }: Topic, held: Case[], against: Case[]) {
+  const cite = (cases: Case[], stance: Evidence["stance"]) =>
+    [...new Map(cases.map((one) => [one.run, one])).values()]
+      .slice(-MAX_EVIDENCE)
+      .map(
+        ({ run, episode: { step, end } }): Evidence => ({
+          stance,
+          run,
+          steps: end === undefined ? [step] : [step, end],
+        }),
+      );
+  const lastSeenAt = Math.max(...held.map(({ at }) => at));
+  return {
+    project,
+    tasks: [...new Set(held.map(({ task }) => task))].slice(-MAX_TASKS),
+    evidence: [...cite(held, "supports"), ...cite(against, "contradicts")],
+    support: {
+      tasks: tasksIn(held),
+      against: tasksIn(against),
+      contexts: distinct(held, (one) => one.project),
+      ...(lastSeenAt > 0 && { lastSeenAt }),
+    },
+  };
+}

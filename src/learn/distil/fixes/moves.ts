@@ -1,0 +1,66 @@
+import { commandOf } from "../../../model/call.ts";
+import { argumentsOf, programsOf } from "../../../model/call-forms.ts";
+import { codeInArguments } from "../../../model/change.ts";
+import { missingIn } from "../../../model/errors/missing.ts";
+import type { Failure } from "../../../model/failure.ts";
+import type { JudgedRun } from "../../../model/judged-run.ts";
+import type { Step } from "../../../model/run.ts";
+import { type Action, actionsOf } from "../../../model/shell/action.ts";
+import { isGlue, onlyLooks } from "../../../model/shell/looking.ts";
+import { baseName } from "../../../model/shell/parse.ts";
+
+/** A step that ran, taken apart. */
+export interface Move {
+  index: number;
+  step: Step;
+  failure: Failure | undefined;
+  /** Empty for a structured tool. */
+  actions: Action[];
+  /** The code that it writes, by the file's name. */
+  writes: [file: string, code: string][];
+}
+
+export function movesOf({ run, failures }: JudgedRun): Move[] {
+  return run.steps.flatMap((step, index) => {
+    if (step.skipped) return [];
+    const command = commandOf(step);
+    const actions = command === undefined ? [] : actionsOf(command);
+    const writes = command === undefined ? toolWrites(step) : actions.flatMap(shellWrites);
+    return { index, step, failure: failures[index], actions, writes };
+  });
+}
+
+function shellWrites({ command, code, head, operands }: Action): Move["writes"] {
+  const file = command.writes[0] ?? (head === "tee" ? operands[0] : undefined);
+  return file !== undefined && code !== undefined && /^(?:cat|tee|echo|printf)$/.test(head)
+    ? [[baseName(file), code]]
+    : [];
+}
+
+function toolWrites(step: Step): Move["writes"] {
+  const code = codeInArguments(step);
+  const file = code && argumentsOf(step).find(([name]) => /^(?:file_?)?path$|^file$/i.test(name))?.[1];
+  return code ? [[baseName(String(file ?? "")), code]] : [];
+}
+
+/** Whether an action does something of its own, beyond looking and writing a file. */
+export function acts({ command, head }: Action): boolean {
+  return head !== "" && !onlyLooks(command) && !/^(?:cat|tee|echo|printf)$/.test(head);
+}
+
+/** The action of a command line that its error most likely came from. */
+export function culpritOf({ actions, failure, step }: Move): Action | undefined {
+  const message = failure?.message ?? "";
+  const speaker = missingIn(message)?.name ?? baseName(message.slice(0, Math.max(0, message.indexOf(":"))));
+  const named = actions.find((action) => programsOf(action).includes(speaker) && !isGlue(action.command));
+  const acting = actions.filter(acts);
+  if (acting.length < 2) return named ?? acting[0] ?? actions.findLast(({ command }) => !isGlue(command));
+  const said = `${step.error ?? ""}\n${step.output ?? ""}`;
+  const quoted = acting.find(({ head }) => /[ .]/.test(head) && said.includes(baseName(head)));
+  return (
+    quoted ??
+    named ??
+    acting.findLast(({ head }) => !/^(?:rm|mv|cp|kill|chmod|mkdir|sed)$/.test(head)) ??
+    acting[0]
+  );
+}

@@ -1,0 +1,96 @@
+import { type Change, changeKey } from "../../../model/change.ts";
+import type { Observation } from "../../../model/observation.ts";
+import type { Episode } from "./episodes.ts";
+import { lessonId, type Sighting } from "./notes.ts";
+import type { Tried } from "./recovery.ts";
+
+/** One episode, with the run that it is from. */
+export interface Case extends Omit<Observation, "data">, Pick<Sighting, "task" | "shown"> {
+  episode: Episode;
+}
+
+/** All that is compared: one error, or one template, in one scope. Cases come oldest first. */
+export interface Topic {
+  /** Null for all projects. */
+  project: string | null;
+  tool: string;
+  signature: string;
+  isTemplate: boolean;
+  cases: Case[];
+}
+
+export interface Success extends Case {
+  tried: Tried;
+}
+
+/** How one change fared against one error. */
+export interface Tally {
+  change: Change;
+  worked: Success[];
+  /** Cases in which the error came back after it, and it never worked. */
+  failed: Case[];
+  /** Cases in which it worked after the agent had been told of it. They count neither way. */
+  prompted: Case[];
+}
+
+export function topicOf(observations: Observation<Sighting>[], shared: boolean): Topic | undefined {
+  const cases = observations.flatMap(({ data: { episodes, signature, ...said }, ...run }) =>
+    episodes.map((episode): Case => ({ ...run, ...said, episode })),
+  );
+  const [first] = cases;
+  const signature = observations[0]?.data.signature;
+  if (!first || signature === undefined) return undefined;
+  const { tool, template } = first.episode;
+  return {
+    project: shared ? null : first.project,
+    tool,
+    signature,
+    isTemplate: template === signature,
+    cases,
+  };
+}
+
+export function talliesOf({ cases }: Topic): Tally[] {
+  const tallies = new Map<string, Tally>();
+  for (const one of cases)
+    for (const tried of one.episode.worked) {
+      const key = changeKey(tried.change);
+      const tally = tallies.get(key) ?? { change: tried.change, worked: [], failed: [], prompted: [] };
+      if (wasShown(one, tried.change)) tally.prompted.push(one);
+      else tally.worked.push({ ...one, tried });
+      tallies.set(key, tally);
+    }
+  for (const one of cases) {
+    const worked = new Set(one.episode.worked.map(({ change }) => changeKey(change)));
+    for (const key of one.episode.failed.map(changeKey))
+      if (!worked.has(key)) tallies.get(key)?.failed.push(one);
+  }
+  return [...tallies.values()].filter(({ worked }) => worked.length > 0);
+}
+
+/** A fix may have reached the run as this project's or every project's, and by its name or its template. */
+function wasShown({ shown, project, episode }: Case, change: Change): boolean {
+  if (!shown) return false;
+  const { tool, signature, template = signature, worked } = episode;
+  // The changes that came with a prompted one were prompted too.
+  const changes = [change, ...worked.map((tried) => tried.change)];
+  return [project, null].some((scope) =>
+    [signature, template].some((about) =>
+      changes.some((one) => shown.includes(lessonId(scope, tool, about, one))),
+    ),
+  );
+}
+
+export function distinct<Item>(items: Item[], by: (item: Item) => unknown): number {
+  return new Set(items.map(by)).size;
+}
+
+/** Attempts at one task count once. */
+export const tasksIn = (cases: Case[]) => distinct(cases, ({ taskId }) => taskId);
+
+/** The most frequent of `values`; of equally frequent ones, the first. */
+export function commonest<Value>(values: Value[]): Value | undefined {
+  const counts = new Map<Value, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+}
