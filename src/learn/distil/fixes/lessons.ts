@@ -113,15 +113,13 @@ function aboutError({ signature, tool }: Topic, cases: Case[]) {
 
 function grounds({ project }: Topic, held: Case[], against: Case[]) {
   const cite = (cases: Case[], stance: Evidence["stance"]) =>
-    [...new Map(cases.map((one) => [one.run, one])).values()]
-      .slice(-MAX_EVIDENCE)
-      .map(
-        ({ run, episode: { step, end } }): Evidence => ({
-          stance,
-          run,
-          steps: end === undefined ? [step] : [step, end],
-        }),
-      );
+    [...new Map(cases.map((one) => [one.run, one])).values()].slice(-MAX_EVIDENCE).map(
+      ({ run, episode: { step, end } }): Evidence => ({
+        stance,
+        run,
+        steps: end === undefined ? [step] : [step, end],
+      }),
+    );
   const lastSeenAt = Math.max(...held.map(({ at }) => at));
   return {
     project,

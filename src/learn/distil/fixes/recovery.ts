@@ -68,7 +68,8 @@ export function recover(moves: Move[], from: number, failure: Failure, trail: Tr
       return { worked, failed: [...failed.values()], end: move.index, ...(clear && { clear }) };
     }
     if (retries) {
-      for (const [key, { change }] of pending) if (failed.size < MAX_CHANGES) failed.set(key, change);
+      for (const [key, { change }] of [...pending].slice(0, MAX_CHANGES - failed.size))
+        failed.set(key, change);
       pending.clear();
       detours = 0;
     } else if (acts) detours++;
