@@ -118,3 +118,13 @@ function recogniseLaunched(words: string[], at: number): Recognised | undefined 
   if (named && !words.slice(at, index).some((word) => word === "run" || word === "exec")) return undefined;
   return recognise(words, named ? index + 1 : index);
 }
+
+/** Every command that `purposeOf` knows holds one of these. */
+const HINT = new RegExp(
+  `test|build|lint|check|make|format|fmt|compile|\\b(?:${[...TOOLS.keys()].join("|")}|clippy|vet|credo|analyze|types|dialyzer|spotlessApply|spec|e2e|eunit|assemble|package|verify|validate|ci|precommit|qa|quality)`,
+);
+
+/** A quick test that spares most command lines their parsing. */
+export function mayCheck(line: string): boolean {
+  return HINT.test(line);
+}

@@ -1,0 +1,87 @@
+import { commandOf } from "../../../model/call.ts";
+import { actionForm, isEveryday } from "../../../model/call-forms.ts";
+import { digest } from "../../../model/digest.ts";
+import type { Step } from "../../../model/run.ts";
+import { type Action, actionsOf } from "../../../model/shell/action.ts";
+import { onlyLooks } from "../../../model/shell/looking.ts";
+import { clip, counted, oneLine, slug } from "../../../model/text.ts";
+import { callTrigger } from "../../../model/triggers.ts";
+import type { Distiller } from "../distiller.ts";
+import { backing, type Sighting, sightingIn } from "../support.ts";
+
+interface Refusal extends Sighting {
+  /** The command's name, or a structured tool's. */
+  name: string;
+  form?: string;
+  example?: string;
+}
+
+/** One refusal is a change of course. It is a habit in two tasks, if they outnumber the runs that allowed it. */
+const FEWEST_TASKS = 2;
+const REFUSED_PER_ALLOWED = 2;
+/** A longer line is a script, of which nobody can say what part was refused. */
+const LONGEST_LINE = 300;
+
+const allowed = (project: string, name: string) => `allowed in ${project}: ${name}`;
+
+/** Guardrails from calls that a user keeps declining, with or without a word. */
+export const refusalDistiller: Distiller<Refusal> = {
+  name: "refusals",
+  observe(judged) {
+    const { steps, project } = judged.run;
+    const notes = steps.flatMap((step, index) => {
+      if (step.skipped !== "refused") return [];
+      const line = commandOf(step);
+      const sighting = sightingIn(judged, [index]);
+      const action = line && actionsIn(line).at(-1);
+      if (action)
+        return [
+          { ...sighting, name: action.head, form: actionForm(action), example: clip(oneLine(line), 120) },
+        ];
+      // To decline an edit or a plan is to decline its content, and not the tool.
+      return line !== undefined || /edit|write|patch|replace|plan|ask/i.test(step.tool)
+        ? []
+        : [{ ...sighting, name: step.tool }];
+    });
+    return [
+      ...new Map(notes.map((data) => [data.name, { topic: `${project}\n${data.name}`, data }])).values(),
+    ];
+  },
+  features: ({ run }) => new Set(run.steps.flatMap(namesRun).map((name) => allowed(run.project, name))),
+  needs: (observations) => observations.slice(0, 1).map(({ project, data }) => allowed(project, data.name)),
+  distil(observations, background) {
+    const latest = observations.at(-1);
+    if (!latest) return [];
+    const { project, data } = latest;
+    const backed = backing(observations);
+    const { tasks } = backed.support;
+    const against = background(allowed(project, data.name));
+    if (tasks < Math.max(FEWEST_TASKS, against * REFUSED_PER_ALLOWED)) return [];
+    return [
+      {
+        id: digest("refusal", project, data.name),
+        key: `guardrail/${slug(project)}/declined-${slug(data.name)}`,
+        kind: "guardrail",
+        title: `The user declines \`${data.name}\``,
+        when: `Before running \`${data.name}\` in this project`,
+        content: `The user declined \`${data.name}\` in ${counted(tasks, "task")}, and has ${against > 0 ? "seldom" : "never"} let it run here.`,
+        ...(data.example && { example: data.example }),
+        project,
+        triggers: [...new Set(observations.flatMap((seen) => seen.data.form ?? []))].map(callTrigger),
+        tags: ["brief", "preference"],
+        ...backed,
+      },
+    ];
+  },
+};
+
+function actionsIn(line: string): Action[] {
+  if (line.length > LONGEST_LINE) return [];
+  return actionsOf(line).filter((action) => !isEveryday(action) && !onlyLooks(action.command));
+}
+
+function namesRun(step: Step): string[] {
+  if (step.skipped) return [];
+  const line = commandOf(step);
+  return line === undefined ? [step.tool] : actionsIn(line).map(({ head }) => head);
+}
