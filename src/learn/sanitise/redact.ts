@@ -11,6 +11,8 @@ export type Redactor = (text: string) => string;
 
 /** Hiding one secret can show where another starts. Real text settles in one round, and is checked in a second. */
 const MOST_ROUNDS = 8;
+/** No built-in rule matches less than `pwd=x`, which spares most keys and names the search. */
+const SHORTEST_SECRET = 5;
 /** Tools' arguments nest a few levels deep; this bound keeps every later walk off the stack's limit. */
 const DEEPEST = 32;
 
@@ -18,6 +20,7 @@ const DEEPEST = 32;
 export function createRedactor(patterns: string[] = []): Redactor {
   const finders = [findTokens, findPrivateKeys, findAssignments, findInTransport, ...customFinders(patterns)];
   return (text) => {
+    if (patterns.length === 0 && text.length < SHORTEST_SECRET) return text;
     let current = text;
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const next = redactOnce(current, finders);

@@ -1,4 +1,4 @@
-import { type Finder, matchAt, scan } from "./span.ts";
+import { type Finder, scan } from "./span.ts";
 
 // An issuer's prefix, and what follows it. Lengths are lower than the issuers' own, so that a token
 // that the agent's host has already cut short is still found.
@@ -16,22 +16,18 @@ const SHAPES: [prefix: string, body: string][] = [
   ["dapi", "[a-fA-F0-9]{32}(?:-\\d)?"],
   ["AGE-SECRET-KEY-1", "[A-Z0-9]{20,}"],
   // A JSON Web Token, or its first part alone: base64 of `{"alg`, `{"typ` or `{"kid`.
-  ["eyJ", String.raw`(?:hbGc|0eXA|raWQ)[\w-]{8,}(?:\.[\w-]+)*|[\w-]{8,512}\.eyJ[\w-]+(?:\.[\w-]+)*`],
+  ["eyJ", String.raw`(?:hbGc|0eXA|raWQ)[\w-]{8,}(?:\.[\w-]+)*|\w{8,512}\.eyJ[\w-]+(?:\.[\w-]+)*`],
 ];
 
-const PREFIX = new RegExp(SHAPES.map(([prefix]) => prefix).join("|"), "g");
-// A token starts a word, though in escaped or URL-encoded text the character before it is a letter or digit.
-const TOKEN = new RegExp(
-  String.raw`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-Fa-f]{2})(?:${SHAPES.map(([prefix, body]) => `(?:${prefix})(?:${body})`).join("|")})`,
-  "y",
-);
+const SHAPE = SHAPES.map(([prefix, body]) => `(?:${prefix})(?:${body})`).join("|");
+// A token starts a word, though after an underscore, an escape or a URL's %3D no word boundary shows it.
+const TOKEN = new RegExp(String.raw`(?:\b|_|\\[nrt]|%[0-9A-Fa-f]{2})(${SHAPE})`, "g");
 
 /** Keys and tokens that their shape gives away. */
 export const findTokens: Finder = (text, found) =>
-  scan(PREFIX, text, ({ index }) => {
-    if (!matchAt(TOKEN, text, index)) return undefined;
-    found.push([index, TOKEN.lastIndex]);
-    return TOKEN.lastIndex;
+  scan(TOKEN, text, ({ 1: token = "" }) => {
+    found.push([TOKEN.lastIndex - token.length, TOKEN.lastIndex]);
+    return undefined;
   });
 
 const KEY_EDGE = /-{4,5} ?(BEGIN|END) ?[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g;

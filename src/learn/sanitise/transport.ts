@@ -67,7 +67,7 @@ const GROUPS: [hint: RegExp, rules: Rule[]][] = [
   [/:\/\//, URLS],
   [/uthorization|UTHORIZATION|earer |EARER |ookie|OOKIE/, HEADERS],
   [
-    /curl|wget|http |mysql|mariadb|sshpass| login|mongo|redis-cli| -u |--user |(?:BY|by|WORD|word) '/,
+    /curl|wget|http |mysql|mariadb|sshpass| login|mongo|redis-cli| -u |--user |(?: BY| by|WORD|word) '/,
     COMMANDS,
   ],
 ];

@@ -1,4 +1,5 @@
 import { baseName, type SimpleCommand } from "../shell/parse.ts";
+import { workIn } from "./outline.ts";
 
 export const PURPOSES = ["test", "build", "lint", "typecheck", "format", "check"] as const;
 export type Purpose = (typeof PURPOSES)[number];
@@ -119,12 +120,12 @@ function recogniseLaunched(words: string[], at: number): Recognised | undefined 
   return recognise(words, named ? index + 1 : index);
 }
 
-/** Every command that `purposeOf` knows holds one of these. */
+/** Every command that `purposeOf` knows has a word that starts like one of these. */
 const HINT = new RegExp(
-  `test|build|lint|check|make|format|fmt|compile|\\b(?:${[...TOOLS.keys()].join("|")}|clippy|vet|credo|analyze|types|dialyzer|spotlessApply|spec|e2e|eunit|assemble|package|verify|validate|ci|precommit|qa|quality)`,
+  `[\\s/:](?:${[...TOOLS.keys()].join("|")}|(?:run|unit|run_unit)?[_-]?test|[cg]?make|build|lint|check|format|fmt|compile|clippy|vet|credo|analyze|type|dialyzer|spotless|spec|e2e|eunit|nextest|assemble|package|verify|validate|ci\\b|pre-?commit|qa|quality)|--(?:test|build)`,
 );
 
 /** A quick test that spares most command lines their parsing. */
 export function mayCheck(line: string): boolean {
-  return HINT.test(line);
+  return workIn(line).some((part) => HINT.test(` ${part}`));
 }

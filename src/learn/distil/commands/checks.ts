@@ -3,6 +3,7 @@ import { digest } from "../../../model/digest.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
 import type { Candidate } from "../../../model/lesson.ts";
 import type { Observation } from "../../../model/observation.ts";
+import { baseName } from "../../../model/shell/parse.ts";
 import { counted, slug } from "../../../model/text.ts";
 import type { Distiller } from "../distiller.ts";
 import { backing, oncePerTask, type Sighting, sightingIn, tally, wasShown } from "../support.ts";
@@ -59,7 +60,9 @@ export const commandDistiller: Distiller<Trials> = {
   name: "commands",
   observe: (judged) =>
     PURPOSES.flatMap((purpose) => {
-      const uses = usesIn(judged).filter((use) => use.purpose === purpose);
+      const uses = usesIn(judged).filter(
+        (use) => use.purpose === purpose && !isTheProduct(use, judged.run.project),
+      );
       const tools = tally(uses.map(({ tool }) => tool)).slice(0, MOST_TOOLS_A_RUN);
       const trials = tools.map(([tool]) =>
         trialOf(
@@ -86,6 +89,11 @@ export const commandDistiller: Distiller<Trials> = {
   },
 };
 
+/** In a linter's own repository, to run the linter is to try out a change. */
+function isTheProduct({ purpose, tool }: Use, project: string): boolean {
+  return purpose !== "test" && tool.split(/[ -]/, 1)[0] === baseName(project).toLowerCase();
+}
+
 function trialOf(judged: JudgedRun, purpose: Purpose, tool: string, uses: Use[]): Trial {
   const worked = uses.filter(({ result }) => result !== "broke");
   const forms = tally(worked.map(({ form }) => form))
@@ -106,7 +114,12 @@ function trialOf(judged: JudgedRun, purpose: Purpose, tool: string, uses: Use[])
   };
 }
 
-const shortest = (texts: string[]) => texts.toSorted((a, b) => a.length - b.length)[0];
+/** The shortest example; a path into a folder also shows where the tests are, so it comes first. */
+function shortest(commands: string[]): string | undefined {
+  const rank = (command: string) => command.length + (/ \S+\/\S*$/.test(command) ? 0 : 20);
+  return commands.toSorted((a, b) => rank(a) - rank(b))[0];
+}
+
 const tasksIn = (observations: Observation[]) => oncePerTask(observations).length;
 const lastAt = (observations: Observation[]) => observations.at(-1)?.at ?? 0;
 const unprompted = ({ worked }: Standing) => worked.filter(({ data }) => !data.prompted);
@@ -121,7 +134,7 @@ function standingsOf(observations: Observation<Trials>[]): Standing[] {
       standing[trial.forms.length > 0 ? "worked" : "broke"].push({ ...seen, data: trial });
     }
   return [...standings.values()]
-    .filter(({ worked }) => worked.some(({ data }) => data.passed))
+    .filter((standing) => standing.worked.some(({ data }) => data.passed) && !seldomWorked(standing))
     .sort((a, b) => tasksIn(b.worked) - tasksIn(a.worked) || lastAt(b.worked) - lastAt(a.worked));
 }
 
@@ -162,7 +175,12 @@ function replaces(next: Standing, old: Standing): boolean {
 }
 
 function hasStopped({ worked, broke }: Standing): boolean {
-  return tasksIn(broke.filter(({ at }) => at > lastAt(worked))) >= 2 || tasksIn(broke) > 2 * tasksIn(worked);
+  return tasksIn(broke.filter(({ at }) => at > lastAt(worked))) >= 2;
+}
+
+/** A tool that was mostly missing, and worked once the agent had installed it, is not the project's way. */
+function seldomWorked({ worked, broke }: Standing): boolean {
+  return tasksIn(broke.filter(({ at }) => at <= lastAt(worked))) > 2 * tasksIn(worked);
 }
 
 /** The spelling of most tasks; where runs have times, of the latest tasks. */

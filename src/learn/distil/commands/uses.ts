@@ -33,6 +33,9 @@ const PICKS = /^(?:-[ktg]|-run|--(?:grep|testNamePattern|tests|only|deselect|ign
 const TAKES_VALUE =
   /^(?:-[cjpnfC]|--(?:config|settings|parallel|profile|features|target|project|package|format|env|preset))$/;
 
+/** A command that is pointed at the agent's own scratch files is an experiment, and no routine. */
+const SCRATCH = /[\s/_](?:repro(?:duce|duction)?|scratch|te?mp)(?![a-z])/;
+
 const known = new WeakMap<JudgedRun, Use[]>();
 
 /** The checks that a run's agent ran itself. A command that only stands in some output is never among them. */
@@ -55,7 +58,10 @@ function usesInStep(step: Step, index: number, failure: Failure | undefined): Us
       return [];
     const spelling = spell(command, recognised.length, folderAt(commands, position));
     const result = resultOf(step, failure, recognised.purpose, command, spelling.tool);
-    const quotable = spelling.form.length <= LONGEST_COMMAND && !/[`\n]/.test(spelling.form);
+    const quotable =
+      spelling.form.length <= LONGEST_COMMAND &&
+      !/[`\n]/.test(spelling.form) &&
+      !SCRATCH.test(spelling.narrowed ?? spelling.form);
     return result && quotable ? [{ step: index, purpose: recognised.purpose, ...spelling, result }] : [];
   });
 }
@@ -101,7 +107,10 @@ function spell(
   const targets: string[] = [];
   for (let index = length; index < words.length; index++) {
     const word = words[index] ?? "";
-    const takesNext = TAKES_VALUE.test(word) || (PICKS.test(word) && !word.includes("="));
+    const takesNext =
+      TAKES_VALUE.test(word) ||
+      (/^-[bBMG]$/.test(word) && /^[a-z]+$/i.test(words[index + 1] ?? "")) ||
+      (PICKS.test(word) && !word.includes("="));
     const parts = takesNext ? words.slice(index, ++index + 1) : [word];
     if (INCIDENTAL.test(word)) continue;
     const general =

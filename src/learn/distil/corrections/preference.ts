@@ -17,7 +17,7 @@ export interface Occasion {
   programs: Set<string>;
 }
 
-const START = String.raw`(?:^|[,;:–—] ?| - )(?:(?:no|nope|ok|okay|oh|also|and|but|so|please|pls|just|actually|remember(?: to)?|make sure (?:to|you)|you (?:should|must)|we)[,:]? ){0,4}`;
+const START = `(?:^|[,;:–—] ?| - )(?:(?:no|nope|ok|okay|oh|also|and|but|so|please|pls|just|actually|remember(?: to)?|make sure (?:to|you)|you (?:should|must)|we)[,:]? ){0,4}`;
 const STANDING = new RegExp(
   [
     String.raw`${START}(?:always|never(?! ?mind)|(?:don't|do not) ever) (?!(?:\w+ed|got|had|been|seen|saw|said|knew|thought|heard|a|an|the|happy|good)\b)\w`,

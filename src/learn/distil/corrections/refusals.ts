@@ -1,5 +1,6 @@
 import { commandOf } from "../../../model/call.ts";
 import { actionForm, isEveryday } from "../../../model/call-forms.ts";
+import { workIn } from "../../../model/checks/outline.ts";
 import { digest } from "../../../model/digest.ts";
 import type { Step } from "../../../model/run.ts";
 import { type Action, actionsOf } from "../../../model/shell/action.ts";
@@ -76,7 +77,7 @@ export const refusalDistiller: Distiller<Refusal> = {
 };
 
 function actionsIn(line: string): Action[] {
-  if (line.length > LONGEST_LINE) return [];
+  if (line.length > LONGEST_LINE || workIn(line).length === 0) return [];
   return actionsOf(line).filter((action) => !isEveryday(action) && !onlyLooks(action.command));
 }
 
