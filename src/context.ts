@@ -1,3 +1,4 @@
+import type { Embedder } from "./embed/port.ts";
 import type { Run } from "./model/run.ts";
 import type { Verdict } from "./model/verdict.ts";
 import type { Settings } from "./settings/definitions.ts";
@@ -18,9 +19,15 @@ export interface Context {
   project: string;
   /** Whether an option or a variable named the project. It then overrides what files say. */
   projectGiven: boolean;
+  /** The program's own embedder, which takes the place of the setting. */
+  embedder?: Embedder;
+  /** Whether an option named the embedder, which lets a missing model be downloaded. */
+  embedderGiven: boolean;
   cwd: string;
   env: Environment;
   judges: DomainJudge[];
+  /** Removes secrets. All text passes through it before it is stored, logged or sent. */
+  redact(text: string): string;
   now(): number;
   warn(message: string): void;
   /** Registers work to do before the store closes. */

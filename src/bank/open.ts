@@ -1,6 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Context, DomainJudge } from "../context.ts";
+import type { Embedder } from "../embed/port.ts";
+import { redactorFor } from "../learn/redactor.ts";
 import { BankError } from "../model/error.ts";
 import type { Settings } from "../settings/definitions.ts";
 import { type Environment, homeFolder, userFolders } from "../settings/folders.ts";
@@ -14,7 +16,8 @@ export interface BankOptions {
   namespace?: string;
   /** The project of every run learned and every question asked. Default: the working folder's repository. */
   project?: string;
-  embedder?: string;
+  /** `none`, `local`, `PROVIDER:MODEL`, or an embedder of your own. */
+  embedder?: string | Embedder;
   llm?: string;
   /** Any other setting, by the name that `reasoningbank config list` shows. */
   settings?: Partial<Settings>;
@@ -53,7 +56,9 @@ function projectOfFolder(cwd: string): string {
 
 export async function openContext(options: BankOptions = {}): Promise<Context> {
   const place = { cwd: resolve(options.cwd ?? "."), env: options.env ?? process.env };
-  const { bank, namespace, project, embedder, llm } = options;
+  const { bank, namespace, project, llm } = options;
+  const [embedder, ownEmbedder] =
+    typeof options.embedder === "object" ? [undefined, options.embedder] : [options.embedder];
   const named = Object.entries({ bank, namespace, project, embedder, llm }).filter(
     ([, value]) => value !== undefined,
   );
@@ -73,7 +78,10 @@ export async function openContext(options: BankOptions = {}): Promise<Context> {
     settings: values,
     project: values.project ?? projectOfFolder(place.cwd),
     projectGiven: origins.project === "option" || origins.project === "variable",
+    embedder: ownEmbedder,
+    embedderGiven: embedder !== undefined,
     judges: options.judges ?? [],
+    redact: redactorFor(values),
     now: options.now ?? Date.now,
     warn,
     onClose: (release) => void releases.push(release),

@@ -1,5 +1,6 @@
 import type { Exposure } from "./exposure.ts";
 import type { Json } from "./json.ts";
+import type { Evidence } from "./lesson.ts";
 import type { Review, Revision } from "./revision.ts";
 import type { Run, Step } from "./run.ts";
 import type { Verdict } from "./verdict.ts";
@@ -24,6 +25,7 @@ export interface Payloads {
   verdict: Verdict;
   exposure: Exposure[];
   revision: Revision;
+  evidence: Evidence[];
   review: Review;
   feedback: { helpful: boolean; run?: string; note?: string };
   project: ProjectChange;

@@ -1,9 +1,10 @@
 import type { Advice, Evidence, Source } from "./lesson.ts";
 
-/** What a person, an agent or a model wrote about a lesson. */
+/** A version of a lesson that a person, an agent or a model wrote. */
 export interface Revision {
-  /** A new version. Without it, the revision only adds evidence. */
-  advice?: Advice;
+  advice: Advice;
+  /** Whether the lesson began as a mined one, which is then its first version. */
+  amendsMined?: boolean;
   source: Source;
   /** What changed, and why. */
   changes?: string;

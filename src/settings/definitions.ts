@@ -1,3 +1,5 @@
+import { EMBED_SETTINGS } from "./embed.ts";
+import { RECALL_SETTINGS } from "./recall.ts";
 import { list, text, toggle } from "./setting.ts";
 
 export const DEFINITIONS = {
@@ -17,6 +19,8 @@ export const DEFINITIONS = {
   }),
   "redact.enabled": toggle("Whether secrets are removed before anything is stored", true),
   "redact.patterns": list("Regular expressions for more text to remove", { repository: true }),
+  ...RECALL_SETTINGS,
+  ...EMBED_SETTINGS,
 };
 
 export type SettingName = keyof typeof DEFINITIONS;

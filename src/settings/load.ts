@@ -72,3 +72,11 @@ export function loadSettings(options: Partial<Record<SettingName, unknown>>, pla
   apply("option", "Options", Object.entries(options));
   return { values: values as Settings, origins, warnings };
 }
+
+/** What the file of the repository that holds `cwd` says of its runs, wherever they are learned from. */
+export function repositorySettings(cwd: string): Partial<Pick<Settings, "project" | "redact.patterns">> {
+  const path = settingsFiles({ cwd, env: {} }).repository;
+  const given = readSettingsFile(path);
+  const names = (["project", "redact.patterns"] as const).filter((name) => given.get(name) != null);
+  return Object.fromEntries(names.map((name) => [name, parseSetting(name, given.get(name), path)]));
+}

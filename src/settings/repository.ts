@@ -31,9 +31,8 @@ function describe(root: string): Repository {
 }
 
 function readIfAny(path: string): string {
-  const stats = existsSync(path) && statSync(path);
   try {
-    return stats && stats.isFile() ? readFileSync(path, "utf8") : "";
+    return existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8") : "";
   } catch {
     // Another user's repository is still a project, named by its path.
     return "";

@@ -4,6 +4,7 @@ import type { Observation } from "../model/observation.ts";
 import type { RunSummary } from "../model/run-summary.ts";
 import type { Result } from "../model/verdict.ts";
 import type { SearchReader } from "./search.ts";
+import type { VectorIndex, VectorReader, VectorWriter } from "./vectors.ts";
 
 /** Where a bank is kept. It holds facts and their projections, and knows none of the rules between them. */
 export interface Store {
@@ -18,7 +19,7 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export interface Namespace extends Reader {
+export interface Namespace extends Reader, VectorIndex {
   readonly name: string;
   /** Runs `work` alone and atomically. Once it resolves, the writes survive a crash. It must not be nested. */
   write<T>(work: (writer: Writer) => Promise<T>): Promise<T>;
@@ -72,7 +73,7 @@ export interface LessonProjection {
 export const STALE_TYPES = ["project", "entry", "run", "topic", "lesson"] as const;
 export type StaleType = (typeof STALE_TYPES)[number];
 
-export interface Reader extends SearchReader {
+export interface Reader extends SearchReader, VectorReader {
   /** The facts about each subject, in clock order. */
   facts(subjects: Subject[]): Promise<Map<Subject, Fact[]>>;
   /** Facts in the order in which this store received them. Pass the last `position` to go on. */
@@ -98,7 +99,7 @@ export interface Reader extends SearchReader {
   stale(type: StaleType, limit: number): Promise<string[]>;
 }
 
-export interface Writer extends Reader {
+export interface Writer extends Reader, VectorWriter {
   /** Adds this bank's own facts, passing over ids that it holds. Returns the ones added. */
   append(drafts: FactDraft[], now: number): Promise<Fact[]>;
   /** Adds facts from another bank, envelopes unchanged, passing over ids that it holds. */

@@ -11,6 +11,7 @@ import { runTable } from "./runs.ts";
 import { SEARCH_PURGE, searchReader } from "./search.ts";
 import { staleTable } from "./stale.ts";
 import { topicTable } from "./topics.ts";
+import { vectorIndex, vectorTable } from "./vectors/index.ts";
 
 export const IN_MEMORY = ":memory:";
 
@@ -34,6 +35,7 @@ function tables(scope: Scope): Writer {
     ...recordTable(scope),
     ...staleTable(scope),
     ...searchReader(scope),
+    ...vectorTable(scope),
   };
 }
 
@@ -77,6 +79,7 @@ class SqliteStore implements Store {
   namespace(name: string): Namespace {
     return {
       ...tables({ db: this.#reading, namespace: name }),
+      ...vectorIndex({ db: this.#reading, namespace: name }, (work) => this.#transaction(work)),
       name,
       write: (work) => this.#transaction((db) => work(tables({ db, namespace: name }))),
     };

@@ -1,6 +1,7 @@
 import { BankError } from "../../model/error.ts";
 import type { Connection } from "./connection.ts";
 import { SEARCH_SCHEMA } from "./search.ts";
+import { VECTOR_SCHEMA } from "./vectors/index.ts";
 
 /** "RBNK", in the file's header. */
 const APPLICATION_ID = 0x52424e4b;
@@ -71,6 +72,7 @@ export const MIGRATIONS: Migration[] = [
       CREATE INDEX lesson_links_by_lesson ON lesson_links (lesson);`,
   },
   { name: "search", sql: SEARCH_SCHEMA },
+  { name: "vectors", sql: VECTOR_SCHEMA },
 ];
 
 /** The migrations that the file lacks. It refuses, untouched, a file that is not a bank or is newer. */

@@ -1,0 +1,96 @@
+import { type ActiveRun, type RunStart, start } from "./bank/active-run.ts";
+import { type Facet, facet } from "./bank/facet.ts";
+import { type Findings, findings } from "./bank/findings.ts";
+import { type LearnedFiles, type LearnFilesOptions, learnFiles } from "./bank/learn-files.ts";
+import * as lessons from "./bank/lessons.ts";
+import { type BankOptions, openContext } from "./bank/open.ts";
+import * as projects from "./bank/projects.ts";
+import * as runs from "./bank/runs.ts";
+import { type Stats, stats } from "./bank/stats.ts";
+import { exportBank, type Imported, importBank } from "./bank/transfer.ts";
+import type { Context } from "./context.ts";
+import { parseRun } from "./formats/native.ts";
+import { type Learned, learnRuns } from "./learn/intake.ts";
+import { settle } from "./learn/settle.ts";
+import type { Guidance, Question } from "./model/guidance.ts";
+import type { RecordedRun } from "./model/run.ts";
+import { recall } from "./recall/recall.ts";
+
+/**
+ * An agent's experience.
+ *
+ *     record ──► judge ──► distil ──► consolidate ──► recall ──► credit
+ *
+ * Recording appends facts. Judging, distilling, consolidating and crediting are projections of those facts
+ * (learn/settle.ts), and recall reads the result.
+ */
+export class Bank {
+  readonly lessons: Facet<typeof lessons>;
+  readonly runs: Facet<typeof runs>;
+  readonly projects: Facet<typeof projects>;
+  readonly #context: Context;
+
+  /** Use `openBank`. */
+  constructor(context: Context) {
+    this.#context = context;
+    this.lessons = facet(context, lessons);
+    this.runs = facet(context, runs);
+    this.projects = facet(context, projects);
+  }
+
+  /** Begins a run that is recorded as it happens. */
+  start(run: RunStart): Promise<ActiveRun> {
+    return start(this.#context, run);
+  }
+
+  /** Learns from runs recorded elsewhere. Learning one again changes nothing. */
+  async learn(recorded: Iterable<RecordedRun>): Promise<Learned> {
+    return learnRuns(
+      this.#context,
+      Array.from(recorded, (run) => parseRun(run)),
+    );
+  }
+
+  /** Learns from files and folders in any known format, or with none from the user's agents' history. */
+  learnFiles(paths?: string[], options?: LearnFilesOptions): Promise<LearnedFiles> {
+    return learnFiles(this.#context, paths, options);
+  }
+
+  /** The lessons that fit a task, an error or a call, or none. */
+  async recall(question: Question): Promise<Guidance> {
+    return (await recall(this.#context, question)).guidance;
+  }
+
+  /** The costliest recurring mistakes with their fixes, and what keeps working. */
+  findings(options?: { project?: string; limit?: number }): Promise<Findings> {
+    return findings(this.#context, options);
+  }
+
+  stats(): Promise<Stats> {
+    return stats(this.#context);
+  }
+
+  /** Writes every fact of every namespace to a JSON Lines file. */
+  export(path: string): Promise<{ facts: number }> {
+    return exportBank(this.#context, path);
+  }
+
+  /** Adds the facts of an exported bank to this one's. */
+  import(path: string): Promise<Imported> {
+    return importBank(this.#context, path);
+  }
+
+  /** Works every projection out again from the facts. The result is what the bank already holds, unless it is damaged. */
+  async rebuild(): Promise<void> {
+    await settle(this.#context, (writer) => writer.markAllStale());
+  }
+
+  close(): Promise<void> {
+    return this.#context.close();
+  }
+}
+
+/** Opens a bank, creating it if need be. */
+export async function openBank(options?: BankOptions): Promise<Bank> {
+  return new Bank(await openContext(options));
+}

@@ -1,0 +1,107 @@
+import type { Context } from "../context.ts";
+import { parseRun, parseStep } from "../formats/native.ts";
+import { uniqueId } from "../learn/admit.ts";
+import { domainVerdict, judgeRun, statedVerdict } from "../learn/judge/chain.ts";
+import { exposureFact, note, partFact } from "../learn/live.ts";
+import { placer } from "../learn/placement.ts";
+import { identify } from "../learn/prepare.ts";
+import { loadRun } from "../learn/projections/runs.ts";
+import { verdictFact } from "../learn/record.ts";
+import { sanitiseRun, sanitiseStep } from "../learn/sanitise/index.ts";
+import { settle } from "../learn/settle.ts";
+import { BankError } from "../model/error.ts";
+import { detectFailure } from "../model/errors/detect.ts";
+import type { FactDraft, RunPart } from "../model/fact.ts";
+import type { Failure } from "../model/failure.ts";
+import { afterGuidance, afterStep, type Guidance, newMemory, type Question } from "../model/guidance.ts";
+import type { Outcome, RecordedRun, Step } from "../model/run.ts";
+import type { Verdict } from "../model/verdict.ts";
+import { recall } from "../recall/recall.ts";
+
+type Reflections = Pick<RecordedRun, "answer" | "reaction" | "successes" | "failures" | "adaptations">;
+
+/** What is known of a run at its start. Starting with the id of a stored run goes on with that run. */
+export type RunStart = Omit<RecordedRun, "steps" | "outcome" | "endedAt" | "fingerprint" | keyof Reflections>;
+
+/** How a run ended. Without `success`, the judges decide. */
+export type RunEnd = Partial<Outcome> & Reflections;
+
+/** A run under way. Whatever a method has acknowledged survives a crash. */
+export interface ActiveRun {
+  readonly id: string;
+  /** Guidance for the run's task, or for an error or a call in it. What it was shown once is not shown again. */
+  recall(question?: Question): Promise<Guidance>;
+  /** Records a step, and says which error it met, if any. */
+  step(step: Step): Promise<{ failure?: Failure }>;
+  /** Judges the run, draws lessons from it, and credits those that it was shown. */
+  finish(end?: RunEnd): Promise<Verdict>;
+}
+
+export async function start(context: Context, given: RunStart): Promise<ActiveRun> {
+  const recorded = parseRun({ ...given, steps: [] });
+  const placement = await placer(context)(recorded);
+  const { redact } = placement;
+  const fresh = identify({ id: uniqueId(), startedAt: context.now(), ...recorded }, placement);
+  const earlier = recorded.id === undefined ? undefined : await loadRun(context.namespace, fresh.id);
+  const { steps, ...head } = earlier?.run ?? fresh;
+  if (!earlier) await note(context, head, [partFact(head, { head, from: 0, steps: [] })]);
+
+  let memory = afterGuidance(
+    (earlier?.failures ?? []).reduce(afterStep, newMemory(head.id)),
+    earlier?.exposures ?? [],
+  );
+  let finished = false;
+  /** How many steps are stored or on their way. After a failed write, the next one carries its steps too. */
+  let stored = steps.length;
+  const store = async (part: Pick<RunPart, "head">, ...more: FactDraft[]): Promise<void> => {
+    const from = stored;
+    stored = steps.length;
+    try {
+      await note(context, head, [partFact(head, { ...part, from, steps: steps.slice(from) }), ...more]);
+    } catch (error) {
+      stored = Math.min(stored, from);
+      throw error;
+    }
+  };
+  const checkOpen = (): void => {
+    if (finished) throw new BankError("invalid_input", `The run ${head.id} is finished. Start another.`);
+  };
+
+  return {
+    id: head.id,
+
+    async recall(question = {}) {
+      const { task, error, tool, command } = question;
+      const asksOfTask = [task, error, tool, command].every((part) => part === undefined);
+      const asked = { project: head.project, ...question, ...(asksOfTask && { task: head.task }) };
+      const { guidance, exposures } = await recall(context, asked, memory);
+      memory = afterGuidance(memory, exposures);
+      if (exposures.length > 0) await note(context, head, [exposureFact(head, exposures)]);
+      return guidance;
+    },
+
+    async step(taken) {
+      checkOpen();
+      const step = sanitiseStep({ at: context.now(), ...parseStep(taken) }, redact);
+      const failure = detectFailure(step);
+      memory = afterStep(memory, failure);
+      steps.push(step);
+      await store({});
+      return { failure };
+    },
+
+    async finish({ success, score, reason, ...reflections } = {}) {
+      checkOpen();
+      const stated = success === undefined ? undefined : { success, score, reason };
+      const { outcome, ...end } = parseRun({ ...reflections, task: head.task, steps: [], outcome: stated });
+      const { steps: _, ...ended } = { ...head, ...sanitiseRun(end, redact), endedAt: context.now() };
+      const run = { ...ended, steps };
+      const verdict = outcome ? statedVerdict(outcome, redact) : await domainVerdict(context, run);
+      await store({ head: ended }, ...(verdict ? [verdictFact(run, verdict, uniqueId())] : []));
+      finished = true;
+      await settle(context);
+      const [summary] = await context.namespace.runs({ ids: [run.id] });
+      return summary?.verdict ?? verdict ?? judgeRun(run, []).verdict;
+    },
+  };
+}

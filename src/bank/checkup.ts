@@ -1,0 +1,89 @@
+import type { Context } from "../context.ts";
+import { historyFolders } from "../formats/discover.ts";
+import { catchUp } from "../learn/settle.ts";
+import { readCounts } from "../measure/counts.ts";
+import { BankError } from "../model/error.ts";
+import { counted } from "../model/text.ts";
+import { currentProject, followMerges } from "../store/projects.ts";
+import { type BankOptions, openContext } from "./open.ts";
+
+/** One line of `doctor`'s report. */
+export interface Check {
+  name: string;
+  status: "ok" | "warning" | "failed";
+  detail: string;
+}
+
+/** Examines one part of an installation. */
+export type Examiner = (context: Context) => Promise<Check[]>;
+
+const examineStore: Examiner = async (context) => {
+  const { store, namespace } = context;
+  const { engine, bytes, problems } = await store.inspect();
+  const checks: Check[] = [
+    { name: "engine", status: "ok", detail: `${engine}, Node ${process.versions.node}` },
+  ];
+  if (problems.length > 0) {
+    const detail = `${store.location} is damaged (${problems[0]}). Restore an export, or move it aside and learn again.`;
+    return [...checks, { name: "bank", status: "failed", detail }];
+  }
+  await namespace.write((writer) => writer.markStale("run", []));
+  await catchUp(context);
+  const { runs } = await readCounts(namespace);
+  const detail = `${store.location}: sound and writable, ${counted(runs, "run")}, ${(bytes / 2 ** 20).toFixed(1)} MB`;
+  return [...checks, { name: "bank", status: "ok", detail }];
+};
+
+const examineSurroundings: Examiner = async (context) => {
+  const project = await currentProject(context);
+  const { excluded } = await followMerges(context.namespace, context.project);
+  const history = historyFolders(context.env);
+  const redacts = context.settings["redact.enabled"];
+  // A pattern of the user's that is wrong shows on first use.
+  context.redact("");
+  return [
+    {
+      name: "project",
+      status: "ok",
+      detail: excluded ? `${project} (excluded: nothing is recorded here)` : project,
+    },
+    {
+      name: "redaction",
+      status: redacts ? "ok" : "warning",
+      detail: redacts ? "on" : "off: secrets are stored as they appear",
+    },
+    { name: "history", status: "ok", detail: history.join(", ") || "no Claude Code or Codex history found" },
+  ];
+};
+
+async function orFailed(name: string, examine: () => Promise<Check[]>): Promise<Check[]> {
+  try {
+    return await examine();
+  } catch (error) {
+    if (!(error instanceof BankError)) throw error;
+    return [
+      { name: error.code === "invalid_setting" ? "settings" : name, status: "failed", detail: error.message },
+    ];
+  }
+}
+
+/** Checks an installation. It reports a bank that will not open, rather than throw. */
+export function checkup(options: BankOptions, more: Record<string, Examiner> = {}): Promise<Check[]> {
+  return orFailed("bank", async () => {
+    const checks: Check[] = [];
+    const onWarning = (detail: string) => void checks.push({ name: "settings", status: "warning", detail });
+    const context = await openContext({ ...options, onWarning });
+    try {
+      for (const [name, examine] of Object.entries({
+        bank: examineStore,
+        project: examineSurroundings,
+        ...more,
+      })) {
+        checks.push(...(await orFailed(name, () => examine(context))));
+      }
+      return checks;
+    } finally {
+      await context.close();
+    }
+  });
+}

@@ -1,0 +1,108 @@
+import { resolve } from "node:path";
+import type { Context } from "../context.ts";
+import { historyFolders, listFiles } from "../formats/discover.ts";
+import { readOutcomes } from "../formats/outcomes.ts";
+import { readRuns } from "../formats/read.ts";
+import { uniqueId } from "../learn/admit.ts";
+import { type Learned, learnRuns } from "../learn/intake.ts";
+import { statedVerdict } from "../learn/judge/chain.ts";
+import { verdictFact } from "../learn/record.ts";
+import { commit } from "../learn/settle.ts";
+import type { Outcome, RecordedRun, Run } from "../model/run.ts";
+import { counted } from "../model/text.ts";
+
+export interface FileNote {
+  path: string;
+  reason: string;
+}
+
+export interface LearnedFiles extends Learned {
+  /** How many files gave at least one run. */
+  files: number;
+  /** Files that gave none. */
+  skipped: FileNote[];
+  /** Parts of files that were left out while the rest was read. */
+  warnings: FileNote[];
+}
+
+export interface LearnProgress {
+  stage: "reading" | "distilling";
+  files: number;
+  totalFiles: number;
+  runs: number;
+}
+
+export interface LearnFilesOptions {
+  /** A CSV or JSON file of run ids and results. */
+  outcomes?: string;
+  onProgress?: (progress: LearnProgress) => void;
+}
+
+/** Reads the runs in files and folders ("-" is stdin), or in the user's agents' history when none is named. */
+export function runFiles(
+  context: Pick<Context, "cwd" | "env">,
+  paths: string[],
+  onProgress?: LearnFilesOptions["onProgress"],
+) {
+  const located = paths.map((path) =>
+    path === "-" || context.cwd === process.cwd() ? path : resolve(context.cwd, path),
+  );
+  const { files, skipped } = listFiles(paths.length > 0 ? located : historyFolders(context.env));
+  const report = { files: 0, skipped, warnings: [] as FileNote[] };
+  const progress: LearnProgress = { stage: "reading", files: 0, totalFiles: files.length, runs: 0 };
+
+  async function* runs(): AsyncGenerator<RecordedRun> {
+    for (const path of files) {
+      const before = progress.runs;
+      for await (const reading of readRuns(path)) {
+        if (reading.type === "run") {
+          progress.runs++;
+          onProgress?.({ ...progress });
+          yield reading.run;
+        } else
+          report[reading.type === "skipped" ? "skipped" : "warnings"].push({ path, reason: reading.reason });
+      }
+      progress.files++;
+      if (progress.runs > before) report.files++;
+    }
+    onProgress?.({ ...progress, stage: "distilling" });
+  }
+  return { runs: runs(), report };
+}
+
+/** Gives runs that the bank already holds the outcomes that no run just read has taken. */
+async function stateRemaining(context: Context, file: string, outcomes: Map<string, Outcome>): Promise<void> {
+  const runs = await context.namespace.runs({ ids: [...outcomes.keys()] });
+  const drafts = runs.flatMap((run) => {
+    const verdict = statedVerdict(outcomes.get(run.id) as Outcome, context.redact);
+    outcomes.delete(run.id);
+    return JSON.stringify(verdict) === JSON.stringify(run.verdict)
+      ? []
+      : [verdictFact(run, verdict, uniqueId())];
+  });
+  if (drafts.length > 0) await commit(context, drafts);
+  const [example] = outcomes.keys();
+  if (example === undefined) return;
+  context.warn(`${file}: no run was found for ${counted(outcomes.size, "id")}, such as "${example}".`);
+}
+
+export async function learnFiles(
+  context: Context,
+  paths: string[] = [],
+  options: LearnFilesOptions = {},
+): Promise<LearnedFiles> {
+  const file = options.outcomes;
+  const outcomes =
+    file === undefined ? new Map<string, Outcome>() : await readOutcomes(resolve(context.cwd, file));
+  const unused = new Map(outcomes);
+  const outcomeOf = ({ id, taskId }: Run) => {
+    const key = outcomes.has(id) ? id : taskId;
+    unused.delete(key);
+    return outcomes.get(key);
+  };
+
+  const { runs, report } = runFiles(context, paths, options.onProgress);
+  const learned = await learnRuns(context, runs, { outcomeOf });
+  if (file !== undefined) await stateRemaining(context, file, unused);
+  return { ...learned, ...report };
+}

@@ -1,0 +1,54 @@
+import type { Context } from "../context.ts";
+import { parseOutcome } from "../formats/native.ts";
+import { tombstone, uniqueId } from "../learn/admit.ts";
+import { statedVerdict } from "../learn/judge/chain.ts";
+import { loadRun } from "../learn/projections/runs.ts";
+import { verdictFact } from "../learn/record.ts";
+import { catchUp, commit } from "../learn/settle.ts";
+import { BankError } from "../model/error.ts";
+import type { JudgedRun } from "../model/judged-run.ts";
+import type { Outcome } from "../model/run.ts";
+import type { RunSummary } from "../model/run-summary.ts";
+import type { RunFilter } from "../store/port.ts";
+import { currentProject } from "../store/projects.ts";
+import { findRun } from "./find.ts";
+
+export type RunQuery = Pick<RunFilter, "project" | "session" | "result" | "limit" | "offset">;
+
+/** Runs without their steps, newest first. */
+export async function list(context: Context, query: RunQuery = {}): Promise<RunSummary[]> {
+  await catchUp(context);
+  return context.namespace.runs({
+    ...query,
+    project: query.project && (await currentProject(context, query.project)),
+  });
+}
+
+/** One run with its steps, their errors, its verdict and what it was shown. The start of its id is enough. */
+export async function get(context: Context, id: string): Promise<JudgedRun> {
+  const judged = await loadRun(context.namespace, (await findRun(context, id)).id);
+  if (!judged) throw new BankError("not_found", `The run "${id}" has just been forgotten.`);
+  return judged;
+}
+
+/** States how a run went. This beats any judge and any earlier statement, and corrects the lessons' credit. */
+export async function outcome(context: Context, id: string, stated: Outcome): Promise<RunSummary> {
+  const verdict = statedVerdict(parseOutcome(stated), context.redact);
+  const run = await findRun(context, id);
+  await commit(context, [verdictFact(run, verdict, uniqueId())]);
+  return { ...run, verdict };
+}
+
+/** Erases runs for good, with the lessons that only they supported. They are never learned again. */
+export async function forget(
+  context: Context,
+  ids: string | string[],
+): Promise<{ forgotten: string[]; retracted: string[] }> {
+  const forgotten = new Set<string>();
+  for (const id of [ids].flat()) forgotten.add((await findRun(context, id)).id);
+  const { removed } = await commit(
+    context,
+    [...forgotten].map((id) => tombstone(`run:${id}`)),
+  );
+  return { forgotten: [...forgotten], retracted: [...removed] };
+}

@@ -1,0 +1,32 @@
+import type { Context } from "../context.ts";
+import { catchUp } from "../learn/settle.ts";
+import { type Counts, readCounts } from "../measure/counts.ts";
+import type { Kind, Status } from "../model/lesson.ts";
+import { projectRuns } from "../store/projects.ts";
+
+export interface Stats extends Counts {
+  lessons: number;
+  lessonsByKind: Partial<Record<Kind, number>>;
+  lessonsByStatus: Partial<Record<Status, number>>;
+  projects: number;
+}
+
+export async function stats(context: Context): Promise<Stats> {
+  await catchUp(context);
+  const { namespace } = context;
+  const { runs, ...counts } = await readCounts(namespace);
+  const groups = await namespace.countLessons();
+  const lessonsBy = (field: "kind" | "status") => {
+    const totals = new Map<string, number>();
+    for (const group of groups) totals.set(group[field], (totals.get(group[field]) ?? 0) + group.count);
+    return Object.fromEntries(totals);
+  };
+  return {
+    runs,
+    lessons: groups.reduce((sum, { count }) => sum + count, 0),
+    projects: (await projectRuns(namespace)).size,
+    ...counts,
+    lessonsByKind: lessonsBy("kind"),
+    lessonsByStatus: lessonsBy("status"),
+  };
+}

@@ -1,0 +1,105 @@
+import { createWriteStream } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
+import { type Context, inNamespace } from "../context.ts";
+import { checkHeader, EXPORT_HEADER, parseFactLine } from "../formats/bank-file.ts";
+import { readLines } from "../formats/text-file.ts";
+import { mergeFacts } from "../learn/admit.ts";
+import { settle } from "../learn/settle.ts";
+import { BankError, messageOf } from "../model/error.ts";
+import type { Fact } from "../model/fact.ts";
+
+/** Facts read or written at a time, which bounds memory. */
+const PAGE = 200;
+
+export interface Imported {
+  facts: { added: number; unchanged: number };
+  /** Lines that were no fact. The rest of the file was imported. */
+  skipped: { line: number; reason: string }[];
+}
+
+async function* factLines({ store }: Context, written: { facts: number }): AsyncGenerator<string> {
+  yield `${EXPORT_HEADER}\n`;
+  for (const namespace of await store.namespaces()) {
+    const log = store.namespace(namespace).log;
+    for (let page = await log(0, PAGE); page.length > 0; page = await log(page.at(-1)?.position ?? 0, PAGE)) {
+      written.facts += page.length;
+      yield page.map(({ fact }) => `${JSON.stringify({ namespace, ...fact })}\n`).join("");
+    }
+  }
+}
+
+/** Writes to a file (compressed when its name ends in .gz), or with "-" to stdout. */
+export async function exportBank(context: Context, path: string): Promise<{ facts: number }> {
+  const written = { facts: 0 };
+  const lines = factLines(context, written);
+  if (path === "-") {
+    await pipeline(lines, process.stdout, { end: false });
+    return written;
+  }
+  const target = resolve(context.cwd, path);
+  if (target === context.store.location) {
+    throw new BankError("invalid_input", `${path} is the bank itself. Export to another file.`);
+  }
+  // An earlier export stays whole until this one is.
+  const draft = `${target}.${process.pid}.tmp`;
+  try {
+    const file = createWriteStream(draft, { mode: 0o600 });
+    await (path.endsWith(".gz") ? pipeline(lines, createGzip(), file) : pipeline(lines, file));
+    await rename(draft, target);
+    return written;
+  } catch (error) {
+    await rm(draft, { force: true });
+    if (error instanceof BankError) throw error;
+    throw new BankError(
+      "invalid_input",
+      `${path} cannot be written (${messageOf(error)}). Choose another path.`,
+    );
+  }
+}
+
+export async function importBank(context: Context, path: string): Promise<Imported> {
+  const imported: Imported = { facts: { added: 0, unchanged: 0 }, skipped: [] };
+  const waiting = new Map<string, Fact[]>();
+  const flush = async (namespace: string, facts: Fact[]): Promise<void> => {
+    const batch = facts.splice(0);
+    const added = await context.store.namespace(namespace).write((writer) => mergeFacts(writer, batch));
+    imported.facts.added += added.length;
+    imported.facts.unchanged += batch.length - added.length;
+  };
+
+  let headed = false;
+  for await (const { text = "?", number } of readLines(path === "-" ? path : resolve(context.cwd, path))) {
+    if (text.trim() === "") continue;
+    if (!headed) {
+      checkHeader(path, text);
+      headed = true;
+      continue;
+    }
+    const read = tryFact(context, text);
+    if ("reason" in read) {
+      imported.skipped.push({ line: number, reason: read.reason });
+      continue;
+    }
+    const facts = waiting.get(read.namespace) ?? [];
+    waiting.set(read.namespace, facts);
+    if (facts.push(read.fact) >= PAGE) await flush(read.namespace, facts);
+  }
+  if (!headed) checkHeader(path, "");
+
+  for (const [namespace, facts] of waiting) {
+    await flush(namespace, facts);
+    await settle(inNamespace(context, namespace));
+  }
+  return imported;
+}
+
+function tryFact(context: Context, line: string): ReturnType<typeof parseFactLine> | { reason: string } {
+  try {
+    return parseFactLine(line, context.redact);
+  } catch (error) {
+    return { reason: error instanceof SyntaxError ? "it is not whole JSON" : messageOf(error) };
+  }
+}

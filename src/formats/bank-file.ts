@@ -1,0 +1,115 @@
+// An exported bank: a header line, then one fact a line with its namespace.
+import { z } from "zod";
+import { BankError } from "../model/error.ts";
+import type { Fact, FactKind } from "../model/fact.ts";
+import { isObject, tryJson } from "../model/json.ts";
+import { KINDS } from "../model/lesson.ts";
+import { JUDGES } from "../model/verdict.ts";
+import { parseRun } from "./native.ts";
+
+const FORMAT = "reasoningbank-export";
+const FORMAT_VERSION = 1;
+export const EXPORT_HEADER = JSON.stringify({ format: FORMAT, version: FORMAT_VERSION });
+
+const count = z.int().min(0);
+const texts = z.array(z.string()).optional();
+const evidence = z.array(
+  z.looseObject({ stance: z.enum(["supports", "contradicts"]), run: z.string().optional() }),
+);
+const advice = z.looseObject({
+  ...{ key: z.string(), title: z.string(), when: z.string(), content: z.string() },
+  kind: z.enum(KINDS),
+  project: z.string().nullable(),
+  example: z.string().optional(),
+  ...{ triggers: texts, tasks: texts, tags: texts },
+});
+
+/** What the projections rely on. Other fields pass through, so that nothing is lost. */
+const PAYLOADS: Record<FactKind, z.ZodType> = {
+  run: z.looseObject({
+    head: z
+      .looseObject({
+        id: z.string(),
+        taskId: z.string(),
+        project: z.string(),
+        startedAt: z.number().optional(),
+      })
+      .optional(),
+    from: count,
+    steps: z.array(z.looseObject({ output: z.string().optional(), error: z.string().optional() })),
+  }),
+  verdict: z.looseObject({
+    result: z.enum(["success", "failure", "unknown"]),
+    score: z.number(),
+    reasons: z.array(z.string()),
+    judge: z.enum(JUDGES),
+  }),
+  exposure: z.array(
+    z.looseObject({ lesson: z.string(), version: count, step: count, withheld: z.boolean() }),
+  ),
+  revision: z.looseObject({ advice, source: z.string(), evidence: evidence.optional() }),
+  evidence,
+  review: z.looseObject({ action: z.string() }),
+  feedback: z.looseObject({ helpful: z.boolean() }),
+  project: z.union([z.looseObject({ into: z.string() }), z.looseObject({ excluded: z.boolean() })]),
+  entry: z.looseObject({}),
+  forget: z.looseObject({}),
+};
+
+const lineSchema = z.object({
+  namespace: z.string().min(1),
+  id: z.string().min(1),
+  kind: z.enum(Object.keys(PAYLOADS) as FactKind[]),
+  subject: z.string().regex(/^(run|lesson|project|entry):/),
+  project: z.string().optional(),
+  origin: z.string(),
+  seq: count,
+  clock: count.max(8.64e15),
+  at: z.number(),
+  payload: z.unknown().optional(),
+});
+
+export function isExportHeader(line: string): boolean {
+  const header = tryJson(line);
+  return isObject(header) && header.format === FORMAT;
+}
+
+export function checkHeader(path: string, line: string): void {
+  if (!isExportHeader(line)) {
+    throw new BankError(
+      "unreadable_file",
+      `${path} is not an exported bank. For transcripts use \`reasoningbank learn\`, and for lessons \`reasoningbank lessons add\`.`,
+    );
+  }
+  if (JSON.parse(line).version !== FORMAT_VERSION) {
+    throw new BankError(
+      "bank_too_new",
+      `${path} was exported by a newer release. Upgrade reasoningbank to import it.`,
+    );
+  }
+}
+
+/** One line's fact, with `redact` applied to all its text. It throws when the line is not one. */
+export function parseFactLine(
+  line: string,
+  redact: (text: string) => string,
+): { namespace: string; fact: Fact } {
+  const value: unknown = JSON.parse(line, (_, field) => (typeof field === "string" ? redact(field) : field));
+  const parsed = lineSchema.safeParse(value);
+  if (!parsed.success) throw new Error(faultOf(parsed.error));
+  const { namespace, ...fields } = parsed.data;
+  const fault =
+    fields.payload === undefined ? undefined : PAYLOADS[fields.kind].safeParse(fields.payload).error;
+  if (fault) throw new Error(`payload.${faultOf(fault)}`);
+  const fact = fields as Fact;
+  if (fact.kind === "run" && fact.payload) {
+    const { head, steps } = fact.payload;
+    if (head && `run:${head.id}` !== fact.subject) throw new Error("the run's id is not its subject");
+    parseRun({ task: "steps", ...head, steps });
+  }
+  return { namespace, fact };
+}
+
+function faultOf({ issues: [issue] }: z.ZodError): string {
+  return `${z.core.toDotPath(issue?.path ?? [])}: ${issue?.message}`;
+}

@@ -1,0 +1,11 @@
+import type { Distiller } from "./distiller.ts";
+import { fixDistillers } from "./fixes/index.ts";
+import { habitDistillers } from "./habits.ts";
+
+export const DISTILLERS: Distiller[] = [...fixDistillers, ...habitDistillers];
+
+/**
+ * Raise this when a change to error detection, a judge, a distiller or consolidation alters what the same
+ * facts give. Banks then rebuild their projections.
+ */
+export const RULES_VERSION = 1;

@@ -1,0 +1,50 @@
+import type { Context } from "../context.ts";
+import type { Outcome, RecordedRun, Run } from "../model/run.ts";
+import type { Writer } from "../store/port.ts";
+import { placer } from "./placement.ts";
+import { type PreparedRun, prepare } from "./prepare.ts";
+import { type Recorded, record } from "./record.ts";
+import { settle } from "./settle.ts";
+
+/** What learning did. */
+export interface Learned {
+  runs: { added: number; updated: number; unchanged: number };
+  /** Runs that were forgotten before, or whose project is excluded. */
+  leftOut: number;
+  lessons: { added: number; updated: number };
+}
+
+export interface IntakeOptions {
+  /** An outcome for a run, which beats the one that it came with. */
+  outcomeOf?: (run: Run) => Outcome | undefined;
+  /** Whether the runs were seen by hooks, and may be read again from a transcript under other ids. */
+  live?: boolean;
+}
+
+/** Runs wait in memory until they have this many steps between them, and are then stored in one transaction. */
+const BATCH_STEPS = 4000;
+
+/** Records runs as they come, in bounded memory, then settles. */
+export async function learnRuns(
+  context: Context,
+  runs: Iterable<RecordedRun> | AsyncIterable<RecordedRun>,
+  { outcomeOf, live }: IntakeOptions = {},
+): Promise<Learned> {
+  const place = placer(context);
+  const counts: Record<Recorded, number> = { added: 0, updated: 0, unchanged: 0, leftOut: 0 };
+  let batch: PreparedRun[] = [];
+  let steps = 0;
+  const store = async (writer: Writer) => {
+    for (const prepared of batch) counts[await record(writer, prepared, context.now(), live)]++;
+    [batch, steps] = [[], 0];
+  };
+
+  for await (const run of runs) {
+    batch.push(await prepare(context, run, await place(run), outcomeOf));
+    steps += 1 + run.steps.length;
+    if (steps >= BATCH_STEPS) await context.namespace.write(store);
+  }
+  const { added, updated } = await settle(context, store);
+  const { leftOut, ...recorded } = counts;
+  return { runs: recorded, leftOut, lessons: { added: added.size, updated: updated.size } };
+}

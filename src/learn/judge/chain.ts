@@ -1,0 +1,44 @@
+import type { Context } from "../../context.ts";
+import { detectFailure } from "../../model/errors/detect.ts";
+import { type Fact, factsOfKind } from "../../model/fact.ts";
+import type { JudgedRun } from "../../model/judged-run.ts";
+import type { Outcome, Run } from "../../model/run.ts";
+import { JUDGES, type Verdict } from "../../model/verdict.ts";
+import { judgeBySignals } from "./signals.ts";
+
+export function statedVerdict({ success, score, reason }: Outcome, redact: Context["redact"]): Verdict {
+  return {
+    result: success ? "success" : "failure",
+    score: score ?? Number(success),
+    reasons: reason ? [redact(reason)] : [],
+    judge: "stated",
+  };
+}
+
+/** The answer of the first of the program's own judges that has one. */
+export async function domainVerdict({ judges, redact }: Context, run: Run): Promise<Verdict | undefined> {
+  for (const judge of judges) {
+    const verdict = await judge(run);
+    if (verdict) return { ...verdict, reasons: verdict.reasons.map(redact), judge: "domain" };
+  }
+  return undefined;
+}
+
+/** The latest word of the most trusted judge that reached a result. */
+export function recordedVerdict(facts: readonly Fact[]): Verdict | undefined {
+  const verdicts = factsOfKind(facts, "verdict").map(({ payload }) => payload);
+  return JUDGES.map((judge) => verdicts.findLast((verdict) => verdict.judge === judge)).find(
+    (verdict) => verdict && verdict.result !== "unknown",
+  );
+}
+
+/** A run with its errors, its exposures and its verdict: a recorded one, or else what its signals say. */
+export function judgeRun(run: Run, facts: readonly Fact[]): JudgedRun {
+  const failures = run.steps.map((step) => detectFailure(step));
+  return {
+    run,
+    failures,
+    verdict: recordedVerdict(facts) ?? judgeBySignals(run, failures),
+    exposures: factsOfKind(facts, "exposure").flatMap(({ payload }) => payload),
+  };
+}

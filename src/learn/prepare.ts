@@ -1,0 +1,41 @@
+import type { Context } from "../context.ts";
+import { digest } from "../model/digest.ts";
+import type { Outcome, RecordedRun, Run } from "../model/run.ts";
+import { oneLine } from "../model/text.ts";
+import type { Verdict } from "../model/verdict.ts";
+import { domainVerdict, statedVerdict } from "./judge/chain.ts";
+import type { Placement } from "./placement.ts";
+import { sanitiseRun } from "./sanitise/index.ts";
+
+/** A run that is safe to store, with the verdict that came with it. */
+export interface PreparedRun {
+  run: Run;
+  placement: Placement;
+  verdict?: Verdict;
+  /** Whether the verdict replaces one that was stated since, as one from an outcomes file does. */
+  corrects: boolean;
+}
+
+/** Redacts, condenses and names a run. This is the work that needs no lock on the bank. */
+export function identify({ outcome, ...recorded }: RecordedRun, placement: Placement): Run {
+  const clean = sanitiseRun(recorded, placement.redact);
+  return {
+    ...clean,
+    id: clean.id || digest(JSON.stringify([clean, outcome])),
+    taskId: clean.taskId || digest(placement.project, oneLine(clean.task).toLowerCase()),
+    project: placement.project,
+  };
+}
+
+export async function prepare(
+  context: Context,
+  recorded: RecordedRun,
+  placement: Placement,
+  outcomeOf?: (run: Run) => Outcome | undefined,
+): Promise<PreparedRun> {
+  const run = identify(recorded, placement);
+  const listed = outcomeOf?.(run);
+  const outcome = listed ?? recorded.outcome;
+  const verdict = outcome ? statedVerdict(outcome, placement.redact) : await domainVerdict(context, run);
+  return { run, placement, verdict, corrects: listed !== undefined };
+}

@@ -1,0 +1,45 @@
+import { creditFor } from "../../measure/credit.ts";
+import type { Fact } from "../../model/fact.ts";
+import type { LessonProjection, Writer } from "../../store/port.ts";
+import { followMerges } from "../../store/projects.ts";
+import { forgotten } from "../admit.ts";
+import { consolidate, writtenEvidence } from "../consolidate.ts";
+
+const citedBy = (fact: Fact): string[] => writtenEvidence(fact).flatMap(({ run }) => run ?? []);
+
+/** Erases what was written on the strength of runs that are now all forgotten, since it may quote them. */
+async function withoutForgotten(writer: Writer, facts: Fact[]): Promise<Fact[]> {
+  const cited = facts.flatMap(citedBy);
+  if (cited.length === 0) return facts;
+  const gone = await forgotten(
+    writer,
+    cited.map((run) => `run:${run}` as const),
+  );
+  const isBaseless = (fact: Fact) =>
+    citedBy(fact).length > 0 && writtenEvidence(fact).every(({ run }) => gone.has(`run:${run}`));
+  await writer.erase(facts.filter(isBaseless).map(({ id }) => id));
+  return facts.map((fact) => (isBaseless(fact) ? { ...fact, payload: undefined } : fact));
+}
+
+export async function projectLessons(writer: Writer, ids: string[]): ReturnType<Writer["putLessons"]> {
+  const candidates = await writer.candidates(ids);
+  const held = await writer.facts(ids.map((id) => `lesson:${id}` as const));
+  const projects = new Map<string, string>();
+  const projections = new Map<string, LessonProjection | undefined>();
+  for (const id of ids) {
+    const facts = await withoutForgotten(writer, held.get(`lesson:${id}`) ?? []);
+    const cites = [...new Set(facts.flatMap(citedBy))];
+    const runs = new Map(
+      (cites.length > 0 ? await writer.runs({ ids: cites }) : []).map((run) => [run.id, run]),
+    );
+    const credit = (await creditFor(writer, id)).total;
+    const lesson = consolidate({ id, mined: candidates.get(id), facts, runs, credit });
+    if (lesson?.project) {
+      const project = projects.get(lesson.project) ?? (await followMerges(writer, lesson.project)).project;
+      projects.set(lesson.project, project);
+      lesson.project = project;
+    }
+    projections.set(id, lesson && { lesson, cites });
+  }
+  return writer.putLessons(projections);
+}

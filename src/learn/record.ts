@@ -1,0 +1,105 @@
+import { digest } from "../model/digest.ts";
+import type { Fact, FactDraft } from "../model/fact.ts";
+import type { Run } from "../model/run.ts";
+import { assembleRun, nextPart } from "../model/run-parts.ts";
+import type { Verdict } from "../model/verdict.ts";
+import type { Writer } from "../store/port.ts";
+import { followMerges } from "../store/projects.ts";
+import { appendFacts } from "./admit.ts";
+import { recordedVerdict } from "./judge/chain.ts";
+import type { PreparedRun } from "./prepare.ts";
+
+/** What recording a run did. One that was forgotten, or whose project is excluded, is left out. */
+export type Recorded = "added" | "updated" | "unchanged" | "leftOut";
+
+/** The records that tie a conversation's calls to the run that holds them. */
+const ANCHORS = "anchors";
+/** Hooks miss a call that was refused or invalid, so one shared call among a run's first few is enough. */
+const ANCHOR_CALLS = 4;
+
+interface Anchor {
+  run: string;
+  live: boolean;
+}
+
+/** The id under which the same run is already held, when hooks recorded it and a transcript shows it too. */
+async function anchoredId(writer: Writer, { id, session, steps }: Run, live: boolean): Promise<string> {
+  if (session === undefined) return id;
+  const keys = steps.slice(0, ANCHOR_CALLS).flatMap((step) => (step.id ? [digest(session, step.id)] : []));
+  const anchors = await writer.records<Anchor>(ANCHORS, keys);
+  const twin = [...anchors.values()].find((anchor) => anchor.live !== live);
+  if (twin) return twin.run;
+  await writer.putRecords(
+    ANCHORS,
+    new Map(keys.filter((key) => !anchors.has(key)).map((key) => [key, { run: id, live }])),
+  );
+  return id;
+}
+
+async function held(writer: Writer, id: string): Promise<{ id: string; facts: Fact[]; stored?: Run }> {
+  const [facts = []] = (await writer.facts([`run:${id}`])).values();
+  return { id, facts, stored: assembleRun(facts) };
+}
+
+/** What is held about a run. A different run that its source gave the same id gets an id of its own. */
+async function find(writer: Writer, run: Run, live: boolean): ReturnType<typeof held> {
+  const first = await held(writer, await anchoredId(writer, run, live));
+  const other = first.stored?.fingerprint;
+  if (!run.fingerprint || !other || other === run.fingerprint) return first;
+  return held(writer, `${first.id}~${digest(run.fingerprint).slice(0, 8)}`);
+}
+
+/** A verdict's fact. Its id comes from its content, so that reading a file again undoes no correction. */
+export function verdictFact(
+  { id, project }: Pick<Run, "id" | "project">,
+  verdict: Verdict,
+  salt = "",
+): FactDraft {
+  const subject = `run:${id}` as const;
+  return {
+    id: digest(subject, JSON.stringify(verdict), salt),
+    kind: "verdict",
+    subject,
+    project,
+    payload: verdict,
+  };
+}
+
+/** Appends what is new in one run. `live` says that hooks saw it, and that no transcript was read. */
+export async function record(
+  writer: Writer,
+  prepared: PreparedRun,
+  now: number,
+  live = false,
+): Promise<Recorded> {
+  const { placement, verdict } = prepared;
+  if ((await followMerges(writer, placement.project)).excluded) return "leftOut";
+  const { id, facts, stored } = await find(writer, prepared.run, live);
+  if (facts.some(({ kind }) => kind === "forget")) return "leftOut";
+
+  const project = stored && !placement.named ? stored.project : placement.project;
+  const run = { ...prepared.run, id, project, ...(stored && !placement.named && { taskId: stored.taskId }) };
+  const subject = `run:${id}` as const;
+  // A fact's id is a digest of the whole reading, so two files that disagree on a run do not take turns
+  // replacing each other. What the user states outright is salted, so that it can be stated again.
+  const salt = String(facts.length);
+  const drafts: FactDraft[] = [];
+  const part = nextPart(stored, run);
+  if (part) {
+    const moved = stored !== undefined && stored.project !== project;
+    drafts.push({
+      id: digest(JSON.stringify(run), moved ? salt : ""),
+      kind: "run",
+      subject,
+      project,
+      payload: part,
+    });
+  }
+  if (verdict && JSON.stringify(verdict) !== JSON.stringify(recordedVerdict(facts))) {
+    drafts.push(verdictFact(run, verdict, prepared.corrects ? salt : ""));
+  }
+
+  const added = await appendFacts(writer, [...placement.remembered, ...drafts], now);
+  if (!added.some((fact) => fact.subject === subject)) return "unchanged";
+  return stored ? "updated" : "added";
+}

@@ -1,0 +1,106 @@
+import type { Context } from "../context.ts";
+import type { FactDraft } from "../model/fact.ts";
+import { type Reader, STALE_TYPES, type StaleType, type Writer } from "../store/port.ts";
+import { appendFacts, UPKEEP } from "./admit.ts";
+import { RULES_VERSION } from "./distil/index.ts";
+import { projectEntries } from "./projections/entries.ts";
+import { projectLessons } from "./projections/lessons.ts";
+import { projectProjects } from "./projections/projects.ts";
+import { projectRuns } from "./projections/runs.ts";
+import { projectTopics } from "./projections/topics.ts";
+
+/** The ids of the lessons that changed. */
+export interface Settled {
+  added: Set<string>;
+  updated: Set<string>;
+  removed: Set<string>;
+}
+
+/** How many of each are projected at once: enough to share the cost of a batch, few enough to bound memory. */
+const BATCH: Record<StaleType, number> = { project: 64, entry: 256, run: 64, topic: 128, lesson: 1024 };
+/** A transaction ends after about this long, so that other writers get their turn and a kill loses little work. */
+const TURN_MS = 400;
+
+const nothingSettled = (): Settled => ({ added: new Set(), updated: new Set(), removed: new Set() });
+
+async function rulesAreOld(reader: Reader): Promise<boolean> {
+  return ((await reader.records<number>(UPKEEP, ["rules"])).get("rules") ?? 0) < RULES_VERSION;
+}
+
+async function project(context: Context, writer: Writer, type: StaleType, names: string[], settled: Settled) {
+  if (type === "project") return projectProjects(writer, names);
+  if (type === "entry") return projectEntries(writer, names);
+  if (type === "run") return projectRuns(context, writer, names);
+  if (type === "topic") return projectTopics(context, writer, names);
+  const { added, updated, removed } = await projectLessons(writer, names);
+  for (const id of added) settled.added.add(id);
+  for (const id of updated) if (!settled.added.has(id)) settled.updated.add(id);
+  for (const id of removed) settled.removed.add(id);
+}
+
+/** Projects for one turn. Returns whether nothing is left. */
+async function takeTurn(context: Context, writer: Writer, settled: Settled): Promise<boolean> {
+  if (await rulesAreOld(writer)) {
+    await writer.markAllStale();
+    await writer.putRecords(UPKEEP, new Map([["rules", RULES_VERSION]]));
+  }
+  const end = performance.now() + TURN_MS;
+  for (const type of STALE_TYPES) {
+    for (
+      let names = await writer.stale(type, BATCH[type]);
+      names.length > 0;
+      names = await writer.stale(type, BATCH[type])
+    ) {
+      await project(context, writer, type, names, settled);
+      await writer.markFresh(type, names);
+      if (performance.now() > end) return false;
+    }
+  }
+  return true;
+}
+
+/** Rewrites the medium when something was forgotten, now that no projection quotes it. */
+async function purgeIfDue({ namespace, store }: Context): Promise<void> {
+  const due = async (reader: Reader) => (await reader.records<string>(UPKEEP, ["purge"])).get("purge");
+  const ticket = await due(namespace);
+  if (ticket === undefined) return;
+  await store.purge();
+  await namespace.write(async (writer) => {
+    if ((await due(writer)) === ticket) await writer.putRecords(UPKEEP, new Map([["purge", undefined]]));
+  });
+}
+
+/**
+ * Brings the projections up to date with the facts: judge, distil, consolidate, credit. What is out of date
+ * is recorded in the store, so any process finishes what a killed one began. `first` shares the first transaction.
+ */
+export async function settle(
+  context: Context,
+  first?: (writer: Writer) => Promise<unknown>,
+): Promise<Settled> {
+  const settled = nothingSettled();
+  let done = await context.namespace.write(async (writer) => {
+    await first?.(writer);
+    return takeTurn(context, writer, settled);
+  });
+  while (!done) {
+    // Longer than a waiting writer's pause, so that it gets the lock.
+    await new Promise((resume) => setTimeout(resume, 10));
+    done = await context.namespace.write((writer) => takeTurn(context, writer, settled));
+  }
+  await purgeIfDue(context);
+  return settled;
+}
+
+/** Adds facts, and settles. */
+export function commit(context: Context, drafts: FactDraft[]): Promise<Settled> {
+  return settle(context, (writer) => appendFacts(writer, drafts, context.now()));
+}
+
+/** Settles only if something is out of date, so that reading an up-to-date bank takes no lock. */
+export async function catchUp(context: Context): Promise<void> {
+  const { namespace } = context;
+  const stale = await Promise.all(STALE_TYPES.map((type) => namespace.stale(type, 1)));
+  const outdated = (await rulesAreOld(namespace)) && (await namespace.log(0, 1)).length > 0;
+  if (outdated || stale.some((names) => names.length > 0)) await settle(context);
+}

@@ -1,0 +1,36 @@
+import { BankError, messageOf } from "../model/error.ts";
+import { DEFINITIONS, type SettingName } from "./definitions.ts";
+import { readSettingsFile, writeSettingsFile } from "./file.ts";
+import { isSetting, type Place, parseSetting, settingsFiles } from "./load.ts";
+
+export function settingNamed(name: string): SettingName {
+  if (isSetting(name)) return name;
+  throw new BankError("invalid_setting", `"${name}" is no setting. See \`reasoningbank config list\`.`);
+}
+
+/** Writes one setting to the user's or the repository's file; `undefined` removes it. Returns the file's path. */
+export function saveSetting(
+  place: Place,
+  file: "user" | "repository",
+  name: SettingName,
+  given: unknown,
+): string {
+  const path = settingsFiles(place)[file];
+  if (file === "repository" && given !== undefined && !DEFINITIONS[name].repository) {
+    throw new BankError(
+      "invalid_setting",
+      `A repository's file may not set ${name}. Set it for yourself instead.`,
+    );
+  }
+  const values = readSettingsFile(path);
+  if (given === undefined) values.delete(name);
+  else values.set(name, parseSetting(name, given, path));
+  try {
+    writeSettingsFile(path, values);
+  } catch (error) {
+    throw new BankError("invalid_setting", `${path} cannot be written: ${messageOf(error)}.`, {
+      cause: error,
+    });
+  }
+  return path;
+}

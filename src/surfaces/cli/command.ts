@@ -1,0 +1,61 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { BankOptions } from "../../bank/open.ts";
+import type { Bank } from "../../bank.ts";
+import { print, printJson, warn } from "./terminal.ts";
+
+export interface GlobalOptions extends Pick<BankOptions, "bank" | "namespace" | "project" | "llm"> {
+  embedder?: string;
+  json?: boolean;
+}
+
+/** What a command answers: a value for `--json`, and the same for a person. */
+export interface Answer {
+  value: unknown;
+  text(): string | Promise<string>;
+  failed?: boolean;
+}
+
+export function answer<T>(value: T, text: (value: T) => string | Promise<string>, failed = false): Answer {
+  return { value, text: () => text(value), failed };
+}
+
+/** Adds a command whose help ends with examples of its arguments. */
+export function define(parent: Command, usage: string, description: string, ...examples: string[]): Command {
+  const lines = examples.map((example) => `  reasoningbank ${example}`).join("\n");
+  return parent
+    .command(usage)
+    .description(description)
+    .addHelpText("after", examples.length > 0 ? `\nExamples:\n${lines}` : "");
+}
+
+export function bankOptions(command: Command): BankOptions {
+  const { bank, namespace, project, embedder, llm } = command.optsWithGlobals<GlobalOptions>();
+  return { bank, namespace, project, embedder, llm, onWarning: warn };
+}
+
+export async function reply(command: Command, { value, text, failed }: Answer): Promise<void> {
+  if (command.optsWithGlobals<GlobalOptions>().json) printJson(value);
+  else print(await text());
+  if (failed) process.exitCode = 1;
+}
+
+/** An action that opens the bank and prints what `run` answers. `run` gets the arguments, then all options. */
+export function onBank<Arguments extends unknown[]>(
+  run: (bank: Bank, ...args: Arguments) => Promise<Answer | undefined>,
+) {
+  return async function (this: Command): Promise<void> {
+    const { openBank } = await import("../../bank.ts");
+    const bank = await openBank(bankOptions(this));
+    try {
+      const answered = await run(bank, ...([...this.processedArgs, this.optsWithGlobals()] as Arguments));
+      if (answered) await reply(this, answered);
+    } finally {
+      await bank.close();
+    }
+  };
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Expected a whole number.");
+  return Number(text);
+}

@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import type { Check } from "../../../bank/checkup.ts";
+import { answer, bankOptions, define, reply } from "../command.ts";
+import { green, red, yellow } from "../terminal.ts";
+
+function checkLines(checks: Check[]): string {
+  const marks = { ok: green("✓"), warning: yellow("!"), failed: red("✗") };
+  const room = Math.max(...checks.map(({ name }) => name.length));
+  return checks
+    .map(({ name, status, detail }) => `${marks[status]} ${name.padEnd(room)}  ${detail}`)
+    .join("\n");
+}
+
+export function register(program: Command): void {
+  define(program, "doctor", "check the bank, the settings and the installation", "doctor").action(
+    async (_, command: Command) => {
+      const { checkup } = await import("../../../bank/checkup.ts");
+      const checks = await checkup(bankOptions(command));
+      const ok = checks.every(({ status }) => status !== "failed");
+      await reply(
+        command,
+        answer({ ok, checks }, () => checkLines(checks), !ok),
+      );
+    },
+  );
+}

@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import type { LearnProgress } from "../../../bank/learn-files.ts";
+import { counted } from "../../../model/text.ts";
+import { answer, define, onBank } from "../command.ts";
+import { progress } from "../progress.ts";
+import { warn } from "../terminal.ts";
+import { findingsPage, learnedLine } from "../views/findings.ts";
+
+const SHOWN_NOTES = 5;
+
+interface Options {
+  outcomes?: string;
+  verbose?: boolean;
+  project?: string;
+}
+
+export function register(program: Command): void {
+  define(
+    program,
+    "learn [paths...]",
+    'learn from transcripts: files, folders or "-" (default: your Claude Code and Codex history)',
+    "learn",
+    "learn ./trajectories --outcomes results.csv --project shop",
+  )
+    .option("--outcomes <file>", "a CSV or JSON file of run ids and results")
+    .option("--verbose", "name every file that was skipped or read in part")
+    .action(
+      onBank(async (bank, paths: string[], { outcomes, verbose, project }: Options) => {
+        const bar = progress();
+        const onProgress = ({ stage, files, totalFiles, runs }: LearnProgress) =>
+          stage === "reading"
+            ? bar.update(
+                `Reading file ${files + 1} of ${totalFiles}: ${counted(runs, "run")}`,
+                files / totalFiles,
+              )
+            : bar.update(`Drawing lessons from ${counted(runs, "run")}`);
+        const learned = await bank.learnFiles(paths, { outcomes, onProgress }).finally(bar.end);
+
+        const notes = [
+          ...learned.skipped.map(({ path, reason }) => `skipped ${path}: ${reason}`),
+          ...learned.warnings.map(({ path, reason }) => `${path}: ${reason}`),
+        ];
+        const shown = verbose ? notes : notes.slice(0, SHOWN_NOTES);
+        for (const note of shown) warn(note);
+        if (notes.length > shown.length)
+          warn(`and ${notes.length - shown.length} more; --verbose names them all`);
+
+        const page = async () =>
+          learned.files === 0
+            ? learnedLine(learned, paths)
+            : `${learnedLine(learned, paths)}\n${findingsPage(await bank.findings({ project }), await bank.stats())}`;
+        return answer(learned, page, paths.length > 0 && learned.files === 0);
+      }),
+    );
+}

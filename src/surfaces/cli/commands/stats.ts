@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import type { Stats } from "../../../bank/stats.ts";
+import { counted } from "../../../model/text.ts";
+import { answer, define, onBank } from "../command.ts";
+import { bold, table } from "../terminal.ts";
+
+const SHOWN_FAILURES = 10;
+
+function breakdown(counts: Record<string, number>): string {
+  return Object.entries(counts)
+    .map(([name, count]) => `${count.toLocaleString("en-US")} ${name}`)
+    .join(", ");
+}
+
+function statsPage(stats: Stats): string {
+  const failures = stats.failures
+    .slice(0, SHOWN_FAILURES)
+    .map((failure) => [failure.count, failure.tool, failure.class]);
+  return [
+    `${bold(counted(stats.runs, "run"))} in ${counted(stats.projects, "project")}: ${breakdown(stats.verdicts)}`,
+    `${bold(counted(stats.steps, "step"))}, of which ${stats.errors.toLocaleString("en-US")} met an error`,
+    bold(counted(stats.lessons, "lesson")) +
+      (stats.lessons > 0 ? `: ${breakdown(stats.lessonsByKind)} (${breakdown(stats.lessonsByStatus)})` : ""),
+    ...(failures.length > 0 ? ["", table(["ERRORS", "TOOL", "CLASS"], failures)] : []),
+  ].join("\n");
+}
+
+export function register(program: Command): void {
+  define(program, "stats", "count what the bank holds", "stats --json").action(
+    onBank(async (bank) => answer(await bank.stats(), statsPage)),
+  );
+}

@@ -1,0 +1,51 @@
+import { Command, CommanderError } from "commander";
+import { BankError } from "../../model/error.ts";
+import { VERSION } from "../../version.ts";
+import { warn } from "./terminal.ts";
+
+type Loader = () => Promise<{ register(program: Command): void }>;
+
+/** In the order that help shows. Only the command that was named is loaded, which keeps start-up short. */
+const COMMANDS = new Map<string, Loader>([
+  ["learn", () => import("./commands/learn.ts")],
+  ["lessons", () => import("./commands/lessons.ts")],
+  ["runs", () => import("./commands/runs.ts")],
+  ["projects", () => import("./commands/projects.ts")],
+  ["stats", () => import("./commands/stats.ts")],
+  ["export", () => import("./commands/transfer.ts")],
+  ["import", () => import("./commands/transfer.ts")],
+  ["config", () => import("./commands/config.ts")],
+  ["doctor", () => import("./commands/doctor.ts")],
+]);
+
+export async function buildProgram(name = ""): Promise<Command> {
+  const program = new Command("reasoningbank")
+    .description("Learns lessons from AI agents' runs, and recalls the right one at the right moment.")
+    .version(VERSION, "--version", "show the version")
+    .option("--bank <path>", "the bank's file (default: in your data folder)")
+    .option("--namespace <name>", 'the part of the bank in use (default: "default")')
+    .option("--project <name>", "the project (default: this folder's repository)")
+    .option("--embedder <name>", "none, local, or PROVIDER:MODEL")
+    .option("--llm <provider:model>", "a model to judge and distil with (default: none)")
+    .option("--json", "print one JSON value on stdout")
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("(add --help to see the usage)")
+    .exitOverride();
+  const named = COMMANDS.get(name);
+  const modules = await Promise.all((named ? [named] : [...COMMANDS.values()]).map((load) => load()));
+  for (const { register } of new Set(modules)) register(program);
+  return program;
+}
+
+export async function main(args: string[]): Promise<void> {
+  try {
+    await (await buildProgram(args[0])).parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+    } else if (error instanceof BankError) {
+      warn(error.message);
+      process.exitCode = 1;
+    } else throw error;
+  }
+}

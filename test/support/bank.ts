@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { type BankOptions, openBank, type RecordedRun } from "../../src/index.ts";
+import { scratch } from "./scratch.ts";
+
+export function scratchBankPath(): string {
+  return join(scratch(), "bank.db");
+}
+
+/** A bank in a new file, closed when the test ends. */
+export async function scratchBank(options: BankOptions = {}) {
+  const bank = await openBank({ bank: scratchBankPath(), cwd: scratch(), ...options });
+  onTestFinished(() => bank.close());
+  return bank;
+}
+
+export const MISSING_VITEST = "sh: 1: vitest: not found";
+
+/** A run in project `shop` that meets a missing test runner and installs the dependencies. Each `n` is another task. */
+export function fixedRun(n: number, more: Partial<RecordedRun> = {}): RecordedRun {
+  return {
+    id: `run-${n}`,
+    task: `Add route number ${n}`,
+    project: "shop",
+    startedAt: Date.UTC(2026, 0, 1) + n * 3_600_000,
+    steps: [
+      { tool: "bash", input: "npm test", output: MISSING_VITEST, exitCode: 127 },
+      { tool: "bash", input: "npm ci", output: "added 120 packages", exitCode: 0 },
+      { tool: "bash", input: "npm test", output: "12 passed", exitCode: 0 },
+    ],
+    ...more,
+  };
+}
