@@ -14,9 +14,6 @@ const BOOKKEEPING = new Set(
 );
 const WORK = new Set(["user", "assistant", "system", "attachment", "pr-link"]);
 
-/** Commands whose arguments set up Claude Code itself, and ask for no work. */
-const SETTINGS_COMMAND =
-  /^\/(?:add-dir|agents|clear|color|compact|config|context|effort|export|fast|login|mcp|memory|model|output-style|permissions|plugins?|rename|resume|theme)$/;
 const COMPACTION = "This session is being continued from a previous conversation";
 
 export const claudeCode: Format = {
@@ -72,10 +69,12 @@ class Transcript implements RecordReader {
   }
 }
 
-function readAssistant(record: Fields, { draft, facts, context }: Conversation): void {
+function readAssistant(record: Fields, conversation: Conversation): void {
   const { content, model } = fieldsOf(record.message);
   // The host writes these itself, to report an outage or to fill a gap.
   if (model === "<synthetic>" || record.isApiErrorMessage === true) return;
+  conversation.answered();
+  const { draft, facts, context } = conversation;
   const at = timeOf(record.timestamp);
   facts.model = textOf(model) ?? facts.model;
   facts.session = textOf(record.sessionId) ?? facts.session;
@@ -98,17 +97,21 @@ function readUser(record: Fields, conversation: Conversation): void {
   if (record.isMeta === true || (record.isSidechain !== true && !isFromPerson(record))) return;
   const text = contentText(content);
   const id = textOf(record.uuid);
+  const command = slashRequestIn(text);
   if (results.length > 0) conversation.draft.hear(requestIn(text));
   else if (record.isCompactSummary === true || text.startsWith(COMPACTION))
     conversation.resume({ task: intentIn(text), id, at });
-  else if (text !== "Warmup") conversation.request(slashRequestIn(text) ?? requestIn(text), { id, at });
+  else if (command) conversation.requestIfAnswered({ task: command, id, at });
+  else if (text !== "Warmup") conversation.request(requestIn(text), { id, at });
 }
 
 function readResult(block: Fields, record: Fields, conversation: Conversation): void {
   const step = conversation.draft.find(textOf(block.tool_use_id));
   if (!step) return;
-  const text = withoutHostBlocks(contentText(block.content), "system-reminder");
-  const { interrupted, backgroundTaskId, returnCodeInterpretation } = fieldsOf(record.toolUseResult);
+  const { interrupted, backgroundTaskId, returnCodeInterpretation, stdout } = fieldsOf(record.toolUseResult);
+  const shown = withoutHostBlocks(contentText(block.content), "system-reminder");
+  // The agent is shown only a preview of a long output.
+  const text = (shown.startsWith("<persisted-output>") && textOf(stdout)) || shown;
   // Claude Code flags every other exit status, unless it has an explanation such as grep's "no matches".
   const exitedWithZero =
     step.tool === "Bash" && interrupted === false && !backgroundTaskId && !returnCodeInterpretation;
@@ -135,9 +138,8 @@ function slashRequestIn(text: string): string | undefined {
     ? between(text, "<command-name>", "</command-name>")?.trim()
     : undefined;
   if (!name) return undefined;
-  const command = name.startsWith("/") ? name : `/${name}`;
   const words = between(text, "<command-args>", "</command-args>")?.trim() ?? "";
-  return SETTINGS_COMMAND.test(command) ? "" : `${command} ${words}`.trim();
+  return `/${name.replace(/^\//, "")} ${words}`.trim();
 }
 
 /** What the user wanted, as a compaction's summary puts it. */

@@ -25,6 +25,7 @@ export class Conversation {
   readonly context: NonNullable<RunFacts["context"]> = {};
   draft = new RunDraft();
   #request: Request | undefined;
+  #unanswered: Request | undefined;
   #ready: Reading[] = [];
   #waitingTokens = 0;
   #identify: (task: string, first: Step) => string | undefined;
@@ -36,6 +37,7 @@ export class Conversation {
 
   /** The user wrote `text` while the agent was waiting. */
   request(text: string, { id, at }: Omit<Request, "task"> = {}): void {
+    this.#unanswered = undefined;
     if (!text || isGoAhead(text)) return;
     const { steps, answer } = this.draft;
     if (this.#request && steps.length === 0 && text.length <= SHORT_REQUEST && answer?.endsWith("?")) {
@@ -48,8 +50,18 @@ export class Conversation {
     this.#request = { task: text, id, at };
   }
 
+  /** A slash command, which may be for the host alone (`/model`). It is a request only if the agent replies. */
+  requestIfAnswered(request: Request): void {
+    this.#unanswered = request;
+  }
+
+  answered(): void {
+    if (this.#unanswered) this.request(this.#unanswered.task, this.#unanswered);
+  }
+
   /** Names the work under way in a file that starts after its request. */
   resume(request: Request): void {
+    this.#unanswered = undefined;
     this.#request ??= request;
   }
 
@@ -94,7 +106,8 @@ export class Conversation {
     const known = defined(this.context);
     const context = Object.keys(known).length > 0 ? known : undefined;
     this.#ready.push(...draft.finish({ ...this.facts, id, task, taskId, startedAt, context, reaction }));
-    this.#waitingTokens += draft.steps.reduce((sum, step) => sum + (step.tokens ?? 0), task.length);
+    const spoken = task.length + (draft.answer?.length ?? 0);
+    this.#waitingTokens += draft.steps.reduce((sum, step) => sum + (step.tokens ?? 0), spoken);
   }
 }
 

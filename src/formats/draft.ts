@@ -2,10 +2,12 @@ import { commandOf } from "../model/call.ts";
 import { stripInjected } from "../model/injected.ts";
 import { asText } from "../model/json.ts";
 import type { RecordedRun, Step } from "../model/run.ts";
-import { estimateTokens } from "../model/text.ts";
 import { defined } from "./fields.ts";
 import { heldJson, heldText, MAX_RUN_LENGTH, MAX_RUN_STEPS } from "./limits.ts";
 import type { Reading } from "./source.ts";
+
+/** Of the messages before a call, the last few are what led to it. */
+const MAX_THOUGHTS = 8;
 
 /** What came of a call. */
 export type CallResult = Pick<Step, "output" | "error" | "exitCode" | "skipped" | "feedback">;
@@ -19,7 +21,7 @@ export class RunDraft {
   /** The agent's last message so far. */
   answer: string | undefined;
   #byId = new Map<string, Step>();
-  #thought = "";
+  #thoughts: string[] = [];
   #length = 0;
   #dropped = 0;
   #startedAt: number | undefined;
@@ -35,21 +37,23 @@ export class RunDraft {
 
   /** The agent reasoned about its next call. */
   think(text: string): void {
-    if (text.trim()) this.#thought = heldText(`${this.#thought}\n\n${text.trim()}`.trimStart());
+    if (text.trim()) this.#thoughts.push(heldText(text.trim()));
+    if (this.#thoughts.length > MAX_THOUGHTS) this.#thoughts.shift();
   }
 
   call({ id, tool, input, at }: { id?: string; tool: string; input?: unknown; at?: number }): Step {
     const held = input === undefined ? undefined : heldJson(input);
+    const command = commandOf({ tool, input: held })?.trim();
+    const thought = this.#thoughts.splice(0).join("\n\n");
     const step = defined<Step>({
       id,
       tool,
-      input: commandOf({ tool, input: held })?.trim() ?? held,
-      thought: this.#thought || undefined,
+      input: command ?? held,
+      thought: heldText(thought) || undefined,
       at,
-      tokens: estimateTokens(this.#thought) + estimateTokens(asText(input)),
+      tokens: tokensIn(thought) + tokensIn(command ?? asText(input)),
       skipped: "unanswered",
     });
-    this.#thought = "";
     this.#touch(at);
     this.#makeRoom();
     this.#length += lengthOf(step);
@@ -74,7 +78,7 @@ export class RunDraft {
       if (text === undefined) continue;
       const held = heldText(stripInjected(text));
       this.#length += held.length - (step[field]?.length ?? 0);
-      step.tokens = (step.tokens ?? 0) + estimateTokens(text) - estimateTokens(step[field] ?? "");
+      step.tokens = (step.tokens ?? 0) + tokensIn(text) - tokensIn(step[field] ?? "");
       step[field] = held;
     }
     if (at !== undefined && step.at !== undefined && at >= step.at) step.durationMs = at - step.at;
@@ -83,7 +87,7 @@ export class RunDraft {
 
   /** The user spoke while the run went on. */
   hear(text: string, step = this.steps.at(-1)): void {
-    this.#thought = "";
+    this.#thoughts = [];
     if (!step || !text) return;
     step.feedback = heldText(step.feedback ? `${step.feedback}\n${text}` : text);
     this.#length += text.length;
@@ -127,4 +131,9 @@ function lengthOf({ input, output, error, thought, feedback }: Step): number {
     (sum, text) => sum + (text?.length ?? 0),
     0,
   );
+}
+
+/** Four bytes to a token. Counting them natively matters here, where every byte of output passes. */
+function tokensIn(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / 4);
 }

@@ -14,10 +14,12 @@ const TOO_LONG = `over ${MAX_RECORD_LENGTH / MEGABYTE} MB`;
 export async function* readJsonRecords(path: string): AsyncGenerator<JsonRecord> {
   const splitter = new LineSplitter();
   let held = "";
+  let hasLineEnd = false;
   let isDocument: boolean | undefined;
   for await (const chunk of readChunks(path, { strict: false })) {
     held += chunk;
-    if (isDocument === undefined && held.length >= LOOK_AHEAD) isDocument = spansLines(held);
+    hasLineEnd ||= chunk.includes("\n");
+    if (isDocument === undefined && hasLineEnd && held.length >= LOOK_AHEAD) isDocument = spansLines(held);
     if (isDocument === false) {
       for (const line of splitter.push(held)) yield parseLine(line);
       held = "";
@@ -29,12 +31,11 @@ export async function* readJsonRecords(path: string): AsyncGenerator<JsonRecord>
   else yield* [...splitter.push(held), ...splitter.end()].map(parseLine);
 }
 
+/** A first line that is broken, with a record after it, is a damaged line and not a document's opening. */
 function spansLines(text: string): boolean {
-  const [first = "", second] = text.slice(0, LOOK_AHEAD).trim().split("\n", 2);
-  if (!/^[{[]/.test(first)) return false;
-  // An opening line that is too long to judge is taken as a document's only if the next is indented.
-  if (second === undefined) return /^\s/.test(text.slice(text.indexOf("\n", LOOK_AHEAD) + 1 || text.length));
-  return tryJson(first) === undefined && (first.startsWith("[") || !second.startsWith("{"));
+  const [first = "", second] = text.trim().split("\n", 2);
+  if (second === undefined || !/^[{[]/.test(first)) return false;
+  return (first.startsWith("[") || !second.startsWith("{")) && tryJson(first) === undefined;
 }
 
 function parseLine({ number: line, text, ended }: Line): JsonRecord {

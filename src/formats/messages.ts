@@ -148,7 +148,8 @@ function* readList(record: Fields): Generator<Reading> {
 
 export const messageLists: Format = {
   whyEmpty: "no request in these messages led to a tool call",
-  recognises: (record) => isMessage(record) || messagesIn(record).length > 0,
+  recognises: (record) =>
+    !Array.isArray(record.steps) && (isMessage(record) || messagesIn(record).length > 0),
   open() {
     const conversation = new Conversation(idFromFirstCall);
     return {

@@ -5,7 +5,10 @@ import { between } from "./fields.ts";
 const HOST_TAG =
   /<(system-reminder|command-(?:name|message|args)|local-command-[a-z]{1,20}|bash-(?:input|stdout|stderr)|task-notification|ide_[a-z_]{1,30}|user-(?:prompt-submit-hook|memory-input)|session-start-hook|environment_context|user_(?:instructions|shell_command)|turn_aborted|subagent_notification|hook_prompt|teammate-message|cross-session-message)(?: [^<>]{0,200})?>/g;
 
-/** `text` without the blocks of the host, and without what the product injected. */
+/** Each costs a search to the end of the text. */
+const MAX_UNCLOSED_TAGS = 16;
+
+/** `text` without the blocks of the host, or without `only` one kind of them. */
 export function withoutHostBlocks(text: string, only?: string): string {
   let kept = "";
   let from = 0;
@@ -14,13 +17,13 @@ export function withoutHostBlocks(text: string, only?: string): string {
     if (index < from || unclosed.has(tag) || (only && tag !== only)) continue;
     const close = text.indexOf(`</${tag}>`, index);
     if (close < 0) {
-      unclosed.add(tag);
+      if (unclosed.add(tag).size > MAX_UNCLOSED_TAGS) break;
       continue;
     }
     kept += text.slice(from, index);
     from = close + `</${tag}>`.length;
   }
-  return stripInjected(kept + text.slice(from));
+  return kept + text.slice(from);
 }
 
 /** What the user wrote in a message, which is "" when its host wrote all of it. */
@@ -28,7 +31,10 @@ export function requestIn(message: string): string {
   // The host's own words go on after these, outside any block.
   if (/^\s*(?:# AGENTS\.md instructions|<task-notification>|Caveat: The messages below)/.test(message))
     return "";
-  const own = withoutHostBlocks(message).replace(/\[Request interrupted by user[a-z ]{0,20}\]/g, "");
+  const own = withoutHostBlocks(stripInjected(message)).replace(
+    /\[Request interrupted by user[a-z ]{0,20}\]/g,
+    "",
+  );
   // Codex's editor extension puts the open tabs first.
   return own
     .slice(own.startsWith("# Context from my IDE") ? afterLast(own, "## My request for Codex:") : 0)

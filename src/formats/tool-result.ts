@@ -1,6 +1,7 @@
 // Each harness wraps a command's output in its own way, and the wrapping survives when a
 // conversation is converted to another format. So every format unwraps here.
 import { SHELL, toolFamily } from "../model/call.ts";
+import { INJECTED_OPEN } from "../model/injected.ts";
 import type { CallResult } from "./draft.ts";
 import { between, decoded, fieldsOf, numberOf, textOf } from "./fields.ts";
 
@@ -31,6 +32,8 @@ export function flaggedResult(tool: string, wrapped: string): CallResult {
   const skipped = notRun(text);
   if (skipped) return skipped;
   const exit = toolFamily(tool) === SHELL ? /^(?:Error: )?Exit code (-?\d+)(?:\n|$)/.exec(text) : null;
+  // The product's own hook stopped the call, to warn of it.
+  if (!exit && text.includes(INJECTED_OPEN)) return { skipped: "unapproved" };
   if (!exit) return { error: text.trim() || "The tool reported a failure" };
   const output = text.slice(exit[0].length);
   return notRun(output)?.skipped === "cancelled"
