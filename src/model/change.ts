@@ -1,4 +1,4 @@
-import { type Call, commandOf, SHELL, sameCall, toolFamily } from "./call.ts";
+import { type Call, commandOf, sameCall } from "./call.ts";
 import { argumentsOf, shapeOf } from "./call-forms.ts";
 import { type Action, actionsOf } from "./shell/action.ts";
 
@@ -6,13 +6,26 @@ import { type Action, actionsOf } from "./shell/action.ts";
  * One thing that an agent can do differently, written as its sort, what it applies to, and a detail.
  *
  * - `run`: a command, perhaps with one operand. `flag`, `env`, `wrap`: an option, variable or wrapper added.
+ * - `launch`: the same program started another way. `background`: the command left running with `&`.
  * - `drop`: an option, wrapper or argument left out. `code`: a name used in a script.
  * - `call`: a structured tool. `pass`: an argument added. `shape`: an argument written another way.
  * - `vary`: an argument given another value. `retry`: the same call again.
  */
 export type Change = [sort: ChangeSort, target: string, detail: string];
 export type ChangeSort =
-  "run" | "flag" | "env" | "wrap" | "drop" | "code" | "call" | "pass" | "shape" | "vary" | "retry";
+  | "run"
+  | "flag"
+  | "env"
+  | "wrap"
+  | "launch"
+  | "background"
+  | "drop"
+  | "code"
+  | "call"
+  | "pass"
+  | "shape"
+  | "vary"
+  | "retry";
 
 const MAX_OPERANDS = 12;
 const CODE_CHARS = 20_000;
@@ -29,6 +42,7 @@ export function changesInAction({ head, flags, operands, command }: Action): Cha
   for (const wrapper of command.wrappers) changes.push(["wrap", wrapper, ""]);
   if (!head || head === "export") return changes;
   changes.push(["run", head, ""]);
+  if (command.operator === "&") changes.push(["background", "", ""]);
   for (const flag of flags) changes.push(["flag", head, flag]);
   for (const operand of operands.slice(0, MAX_OPERANDS))
     if (/^[\w@.:/+[\]=<>~-]{1,60}$/.test(operand)) changes.push(["run", head, bareOperand(operand)]);
@@ -66,23 +80,34 @@ function changesInArguments(call: Call): Change[] {
 
 /** Whether `call` makes a change. Those that only a comparison shows need the call that failed. */
 export function makesChange(call: Call, change: Change, failed?: Call): boolean {
+  if (change[0] === "retry") return !!failed && sameCall(call, failed);
+  const command = commandOf(call);
+  return command === undefined ? inArguments(call, change, failed) : inCommand(command, change, failed);
+}
+
+function inArguments(call: Call, change: Change, failed?: Call): boolean {
   const [sort, target, detail] = change;
-  const shell = toolFamily(call.tool) === SHELL;
-  const actions = shell ? actionsOf(commandOf(call) ?? "") : [];
-  if (sort === "code") {
-    const code = shell ? actions.map((action) => action.code ?? "").join("\n") : codeInArguments(call);
-    return namesInCode(code).has(target);
-  }
-  if (sort === "retry") return !!failed && sameCall(call, failed);
+  if (sort === "code") return namesInCode(codeInArguments(call)).has(target);
+  if (sort === "drop") return call.tool === target && valuesOf(call, detail) === "[]";
   if (sort === "vary")
     return call.tool === target && !!failed && valuesOf(call, detail) !== valuesOf(failed, detail);
-  if (sort === "drop" && !shell) return call.tool === target && valuesOf(call, detail) === "[]";
-  if (sort === "drop")
-    return actions.some(
-      ({ head, flags, command }) => head === target && ![...flags, ...command.wrappers].includes(detail),
-    );
-  const made = shell ? actions.flatMap(changesInAction) : changesInArguments(call);
-  return made.some((other) => changeKey(other) === changeKey(change));
+  return changesInArguments(call).some((made) => changeKey(made) === changeKey(change));
+}
+
+function inCommand(command: string, change: Change, failed?: Call): boolean {
+  const [sort, target, detail] = change;
+  const actions = actionsOf(command);
+  if (sort === "code") return actions.some(({ code }) => namesInCode(code ?? "").has(target));
+  if (sort === "launch") return actions.some(({ launcher }) => launcher === target);
+  if (sort !== "drop")
+    return actions.flatMap(changesInAction).some((made) => changeKey(made) === changeKey(change));
+  const has = (action: Action) => [...action.flags, ...action.command.wrappers].includes(detail);
+  const heads = target
+    ? [target]
+    : actionsOf((failed && commandOf(failed)) ?? "")
+        .filter(has)
+        .map(({ head }) => head);
+  return !actions.some(has) && actions.some(({ head }) => heads.includes(head));
 }
 
 /** What a call passes under one name, as text to compare. */

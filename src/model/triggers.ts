@@ -1,10 +1,11 @@
-import { type Call, SHELL, toolFamily } from "./call.ts";
+import { type Call, commandOf, toolFamily } from "./call.ts";
 import { formsOf } from "./call-forms.ts";
 import { failureOfText } from "./errors/detect.ts";
-import { identify, SLOT } from "./errors/signature.ts";
-import type { Failure } from "./failure.ts";
+import { errorLines } from "./errors/lines.ts";
+import { during, type Identity, identify, SLOT } from "./errors/signature.ts";
 import { type Fix, followsFix } from "./fix.ts";
 import type { Lesson } from "./lesson.ts";
+import { actionsOf, installs } from "./shell/action.ts";
 
 /** An error that was just met, or with no `error`, a call that is about to run. */
 export interface Situation {
@@ -25,6 +26,8 @@ const GLOBAL_FIT = 0.75;
 /** The share of the fit that rests on the lesson's confidence. It orders the fixes of one error. */
 const CONFIDENCE_SHARE = 0.1;
 
+const MAX_MISSING = 4;
+
 /** A name comes from a tool's output, so only one that is inert in a shell and in a prompt fills a slot. */
 const SAFE_NAME = /^@?\w[\w.+-]{0,50}(?:\/\w[\w.-]{0,40}){0,3}$/;
 
@@ -34,19 +37,33 @@ export const callTrigger = (form: string) => `call:${form}`;
 /** The keys to look up among the lessons' `triggers`. */
 export function triggersFor({ error, call }: Situation): string[] {
   if (error === undefined) return call ? formsOf(call).map(callTrigger) : [];
-  const { signature, template } = failureIn(error);
-  return (template ? [signature, template] : [signature]).map(errorTrigger);
+  const keys = identitiesIn(error, call).flatMap(({ signature, template }) =>
+    [signature, template ?? []].flat(),
+  );
+  return [...new Set(keys)].map(errorTrigger);
 }
 
 /** The triggers for a lesson that someone writes about an error. It is found whichever tool met the error. */
-export function triggersOfError(error: string, _tool?: string): string[] {
-  return [errorTrigger(failureIn(error).signature)];
+export function triggersOfError(error: string): string[] {
+  return identitiesIn(error)
+    .slice(0, 1)
+    .map(({ signature }) => errorTrigger(signature));
 }
 
-/** Failed assertions share a signature in a run, but a lesson can only be about one of them. */
-function failureIn(error: string): Failure {
+/** The error that a text states, then whatever else it says is missing. */
+function identitiesIn(error: string, call?: Call): Identity[] {
   const failure = failureOfText(error);
-  return failure.expected ? { ...failure, ...identify(failure.message) } : failure;
+  // Failed assertions share a signature in a run, but a lesson can only be about one of them.
+  const main = identify(failure.message);
+  const running = failure.class === "timeout" && call ? actionsOf(commandOf(call) ?? "") : [];
+  const missing = errorLines(error)
+    .filter(({ form }) => form === "missing")
+    .slice(0, MAX_MISSING);
+  return [
+    main,
+    ...running.map(({ head }) => ({ signature: during(main.signature, head) })),
+    ...missing.map(({ text }) => identify(text)),
+  ];
 }
 
 /** How well a lesson found by its triggers fits, with a template filled in. Undefined when it does not apply. */
@@ -69,16 +86,25 @@ function fitCall(lesson: Lesson, situation: Situation): Fitted | undefined {
 
 function fitError(lesson: Lesson, error: string, call: Call | undefined): Fitted | undefined {
   const { fix, triggers = [] } = lesson;
-  if (call && fix && lesson.source === "mined" && !sameTool(fix, call)) return undefined;
-  const { signature, template, subject = "" } = failureIn(error);
-  if (triggers.includes(errorTrigger(signature))) return { lesson, fit: 1 };
-  if (!template || !triggers.includes(errorTrigger(template)) || !SAFE_NAME.test(subject)) return undefined;
-  if (fix?.nameWords && !wordsOfName(subject).some((word) => fix.nameWords?.includes(word))) return undefined;
-  return { lesson: filled(lesson, subject), fit: TEMPLATE_FIT };
+  if (call && fix && lesson.source === "mined" && fix.tool !== toolFamily(call.tool)) return undefined;
+  // A call that already does as the lesson says has failed for another reason.
+  if (call && fix?.change && fix.change[0] !== "run" && followsFix(lesson, call)) return undefined;
+  const identities = identitiesIn(error, call);
+  if (identities.some(({ signature }) => triggers.includes(errorTrigger(signature))))
+    return { lesson, fit: 1 };
+  const name = identities.find(
+    ({ template }) => template && triggers.includes(errorTrigger(template)),
+  )?.subject;
+  return name !== undefined && takesName(fix, name)
+    ? { lesson: filled(lesson, name), fit: TEMPLATE_FIT }
+    : undefined;
 }
 
-function sameTool(fix: Fix, call: Call): boolean {
-  return fix.tool === toolFamily(call.tool) || (fix.tool === SHELL && call.tool === "");
+function takesName(fix: Fix | undefined, name: string): boolean {
+  if (!SAFE_NAME.test(name)) return false;
+  if (fix?.nameWords) return wordsOfName(name).some((word) => fix.nameWords?.includes(word));
+  // `a.b` is a part of a package that may well be installed, and no package to fetch.
+  return !(fix?.change && installs(fix.change[1]) && /^[\w-]+(?:\.\w+)+$/.test(name));
 }
 
 /** `test_app` has the words `test` and `app`. */

@@ -1,11 +1,14 @@
 import { commandOf, SHELL, toolFamily } from "../call.ts";
+import { purposeOf } from "../checks/purpose.ts";
+import { testReport } from "../checks/report.ts";
 import type { Failure } from "../failure.ts";
 import { asText, isObject, tryJson } from "../json.ts";
 import type { Step } from "../run.ts";
-import { isGlue, onlyLooks, printsFiles } from "../shell/looking.ts";
-import { baseName, parseShell, type SimpleCommand } from "../shell/parse.ts";
+import { onlyLooks } from "../shell/looking.ts";
+import { parseShell, type SimpleCommand } from "../shell/parse.ts";
 import { classifyError } from "./classify.ts";
-import { type ErrorLine, errorLines, FORMS, plainLine } from "./lines.ts";
+import { credibleLines } from "./credible.ts";
+import { briefLine, complaintIn, type ErrorLine, errorLines, FORMS, firstLine } from "./lines.ts";
 import { missingIn } from "./missing.ts";
 import { identify } from "./signature.ts";
 
@@ -22,10 +25,9 @@ const TIMED_OUT = 124;
 /** A tool's answer that is longer than this holds data, even if it starts with "Error". */
 const ERROR_ANSWER_CHARS = 2000;
 
-const STATUS_LINE =
-  /^(?:Error: )?(?:exit (?:code|status)|(?:process|command) exited with(?: code)?):? -?\d+\.?$/i;
 const READING_TOOL = /read|view|cat$|grep|glob|open_?file|logs?$/i;
-const CHECKING = /repro|\btests?\b|test_|_test|pytest|vitest|jest|rspec|runtests|verify/i;
+const REPRODUCTION = /repro|\btests?\b|test_|_test|verify/i;
+const QUESTION = /^(?:[ef]?grep|rg|diff|cmp|which|test|\[|pgrep|command)$/;
 const CODE_BUG =
   /\b(?:Type|Value|Key|Index|Attribute|Name|Reference|Range|ZeroDivision|UnboundLocal|Recursion|NotImplemented|JSONDecode|NoMethod|Syntax|Indentation)Error\b|NullPointerException|OutOfBounds|^panic: runtime|^Exception: |error\[E\d+\]|error TS\d+|:\d+: error: /;
 
@@ -50,7 +52,7 @@ export function failureOfText(text: string): Failure {
   const stated = errorInJson(text) ?? text;
   const lines = errorLines(stated);
   const line = mostTelling(lines);
-  return line ? fromLine(line, lines, "") : fromMessage(firstLine(stated));
+  return line ? fromLine(line, lines, false) : fromMessage(complaintIn(stated) || firstLine(stated));
 }
 
 function answersWithError(output: string): boolean {
@@ -75,48 +77,39 @@ function shellFailure(step: Step, text: string, reported: boolean): Failure | un
   const found = errorLines(text);
   if (found.length === 0 && !reported) return undefined;
   const commands = parseShell(commandOf(step) ?? "");
-  const looking = commands.length > 0 && commands.every(onlyLooks);
-  const lines = found.filter(credible(commands, looking, reported, step.exitCode));
-  const line = mostTelling(lines);
-  if (line) return fromLine(line, lines, commands.findLast((command) => !onlyLooks(command))?.text ?? "");
-  if (!reported) return undefined;
-  if (step.exitCode === TIMED_OUT) return fromMessage("Command timed out");
-  // `grep`, `diff`, `which` and `test` answer "no" with status 1.
-  const last = commands.at(-1);
-  const answeredNo = last && onlyLooks(last) && (looking || isQuestion(last)) && (step.exitCode ?? 1) === 1;
-  if (answeredNo && (step.exitCode || !firstLine(text))) return undefined;
-  return fromMessage(firstLine(step.error ?? "") || firstLine(text));
-}
-
-function isQuestion({ program }: SimpleCommand): boolean {
-  return /^(?:[ef]?grep|rg|diff|cmp|which|test|\[|pgrep|command)$/.test(program);
-}
-
-/** Tells the lines that the commands said themselves from those that they only showed. */
-function credible(commands: SimpleCommand[], looking: boolean, reported: boolean, exitCode?: number) {
-  const programs = new Set(commands.flatMap(({ program, wrappers }) => [baseName(program), ...wrappers]));
-  const shows = commands.some(
-    (command, index) => printsFiles(command) && commands[index - 1]?.operator !== "|",
+  const lines = credibleLines(
+    found,
+    commands,
+    reported ? "failed" : step.exitCode === 0 ? "passed" : "unknown",
   );
-  const masked = commands.some(({ operator }, index) => index < commands.length - 1 && operator !== "&&");
-  const ownWords = ({ text }: ErrorLine) => {
-    const missing = missingIn(text);
-    if (missing?.sort === "command") return programs.has(missing.name);
-    return programs.has(baseName(text.slice(0, Math.max(0, text.indexOf(": ")))));
-  };
-  return (line: ErrorLine): boolean => {
-    if (ownWords(line)) return true;
-    if (looking) return reported && (!shows || /^(?:fatal|error|\S*sh|\(eval\)):/.test(line.text));
-    if (reported) return true;
-    if (
-      commands.every((command) => isGlue(command) || printsFiles(command) || command.writes.length > 0) &&
-      shows
-    )
-      return false;
-    if (line.form === "missing" || line.form === "exception")
-      return masked || exitCode === undefined || !CHECKING.test(commands.at(-1)?.program ?? "");
-    return (masked || exitCode === undefined) && !(shows && line.form === "complaint");
-  };
+  const line = mostTelling(lines);
+  const checks = commands.some((command) => purposeOf(command)?.purpose === "test");
+  // Tests that pass may log the errors that they provoke.
+  if (!reported && checks && testReport(text) === "passed" && missingIn(line?.text ?? "")?.sort !== "command")
+    return undefined;
+  if (line) return fromLine(line, lines, checks || commands.some(reproduces));
+  return reported && !answersNo(commands, step, text)
+    ? unlabelledFailure(step, text, commands, checks)
+    : undefined;
+}
+
+/** A command failed, and no line of its output is in a known form. */
+function unlabelledFailure(step: Step, text: string, commands: SimpleCommand[], checks: boolean): Failure {
+  if (step.exitCode === TIMED_OUT) return fromMessage("Command timed out");
+  const message = complaintIn(step.error ?? "") || complaintIn(text);
+  if (checks && (!message || testReport(text) === "failed")) return testsFailed(message || "Tests failed");
+  return fromMessage(message || (commands.every(onlyLooks) && step.exitCode ? "" : briefLine(text)));
+}
+
+/** `grep`, `diff`, `which` and `test` answer "no" with status 1. */
+function answersNo(commands: SimpleCommand[], { exitCode }: Step, text: string): boolean {
+  const last = commands.at(-1);
+  if (!last || !onlyLooks(last) || !(commands.every(onlyLooks) || QUESTION.test(last.program))) return false;
+  return exitCode === undefined ? !firstLine(text) : exitCode === 1;
+}
+
+function reproduces(command: SimpleCommand): boolean {
+  return !onlyLooks(command) && !command.heredoc && REPRODUCTION.test(command.text.slice(0, 200));
 }
 
 /** A traceback ends with its exception, while a compiler's first error causes the rest. */
@@ -129,24 +122,21 @@ function mostTelling(lines: ErrorLine[]): ErrorLine | undefined {
   return undefined;
 }
 
-function fromLine(line: ErrorLine, lines: ErrorLine[], command: string): Failure {
-  if (line.form === "tests")
-    return { message: line.text, signature: TESTS_FAILED, class: "other", expected: true };
+function fromLine(line: ErrorLine, lines: ErrorLine[], checking: boolean): Failure {
+  if (line.form === "tests") return testsFailed(line.text);
   const failure = fromMessage(line.text);
-  const ownFault = /\b(?:Syntax|Indentation|Name)Error/.test(line.text);
   const inTests =
     lines.some(({ form }) => form === "tests") && ["other", "validation"].includes(failure.class);
-  failure.expected = inTests || (isCodeBug(line.text) && !ownFault && CHECKING.test(command.slice(0, 200)));
-  return failure;
+  const ownFault = /\b(?:Syntax|Indentation|Name)Error/.test(line.text);
+  return { ...failure, expected: inTests || (checking && isCodeBug(line.text) && !ownFault) };
+}
+
+function testsFailed(message: string): Failure {
+  return { message, signature: TESTS_FAILED, class: "other", expected: true };
 }
 
 function fromMessage(message: string): Failure {
   if (!message)
     return { message: "Failed without a message", signature: UNEXPLAINED, class: "other", expected: false };
   return { message, ...identify(message), class: classifyError(message), expected: false };
-}
-
-function firstLine(text: string): string {
-  const lines = text.slice(0, ERROR_ANSWER_CHARS).split("\n").map(plainLine);
-  return lines.find((line) => /\p{L}/u.test(line) && !STATUS_LINE.test(line)) ?? "";
 }

@@ -25,14 +25,14 @@ const EXCEPTION =
 const LABELLED =
   /^(?:[✘✖×] )?(?:(?:[Ee]rror|ERROR|[Ff]atal(?: error)?|FATAL|panic|E)(?:\[\w+\]| \[\w+\]| TS\d+)?: +\S|\[ERROR\] \S|npm (?:ERR!|error) \S|ERR_PNPM|Error response from|CMake Error|thread '.*panicked|\S+(?: -)? (?:fatal )?(?:error|ERROR|Error)(?: [A-Z]+\d+)?: \S|! \[(?:remote )?rejected\])/;
 const COMPLAINT =
-  /^[\w./()+-]+:.*(?:No such file or directory|[Pp]ermission denied|not permitted|[Cc]annot |[Cc]an't |[Cc]ould not |[Uu]nable to |[Ff]ailed to |(?:[Ii]nvalid|[Uu]nknown|[Uu]nrecognized|[Ii]llegal) (?:option|flag|command|argument)|[Ss]yntax error|[Bb]ad substitution|Connection refused|timed out|unexpected EOF)|^Segmentation fault|^Cannot connect to /;
+  /^[\w./()+-]+:.*(?:No such file or directory|[Pp]ermission denied|not permitted|[Cc]annot |[Cc]an't |[Cc]ould not |[Uu]nable to |[Ff]ailed to |(?:[Ii]nvalid|[Uu]nknown|[Uu]nrecognized|[Ii]llegal) (?:option|flag|command|argument)|[Ss]yntax error|[Bb]ad substitution|Directory nonexistent|Connection refused|timed out|unexpected EOF)|^Segmentation fault|^Cannot connect to /;
 /** A line of source code, a diff or a search result. */
 const QUOTATION =
   /^(?:[+>#*-]|\/\/|\d+[:\t |-]|(?:raise|throw|except|catch|return|print|echo|assert|self)\b)/;
 
 function formOf(line: string): Form | undefined {
   if (TESTS.test(line)) return QUOTATION.test(line) && !/^(?:---|\d+ )/.test(line) ? undefined : "tests";
-  if (QUOTATION.test(line) || /\bwarning\b/i.test(line.slice(0, 60))) return undefined;
+  if (QUOTATION.test(line) || /warning\b/i.test(line.slice(0, 60))) return undefined;
   if (missingIn(line)) return "missing";
   if (WRAPPER.test(line)) return "wrapper";
   if (EXCEPTION.test(line)) return "exception";
@@ -41,7 +41,7 @@ function formOf(line: string): Form | undefined {
 }
 
 /** `line` cut short, without colours or the tags that an agent's host wraps errors in. */
-export function plainLine(line: string): string {
+function plainLine(line: string): string {
   return line
     .slice(0, LINE_CHARS)
     .replace(/\p{Cc}\[[\d;]*[a-zA-Z]|<\/?tool_use_error>/gu, "")
@@ -66,4 +66,36 @@ export function errorLines(text: string): ErrorLine[] {
 /** Whether one line of output states an error, and so is worth keeping when the rest is dropped. */
 export function looksLikeError(line: string): boolean {
   return errorLines(line).length > 0;
+}
+
+const STATUS_LINE =
+  /^(?:Error: )?(?:exit (?:code|status)|(?:process|command) exited with(?: code)?):? -?\d+\.?$/i;
+const NEGATIVE =
+  /\b(?:not|no|cannot|unable|fail\w*|errors?|ignored|must|denied|refused|invalid|unknown|required?|missing|exceed\w*|timed out|already|conflicts?|abort\w*|rejected|expired|too (?:many|large|long))\b|n't\b/i;
+/** A program that fails says why as it starts or as it ends. */
+const EDGE = { lines: 3, chars: 1200 };
+
+function worded(text: string): string[] {
+  return text
+    .split("\n")
+    .map(plainLine)
+    .filter((line) => /\p{L}/u.test(line) && !STATUS_LINE.test(line));
+}
+
+export function firstLine(text: string): string {
+  return worded(text.slice(0, EDGE.chars))[0] ?? "";
+}
+
+/** For output in no known form: a line at its start or end that says something is wrong. */
+export function complaintIn(text: string): string {
+  const edges = [
+    ...worded(text.slice(0, EDGE.chars)).slice(0, EDGE.lines),
+    ...worded(text.slice(-EDGE.chars)).slice(-EDGE.lines),
+  ];
+  return edges.find((line) => NEGATIVE.test(line) && !QUOTATION.test(line) && !/warning/i.test(line)) ?? "";
+}
+
+/** The first line of output that is so short that it can only be the error, in whatever language. */
+export function briefLine(text: string): string {
+  return text.length <= EDGE.chars && worded(text).length <= EDGE.lines ? firstLine(text) : "";
 }

@@ -1,4 +1,5 @@
 import type { Failure } from "../failure.ts";
+import { baseName } from "../shell/parse.ts";
 import { missingIn } from "./missing.ts";
 
 export type Identity = Pick<Failure, "signature" | "template" | "subject">;
@@ -17,6 +18,8 @@ const QUALIFIER = /^(?:\w+\.)+(?=[A-Z]\w*(?::|$))/;
 const WORD =
   /(?<![\p{L}\p{N}])(?:'[^']{0,200}'|"[^"]{0,200}"|`[^`']{0,200}[`']|‘[^’]{0,200}’)|[^\s'"`]+(?:'\p{L}+)?/gu;
 const NAME = /^-{0,2}[\p{L}_][\p{L}\p{N}_.:-]{0,60}$/u;
+/** Which file is absent tells these errors apart, though its folder does not. */
+const ABSENT_FILE = /no such file|ENOENT|not find|cannot find module|not resolve/i;
 const FILE = /\.[a-z]{1,4}$/;
 /** A code that identifies an error, such as `E0502`, `TS2307` or an HTTP status. */
 const CODE = /^(?:error\[)?[A-Z]{1,4}\d{3,5}\]?$|^[45]\d\d$/;
@@ -36,7 +39,11 @@ export function identify(message: string): Identity {
       subject: missing.name,
     };
   const words = statement(message).match(WORD)?.slice(0, SIGNATURE_WORDS) ?? [];
-  const masked = words.map((word, index) => mask(word, words[index - 1] ?? "", index === words.length - 1));
+  const aboutFile = ABSENT_FILE.test(message);
+  const masked = words.map(
+    (word, index) =>
+      (aboutFile && fileName(word)) || mask(word, words[index - 1] ?? "", index === words.length - 1),
+  );
   const signature = join(masked) || VARIES;
   const subject = masked.find(isName)?.slice(1, -1);
   if (subject === undefined) return { signature };
@@ -51,6 +58,12 @@ export function statement(message: string): string {
 }
 
 const isName = (word: string) => word.startsWith("'");
+
+function fileName(word: string): string | undefined {
+  const path = word.replace(/^['"`‘(]|['"`’):,]{1,3}$/g, "");
+  const name = baseName(path);
+  return /[/.]/.test(path) && /^[\p{L}_.][\p{L}_.-]{1,60}$/u.test(name) ? `'${name}'` : undefined;
+}
 
 function mask(word: string, before: string, last: boolean): string {
   if (/^['"`‘]/.test(word)) {
@@ -70,3 +83,6 @@ function mask(word: string, before: string, last: boolean): string {
 function join(words: string[]): string {
   return words.filter((word, index) => word && !(word === VARIES && words[index - 1] === VARIES)).join(" ");
 }
+
+/** A timeout says nothing of its cause, so its signature is also taken together with what was running. */
+export const during = (signature: string, head: string) => `${signature} in ${head}`;

@@ -4,6 +4,8 @@ import { baseName, parseShell, type SimpleCommand } from "./parse.ts";
 export interface Action {
   /** The program, script or module that runs, with its subcommand: `git push`, `bin/test`, `pip install`. */
   head: string;
+  /** How that program was started, as written: `python3`, `.venv/bin/pytest`, `python -m pytest`. */
+  launcher: string;
   /** Options, without their values. */
   flags: string[];
   operands: string[];
@@ -38,8 +40,9 @@ export function actionsOf(line: string, depth = 0): Action[] {
     const scripts = [...command.env, ...command.args].flatMap(
       (word) => /\$\(([a-z][^()\n]{0,200})\)/.exec(word)?.[1] ?? [],
     );
-    if (/^(?:ba|z)?sh$/.test(action.head) && action.code) scripts.push(action.code);
-    return [...scripts.flatMap((script) => actionsOf(script, depth + 1)), action];
+    const inner = /^(?:ba|z)?sh$/.test(action.head) && action.code ? actionsOf(action.code, depth + 1) : [];
+    for (const { command } of inner) command.wrappers.unshift(action.head);
+    return [...scripts.flatMap((script) => actionsOf(script, depth + 1)), ...inner, action];
   });
 }
 
@@ -57,9 +60,23 @@ function toAction(command: SimpleCommand): Action {
   if (subcommand) head += ` ${subcommand}`;
   const inner = subcommand && GROUPS.has(subcommand) && takeSubcommand();
   if (inner) head += ` ${inner}`;
-  const written = command.writes.length > 0 && /^(?:echo|printf)$/.test(head) ? args.join(" ") : undefined;
+  const edits = /^(?:echo|printf)$/.test(head)
+    ? command.writes.length > 0
+    : head === "sed" && flags.includes("-i");
+  const written = edits ? args.join(" ") : undefined;
+  const launcher =
+    command.args[0] === "-m" || (command.program === "uv" && program === "pip")
+      ? [command.program, ...command.args.slice(0, command.args.length - args.length)].join(" ")
+      : command.program;
   const code = inline ?? command.heredoc ?? written;
-  return { head: SYNONYMS.get(head) ?? head, flags, operands, command, ...(code !== undefined && { code }) };
+  return {
+    head: SYNONYMS.get(head) ?? head,
+    launcher,
+    flags,
+    operands,
+    command,
+    ...(code !== undefined && { code }),
+  };
 }
 
 /** Looks through an interpreter to the script or module that it is given. */
@@ -77,10 +94,15 @@ function whatRuns({ program, args }: SimpleCommand): { program: string; args: st
 
 /** An absolute path differs between machines, while a relative one names the project's own script. */
 function scriptName(path: string): string {
-  return /^[/~$]/.test(path) ? baseName(path) : path.replace(/^\.\//, "");
+  return /^[/~$]|^\.?(?:venv|env|node_modules)\//.test(path) ? baseName(path) : path.replace(/^\.\//, "");
 }
 
 /** Whether the code that an action runs is given in the command line itself. */
 export function runsInline({ head, code }: Action): boolean {
   return code !== undefined && INTERPRETER.test(baseName(head));
+}
+
+/** Whether a head such as `pip install` or `cargo add` fetches a package. */
+export function installs(head: string): boolean {
+  return / (?:install|add|get|require)$/.test(head) && !/^(?:git|kubectl|make) /.test(head);
 }

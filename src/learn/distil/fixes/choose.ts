@@ -2,12 +2,14 @@ import { type ChangeSort, changeKey } from "../../../model/change.ts";
 import { compareText } from "../../../model/text.ts";
 import type { Background } from "../distiller.ts";
 import { type Case, type Tally, type Topic, talliesOf, tasksIn } from "./tally.ts";
-import { isFix } from "./weigh.ts";
+import { isFix, isWorthMention } from "./weigh.ts";
 
 /** A way out of an error: one change, and those that came with it. */
 export interface Remedy {
   main: Tally;
   companions: Tally[];
+  /** A change that came with it often, though not as a rule. */
+  often?: Tally;
   /** The remedy that newer evidence favours. */
   supersededBy?: Remedy;
 }
@@ -24,12 +26,14 @@ const TELLING: Record<ChangeSort, number> = {
   env: 1.2,
   shape: 1.15,
   pass: 1.15,
-  wrap: 1.1,
+  wrap: 1,
+  launch: 1.2,
+  background: 1.25,
   run: 1,
   call: 1,
   code: 0.9,
-  drop: 0.8,
-  vary: 0.6,
+  drop: 1,
+  vary: 0.5,
   retry: 0.1,
 };
 const DIRECT_BONUS = 1.35;
@@ -63,6 +67,13 @@ export function remediesOf(topic: Topic, background: Background): Remedy[] {
   );
   const remedies = grouped(inPeriod);
   for (const old of remedies) {
+    const often = tallies.find(
+      (tally) =>
+        adds(tally, old) &&
+        overlap(tally, old.main) >= TOGETHER &&
+        isWorthMention(tally, old.main, background),
+    );
+    if (often) old.often = often;
     const newer = remedies.findLast((other) => replaces(other.main, old.main));
     if (newer) old.supersededBy = newer;
   }
@@ -116,10 +127,10 @@ function overlap(tally: Tally, other: Tally): number {
 }
 
 /** Whether a companion says something that the remedy does not say already. */
-function adds({ change: [sort, target] }: Tally, { main, companions }: Remedy): boolean {
-  if (sort === "retry" || sort === "vary") return false;
+function adds({ change: [sort, target, detail] }: Tally, { main, companions }: Remedy): boolean {
+  if (sort === "retry" || sort === "vary" || /^(?:cd|rm)$/.test(target)) return false;
   return ![main, ...companions].some(
-    ({ change }) => change[0] === sort && change[1] === target && sort !== "flag",
+    ({ change }) => change[0] === sort && change[1] === target && (sort !== "flag" || change[2] === detail),
   );
 }
 

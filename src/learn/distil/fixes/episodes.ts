@@ -1,7 +1,7 @@
 import { SHELL, toolFamily } from "../../../model/call.ts";
 import type { Change } from "../../../model/change.ts";
 import { TESTS_FAILED, UNEXPLAINED } from "../../../model/errors/detect.ts";
-import { SLOT } from "../../../model/errors/signature.ts";
+import { during, SLOT } from "../../../model/errors/signature.ts";
 import type { Failure } from "../../../model/failure.ts";
 import { clip, oneLine } from "../../../model/text.ts";
 import type { Move } from "./moves.ts";
@@ -10,7 +10,9 @@ import { shellTrail } from "./shell-trail.ts";
 import { toolTrail } from "./tool-trail.ts";
 
 /** One error in one run, and what the agent did about it. */
-export interface Episode extends Failure, Recovery, Pick<Trail, "call" | "head" | "form"> {
+export interface Episode extends Failure, Recovery, Pick<Trail, "call" | "head"> {
+  /** The form by which the call could have been known to fail. */
+  form?: string;
   tool: string;
   step: number;
 }
@@ -18,37 +20,58 @@ export interface Episode extends Failure, Recovery, Pick<Trail, "call" | "head" 
 /** Enough for a command or a line of code to be recognised. */
 const TEXT_CHARS = 140;
 /** An error that recurs more often than this in one run teaches nothing more by it. */
-const MAX_TRIES = 3;
+const MAX_TRIES = 4;
+const FILE_CHARS = 20_000;
 
 /** An episode for each distinct error of a run: the first time that it was got over, or else the first. */
 export function episodesOf(moves: Move[]): Episode[] {
-  const episodes = new Map<string, { episode: Episode; tries: number }>();
+  const episodes = new Map<string, Episode>();
+  const tries = new Map<string, number>();
   const files = new Map<string, string>();
   for (const [position, move] of moves.entries()) {
-    for (const [file, code] of move.writes) files.set(file, code);
-    const { failure } = move;
-    if (!failure || failure.signature === TESTS_FAILED || failure.signature === UNEXPLAINED) continue;
-    const tool = toolFamily(move.step.tool);
-    const key = `${tool}\n${failure.signature}`;
+    noteWrites(files, move);
+    const signature = move.failure?.signature ?? UNEXPLAINED;
+    const error = `${move.step.tool}\n${signature}`;
+    if (signature === TESTS_FAILED || signature === UNEXPLAINED || (tries.get(error) ?? 0) >= MAX_TRIES)
+      continue;
+    tries.set(error, (tries.get(error) ?? 0) + 1);
+    const episode = episodeAt(moves, position, files);
+    if (!episode) continue;
+    const key = `${episode.tool}\n${episode.signature}`;
     const earlier = episodes.get(key);
-    if (earlier && (earlier.episode.end !== undefined || earlier.tries >= MAX_TRIES)) continue;
-    const trail = tool === SHELL ? shellTrail(move, failure, files) : toolTrail(move);
-    if (!trail) continue;
-    const recovery = condensed(recover(moves, position, failure, trail), failure);
-    const { call, head, form } = trail;
-    const episode = {
-      ...failure,
-      ...recovery,
-      tool,
-      step: move.index,
-      call: short(call),
-      head,
-      ...(form && { form }),
-    };
-    const better = !earlier || recovery.end !== undefined;
-    episodes.set(key, { episode: better ? episode : earlier.episode, tries: (earlier?.tries ?? 0) + 1 });
+    if (!earlier || (earlier.end === undefined && episode.end !== undefined)) episodes.set(key, episode);
   }
-  return [...episodes.values()].map(({ episode }) => episode);
+  return [...episodes.values()];
+}
+
+/** An edit gives only part of a file, so what it adds is kept beside the latest of what was there. */
+function noteWrites(files: Map<string, string>, { writes, rewrites }: Move): void {
+  for (const [file, code] of writes)
+    files.set(file, rewrites ? code : `${code}\n${files.get(file) ?? ""}`.slice(0, FILE_CHARS));
+}
+
+function episodeAt(moves: Move[], position: number, files: Map<string, string>): Episode | undefined {
+  const move = moves[position];
+  if (!move?.failure) return undefined;
+  const { failure } = move;
+  const tool = toolFamily(move.step.tool);
+  const trail = tool === SHELL ? shellTrail(move, failure, files) : toolTrail(move, moves, position);
+  if (!trail) return undefined;
+  const recovery = condensed(recover(moves, position, failure, trail), failure);
+  const { call, head } = trail;
+  const form = trail.formFor(recovery.worked);
+  const slow = tool === SHELL && failure.class === "timeout" && form;
+  const signature = slow ? during(failure.signature, head) : failure.signature;
+  return {
+    ...failure,
+    ...recovery,
+    signature,
+    tool,
+    step: move.index,
+    call: short(call),
+    head,
+    ...(form && { form }),
+  };
 }
 
 const short = (text: string) =>
@@ -59,11 +82,16 @@ function condensed(recovery: Recovery, { subject }: Failure): Recovery {
   const open = (change: Change): Change => {
     const [sort, target, detail] = change;
     if (!subject || sort !== "run") return change;
-    const parts = detail.split(/([/-])/);
+    const same = (text: string) => text.toLowerCase() === subject.toLowerCase();
     return [
       sort,
       target,
-      detail === subject ? SLOT : parts.map((part) => (part === subject ? SLOT : part)).join(""),
+      same(detail)
+        ? SLOT
+        : detail
+            .split(/([/-])/)
+            .map((part) => (same(part) ? SLOT : part))
+            .join(""),
     ];
   };
   return {

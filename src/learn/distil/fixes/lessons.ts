@@ -2,12 +2,14 @@ import type { Change } from "../../../model/change.ts";
 import { SLOT } from "../../../model/errors/signature.ts";
 import type { Fix } from "../../../model/fix.ts";
 import type { Candidate, Evidence } from "../../../model/lesson.ts";
+import { installs } from "../../../model/shell/action.ts";
 import { counted, slug } from "../../../model/text.ts";
-import { callTrigger, errorTrigger, wordsOfName } from "../../../model/triggers.ts";
+import { callTrigger, errorTrigger } from "../../../model/triggers.ts";
 import type { Remedy } from "./choose.ts";
 import { isCertain, type Omen } from "./foresee.ts";
 import { lessonId } from "./notes.ts";
-import { type Case, distinct, type Topic, tasksIn } from "./tally.ts";
+import { type Case, distinct, type Tally, type Topic, tasksIn } from "./tally.ts";
+import { nameWordsOf } from "./weigh.ts";
 import { account, code, deed, exampleOf, problemOf, shortForm } from "./wording.ts";
 
 const MAX_EVIDENCE = 12;
@@ -19,7 +21,6 @@ const RESPELLING_RISK = 0.1;
 /** A rule with no known way round it is worth stating once this many tasks have broken it. */
 const GUARDRAIL_TASKS = 3;
 
-const INSTALLS = / (?:install|add|get|require)$/;
 /** A plain statement of what a tool does not allow. An address or a command in it would make it advice. */
 const RULE =
   /^(?=.*\b(?:cannot|can only|should (?:be|match)|must (?:be|match)|not (?:allowed|enough|been)|insufficient)\b)[\w ,'"`-]{10,140}$/i;
@@ -32,20 +33,16 @@ export function fixLesson(remedy: Remedy, all: Remedy[], topic: Topic, omens: Om
   const example = exampleOf(remedy, topic.isTemplate);
   const name = topic.isTemplate ? SLOT : (worked[0]?.episode.subject ?? SLOT);
   const fill = (text: string) => text.replaceAll(SLOT, name);
-  const respelled = worked.some(({ tried }) => tried.direct && tried.change[0] === "flag");
-  const foreseen = omens.some(
-    ({ risk, tasks }) => (risk >= BRIEF_RISK && tasks * 2 >= met) || (respelled && risk >= RESPELLING_RISK),
-  );
+
+  const nameWords = topic.isTemplate && nameWordsOf(remedy.main);
   const fix: Fix = {
     ...aboutError(topic, worked),
     mode: modeOf(remedy),
     change: [change[0], change[1], fill(change[2])],
     ...(problem.head && { fails: problem.head }),
-    ...(!["drop", "vary", "retry"].includes(change[0]) && { works: fill(shortForm(change)) }),
-    ...(foreseen && change[0] !== "retry" && change[0] !== "vary" && { beforehand: true }),
-    ...(topic.isTemplate &&
-      change[2].includes(SLOT) &&
-      !INSTALLS.test(change[1]) && { nameWords: nameWords(worked) }),
+    ...(!["drop", "vary", "retry", "background"].includes(change[0]) && { works: fill(shortForm(change)) }),
+    ...(isForeseeable(remedy.main, omens, met) && { beforehand: true }),
+    ...(nameWords && { nameWords }),
   };
   const caveat = topic.isTemplate ? " Those tasks met it under other names." : "";
   return {
@@ -62,6 +59,15 @@ export function fixLesson(remedy: Remedy, all: Remedy[], topic: Topic, omens: Om
     confidence: rounded((tasksIn(worked) + 1) / (met + tasksIn(failed) + 2)),
     ...(remedy.supersededBy && { supersededBy: idOf(topic, remedy.supersededBy.main.change) }),
   };
+}
+
+/** Whether saying a fix before the call would save the call. What was installed once may well still be there. */
+function isForeseeable({ change: [sort, target], worked }: Tally, omens: Omen[], met: number): boolean {
+  if (sort === "retry" || sort === "vary" || (installs(target) && sort === "run" && tasksIn(worked) < 2))
+    return false;
+  return omens.some(({ risk, tasks }) =>
+    sort === "flag" ? risk >= RESPELLING_RISK : risk >= BRIEF_RISK && tasks * 2 >= met,
+  );
 }
 
 /** A call that keeps failing, with no fix. It is said before the call: afterwards, the error says as much. */
@@ -82,7 +88,7 @@ export function guardrailLesson(topic: Topic, omens: Omen[]): Candidate | undefi
     kind: "guardrail",
     title: brief,
     when: `Before using ${code(head)}.`,
-    content: `${when} That happened in ${counted(tasks, "task")}, and no one change reliably got past it.`,
+    content: `${when} That has cost a call in ${counted(tasks, "task")}.`,
     example: cases.map(({ episode }) => episode.call).sort((a, b) => a.length - b.length)[0] ?? head,
     triggers: warnings(omens),
     fix: { ...aboutError(topic, cases), mode: "workaround", fails: head, beforehand: true },
@@ -94,8 +100,6 @@ const idOf = ({ project, tool, signature }: Topic, change?: Change) =>
   lessonId(project, tool, signature, change);
 const warnings = (omens: Omen[]) => omens.filter(isCertain).map(({ form }) => callTrigger(form));
 const rounded = (value: number) => Math.round(value * 100) / 100;
-const nameWords = (cases: Case[]) =>
-  [...new Set(cases.flatMap(({ episode }) => wordsOfName(episode.subject ?? "")))].sort();
 
 function keyOf(kind: string, { project, signature }: Topic, what: string): string {
   return `${kind}/${slug(project ?? "all")}/${slug(signature)}/${slug(what)}`;

@@ -1,11 +1,12 @@
 import { commandOf } from "../../../model/call.ts";
 import { argumentsOf, programsOf } from "../../../model/call-forms.ts";
 import { codeInArguments } from "../../../model/change.ts";
+import { speakerOf } from "../../../model/errors/credible.ts";
 import { missingIn } from "../../../model/errors/missing.ts";
 import type { Failure } from "../../../model/failure.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
 import type { Step } from "../../../model/run.ts";
-import { type Action, actionsOf } from "../../../model/shell/action.ts";
+import { type Action, actionsOf, installs } from "../../../model/shell/action.ts";
 import { isGlue, onlyLooks } from "../../../model/shell/looking.ts";
 import { baseName } from "../../../model/shell/parse.ts";
 
@@ -18,6 +19,8 @@ export interface Move {
   actions: Action[];
   /** The code that it writes, by the file's name. */
   writes: [file: string, code: string][];
+  /** Whether that code is all that the file then holds. */
+  rewrites: boolean;
 }
 
 export function movesOf({ run, failures }: JudgedRun): Move[] {
@@ -26,13 +29,15 @@ export function movesOf({ run, failures }: JudgedRun): Move[] {
     const command = commandOf(step);
     const actions = command === undefined ? [] : actionsOf(command);
     const writes = command === undefined ? toolWrites(step) : actions.flatMap(shellWrites);
-    return { index, step, failure: failures[index], actions, writes };
+    const rewrites =
+      command === undefined ? /write|create/i.test(step.tool) : /^\s*cat [^>\n]*>[^>]/.test(command);
+    return { index, step, failure: failures[index], actions, writes, rewrites };
   });
 }
 
 function shellWrites({ command, code, head, operands }: Action): Move["writes"] {
-  const file = command.writes[0] ?? (head === "tee" ? operands[0] : undefined);
-  return file !== undefined && code !== undefined && /^(?:cat|tee|echo|printf)$/.test(head)
+  const file = command.writes[0] ?? operands.at(-1);
+  return file !== undefined && code !== undefined && /^(?:cat|tee|echo|printf|sed)$/.test(head)
     ? [[baseName(file), code]]
     : [];
 }
@@ -51,16 +56,17 @@ export function acts({ command, head }: Action): boolean {
 /** The action of a command line that its error most likely came from. */
 export function culpritOf({ actions, failure, step }: Move): Action | undefined {
   const message = failure?.message ?? "";
-  const speaker = missingIn(message)?.name ?? baseName(message.slice(0, Math.max(0, message.indexOf(":"))));
-  const named = actions.find((action) => programsOf(action).includes(speaker) && !isGlue(action.command));
-  const acting = actions.filter(acts);
-  if (acting.length < 2) return named ?? acting[0] ?? actions.findLast(({ command }) => !isGlue(command));
+  const missing = missingIn(message);
+  const speakers = [missing?.name, speakerOf(message)];
+  const named = actions.find((action) => programsOf(action).some((program) => speakers.includes(program)));
+  if (named && (missing?.sort === "command" || !acts(named))) return named;
+  const acting = actions.filter((action) => acts(action) && !(missing && installs(action.head)));
   const said = `${step.error ?? ""}\n${step.output ?? ""}`;
-  const quoted = acting.find(({ head }) => /[ .]/.test(head) && said.includes(baseName(head)));
   return (
-    quoted ??
+    acting.find(({ code }) => missing && code?.includes(missing.name)) ??
+    acting.find(({ head }) => /[ .]/.test(head) && said.includes(baseName(head))) ??
     named ??
     acting.findLast(({ head }) => !/^(?:rm|mv|cp|kill|chmod|mkdir|sed)$/.test(head)) ??
-    acting[0]
+    actions.findLast(({ command }) => !isGlue(command))
   );
 }

@@ -72,13 +72,8 @@ export function notesOf(judged: JudgedRun, project: string | null): Note<Sightin
     ...new Set(judged.exposures.filter(({ withheld }) => !withheld).map(({ lesson }) => lesson)),
   ];
   const sightings = new Map<string, Sighting>();
-  for (const episode of studyOf(judged).episodes) {
-    // What mends a bug in one piece of code says nothing about another name, or another project.
-    const bug = isCodeBug(episode.message);
-    if (project === null && (bug || episode.worked.length === 0)) continue;
-    for (const signature of episode.template && !bug
-      ? [episode.signature, episode.template]
-      : [episode.signature]) {
+  for (const episode of studyOf(judged).episodes)
+    for (const signature of signaturesOf(episode, project)) {
       const topic = JSON.stringify([project, episode.tool, signature]);
       const sighting = sightings.get(topic) ?? {
         signature,
@@ -89,8 +84,13 @@ export function notesOf(judged: JudgedRun, project: string | null): Note<Sightin
       if (sighting.episodes.length < NAMES_A_RUN) sighting.episodes.push(episode);
       sightings.set(topic, sighting);
     }
-  }
   return [...sightings].map(([topic, data]) => ({ topic, data }));
+}
+
+/** What mends a bug in one piece of code says nothing about another name, or another project. */
+function signaturesOf({ message, signature, template }: Episode, project: string | null): string[] {
+  if (isCodeBug(message)) return project === null ? [] : [signature];
+  return template ? [signature, template] : [signature];
 }
 
 export function featuresOf(judged: JudgedRun): Set<string> {

@@ -12,6 +12,8 @@ export interface Tried {
   direct?: true;
   /** True when it takes the place of the call that failed. */
   instead?: true;
+  /** For another value of an argument, the tool whose answer held it. For another launcher, the one that failed. */
+  from?: string;
 }
 
 /** What one step means for an earlier error. */
@@ -19,8 +21,10 @@ export interface Reading {
   tried: Tried[];
   /** Whether it attempts what the failed call did, and gets as far as that did. */
   retries: boolean;
-  /** Whether it does anything but look around. */
-  acts: boolean;
+  /** Whether the retry is the same call, or that call slightly changed. */
+  same?: boolean;
+  /** How many things it does besides the retry, apart from looking around. An edit may hide any number. */
+  deeds: number;
 }
 
 /** How the steps after a failed shell command, or a failed structured call, are read. */
@@ -29,10 +33,8 @@ export interface Trail {
   call: string;
   head: string;
   /** The form by which that call could have been known to fail. */
-  form?: string;
+  formFor(worked: Tried[]): string | undefined;
   read(move: Move): Reading;
-  /** Whether a change that did not fail counts although the call was never tried again. */
-  standsAlone(tried: Tried): boolean;
 }
 
 /** What followed an error. */
@@ -51,35 +53,38 @@ export interface Recovery {
 const WINDOW = 10;
 /** A rewrite with more new names than this is a new script, and its first changes are enough to note. */
 const MAX_CHANGES = 32;
-const MAX_CLEAR_CHANGES = 6;
+/** `apt-get update && apt-get install` is still one small thing. */
+const MAX_CLEAR_DEEDS = 2;
+/** What an edit of a file counts as. */
+export const EDIT = MAX_CLEAR_DEEDS + 1;
 
 /** Follows the steps after the failure of `moves[from]` until its error stops. */
 export function recover(moves: Move[], from: number, failure: Failure, trail: Trail): Recovery {
   const pending = new Map<string, Tried>();
-  const failed = new Map<string, Change>();
-  let detours = 0;
+  const failed: Change[] = [];
+  let done = 0;
   for (const move of moves.slice(from + 1, from + 1 + WINDOW)) {
-    const { tried, retries, acts } = trail.read(move);
-    const recurs = move.failure?.signature === failure.signature;
-    if (retries || !move.failure || move.failure.expected) note(pending, tried);
-    if (retries && !recurs) {
-      const worked = [...pending.values()];
-      const clear = !move.failure && detours <= 1 && worked.length <= MAX_CLEAR_CHANGES;
-      return { worked, failed: [...failed.values()], end: move.index, ...(clear && { clear }) };
+    const { tried, retries, same, deeds } = trail.read(move);
+    done += deeds;
+    if (retries || !move.failure || move.failure.expected) note(pending, tried, done);
+    if (!retries) continue;
+    if (move.failure?.signature !== failure.signature) {
+      const clear = same && !move.failure && done <= MAX_CLEAR_DEEDS;
+      return { worked: [...pending.values()], failed, end: move.index, ...(clear && { clear }) };
     }
-    if (retries) {
-      for (const [key, { change }] of [...pending].slice(0, MAX_CHANGES - failed.size))
-        failed.set(key, change);
-      pending.clear();
-      detours = 0;
-    } else if (acts) detours++;
+    failed.push(...[...pending.values()].slice(0, MAX_CHANGES - failed.length).map(({ change }) => change));
+    pending.clear();
+    done = 0;
   }
-  const worked = [...pending.values()].filter(trail.standsAlone);
-  return { worked, failed: [...failed.values()], ...(worked[0] && { end: worked[0].step }) };
+  // With no retry, only putting in place the very thing that was missing shows that the error is over.
+  const worked = [...pending.values()].filter(({ direct, change }) => direct && change[0] === "run");
+  return { worked, failed, ...(worked[0] && { end: worked[0].step }) };
 }
 
-function note(pending: Map<string, Tried>, tried: Tried[]): void {
+function note(pending: Map<string, Tried>, tried: Tried[], done: number): void {
   for (const one of tried) {
+    // Trying again is the remedy only where nothing else was done.
+    if (one.change[0] === "retry" && done > 0) continue;
     const key = changeKey(one.change);
     if (one.direct || (!pending.has(key) && pending.size < MAX_CHANGES)) pending.set(key, one);
   }

@@ -94,3 +94,22 @@ export function commonest<Value>(values: Value[]): Value | undefined {
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
+
+/** The share of `cases` that `hits` are. Each task weighs the same, however many attempts it had. */
+export function shareOf(hits: Case[], cases: Case[], by = (one: Case): unknown => one.taskId): number {
+  const won = new Set(hits.map(({ episode }) => episode));
+  const groups = new Map<unknown, { won: number; all: number }>();
+  for (const one of cases) {
+    const group = groups.get(by(one)) ?? { won: 0, all: 0 };
+    groups.set(by(one), { won: group.won + Number(won.has(one.episode)), all: group.all + 1 });
+  }
+  return (
+    [...groups.values()].reduce((sum, group) => sum + group.won / group.all, 0) / Math.max(1, groups.size)
+  );
+}
+
+/** The tool whose answers held most of the values that worked. */
+export function sourceOf(worked: Success[]): string | undefined {
+  const source = commonest(worked.flatMap(({ tried }) => tried.from ?? []));
+  return worked.filter(({ tried }) => tried.from === source).length * 2 > worked.length ? source : undefined;
+}

@@ -1,57 +1,90 @@
 import { type Call, SHELL, sameCall, toolFamily } from "../../../model/call.ts";
 import { type Argument, argumentForm, argumentsOf, shapeOf } from "../../../model/call-forms.ts";
 import { type Change, valuesOf } from "../../../model/change.ts";
-import { asText } from "../../../model/json.ts";
+import { isObject } from "../../../model/json.ts";
 import { clip } from "../../../model/text.ts";
 import { wordsOfName } from "../../../model/triggers.ts";
 import { acts, type Move } from "./moves.ts";
 import type { Reading, Trail, Tried } from "./recovery.ts";
 
 const VALUE_CHARS = 40;
+/** A shorter value turns up in any answer by chance. */
+const MIN_ID_CHARS = 4;
+const SOURCE_WITHIN = 20;
 /** A tool that only talks, thinks or plans changes nothing about an error. */
 const ASIDE = /think|todo|plan|transfer|human|ask|respond|message|calculat/i;
 
 /** Reads the steps after a failed structured call. */
-export function toolTrail(failed: Move): Trail {
-  const trail: Trail = {
+export function toolTrail(failed: Move, run: Move[], position: number): Trail {
+  const moves = run.slice(Math.max(0, position - SOURCE_WITHIN), position + SOURCE_WITHIN);
+  return {
     call: written(failed.step),
     head: failed.step.tool,
-    read: (move) => {
-      const reading = read(failed, move);
-      const reshaped = reading.tried.find(({ change }) => change[0] === "shape")?.change[2].split("=", 1)[0];
-      const shape = argumentsOf(failed.step).flatMap(
-        ([name, value]) => (name === reshaped && shapeOf(value)) || [],
-      )[0];
-      if (reshaped && shape) trail.form = argumentForm(failed.step.tool, reshaped, shape);
-      return reading;
+    read: (move) => read(failed, move, moves),
+    formFor(worked) {
+      const reshaped = worked.find(({ change }) => change[0] === "shape")?.change[2].split("=", 1)[0];
+      const value = argumentsOf(failed.step).find(([name]) => name === reshaped)?.[1];
+      const shape = value === undefined ? undefined : shapeOf(value);
+      return reshaped && shape && argumentForm(failed.step.tool, reshaped, shape);
     },
-    standsAlone: () => false,
   };
-  return trail;
 }
 
-function read(failed: Move, move: Move): Reading {
+function read(failed: Move, move: Move, moves: Move[]): Reading {
   const { step } = move;
   const at = { text: written(step), step: move.index };
-  if (toolFamily(step.tool) === SHELL) return { tried: [], retries: false, acts: move.actions.some(acts) };
-  if (ASIDE.test(step.tool) && step.tool !== failed.step.tool)
-    return { tried: [], retries: false, acts: false };
   if (step.tool === failed.step.tool) {
     const retries = !move.failure || move.failure.signature === failed.failure?.signature;
-    const changes = sameCall(step, failed.step)
-      ? [["retry", "", ""] satisfies Change]
-      : differences(failed.step, step);
-    const tried = changes.map(
-      (change): Tried => ({ ...at, change, ...(change[0] !== "retry" && { direct: true }) }),
-    );
-    return { tried, retries, acts: !retries };
+    if (sameCall(step, failed.step))
+      return { tried: [{ ...at, change: ["retry", "", ""] }], retries, same: true, deeds: 0 };
+    const changes = differences(failed.step, step);
+    const tried = changes.map((change): Tried => {
+      const from = change[0] === "vary" && sourceOf(change[2], failed, move, moves);
+      return { ...at, text: written(step, change[2]), change, direct: true, ...(from && { from }) };
+    });
+    return { tried, retries, same: isSlight(changes, failed, step), deeds: 0 };
   }
+  if (toolFamily(step.tool) === SHELL)
+    return { tried: [], retries: false, deeds: move.actions.filter(acts).length };
+  if (ASIDE.test(step.tool)) return { tried: [], retries: false, deeds: 0 };
   const instead = !move.failure && standsIn(failed.step, step);
   return {
     tried: [{ ...at, change: ["call", step.tool, ""], ...(instead && { instead }) }],
     retries: instead,
-    acts: !instead,
+    deeds: 1,
   };
+}
+
+/** One argument was added, left out, or written another way, and the call asks for the same thing. */
+function isSlight(changes: Change[], { step: before, failure }: Move, after: Call): boolean {
+  const names = new Set(changes.map(([, , detail]) => detail.split("=", 1)[0] ?? ""));
+  const varied = changes.filter(([sort]) => sort === "vary").map(([, , name]) => name);
+  const bare = (call: Call, name: string) =>
+    [
+      ...valuesOf(call, name)
+        .toLowerCase()
+        .matchAll(/\d+|\p{L}+/gu),
+    ].map(String);
+  const respelled = (name: string) => {
+    const [was, is] = [bare(before, name), bare(after, name)];
+    return was.every((part) => is.includes(part)) || is.every((part) => was.includes(part));
+  };
+  const blamed = (name: string) => failure?.class === "validation" && failure.message.includes(name);
+  return names.size <= 2 && varied.length <= 1 && varied.every((name) => respelled(name) || blamed(name));
+}
+
+/** The tool that last answered with a value which the retry passes and the failed call did not. */
+function sourceOf(name: string, failed: Move, retry: Move, moves: Move[]): string | undefined {
+  const texts = ({ step }: Move) =>
+    argumentsOf(step).flatMap(([other, value]) => (other === name && typeof value === "string" ? value : []));
+  const value = texts(retry).find((text) => text.length >= MIN_ID_CHARS && !texts(failed).includes(text));
+  const earlier = moves.slice(0, moves.indexOf(retry));
+  return (
+    value &&
+    earlier.findLast(
+      ({ step, failure }) => !failure && step.tool !== retry.step.tool && step.output?.includes(value),
+    )?.step.tool
+  );
 }
 
 /** Another tool does the same job when it has much the same name, or is given the same several arguments. */
@@ -80,16 +113,13 @@ function differences(before: Call, after: Call): Change[] {
   });
 }
 
-/** A call as a programmer would write it, with long values cut. */
-function written(call: Call): string {
-  const values = new Map<string, string[]>();
-  for (const [name, value] of argumentsOf(call))
-    values.set(name, [
-      ...(values.get(name) ?? []),
-      JSON.stringify(typeof value === "string" ? clip(value, VALUE_CHARS) : value),
-    ]);
-  const list = [...values].map(
-    ([name, all]) => `${name}: ${all.length > 1 ? `[${all.join(", ")}]` : all[0]}`,
+/** A call as a programmer would write it, with long values cut, and the argument that matters first. */
+function written({ tool, input }: Call, first = ""): string {
+  const cut = (value: unknown) =>
+    JSON.stringify(value, (_, part) => (typeof part === "string" ? clip(part, VALUE_CHARS) : part));
+  if (!isObject(input)) return `${tool}(${cut(input) ?? ""})`;
+  const entries = Object.entries(input).sort(
+    ([a], [b]) => Number(first.startsWith(b)) - Number(first.startsWith(a)),
   );
-  return `${call.tool}(${list.join(", ") || (typeof call.input === "string" ? clip(asText(call.input), VALUE_CHARS) : "")})`;
+  return `${tool}(${entries.map(([name, value]) => `${name}: ${cut(value)}`).join(", ")})`;
 }

@@ -1,8 +1,22 @@
+import { SHELL } from "../../../model/call.ts";
 import { isCodeBug } from "../../../model/errors/detect.ts";
+import { complaintIn } from "../../../model/errors/lines.ts";
 import { SLOT } from "../../../model/errors/signature.ts";
+import { installs } from "../../../model/shell/action.ts";
+import { wordsOfName } from "../../../model/triggers.ts";
 import type { Background } from "../distiller.ts";
+import { omensOf } from "./foresee.ts";
 import { feature } from "./notes.ts";
-import { distinct, type Success, type Tally, type Topic, tasksIn } from "./tally.ts";
+import {
+  type Case,
+  distinct,
+  type Success,
+  shareOf,
+  sourceOf,
+  type Tally,
+  type Topic,
+  tasksIn,
+} from "./tally.ts";
 
 // The shares were set on the public coding and τ runs, and checked by `replay`, which sees only earlier tasks.
 /** Of the tasks in which the error was got over, a fix was behind at least this share. */
@@ -13,6 +27,16 @@ const SHARE_OF_TASKS = 0.3;
 const CODE_BUG = { tasks: 4, share: 0.6 };
 /** A template speaks for names that were never seen, so it must have held for this many. */
 const TEMPLATE_NAMES = 3;
+const SHARE_OF_NAMES = 0.5;
+/** One task stands alone only while no other got over the error in another way. */
+const SHARE_OF_ONE = 0.5;
+/** Two tasks are enough where they are most of those that got over it. */
+const SHARE_OF_TWO = 0.6;
+/** With more changes than this, it is not plain which of them mattered. */
+const MAX_CLEAR_CHANGES = 5;
+/** The shape of a value is to blame when calls that use it fail at least this often. */
+const SHAPE_RISK = 0.75;
+const MENTION = { tasks: 3, share: 0.3 };
 /** The most that chance may have to do with a change that merely followed the error. */
 const CHANCE = 0.02;
 /** Imagined recoveries, one of which made the change, that stand in for a background while a bank is small. */
@@ -22,46 +46,66 @@ const PRIOR_RECOVERIES = 20;
 const SETS_UP =
   /(?:^|[ :_/.-])(?:install|ci|i|add|get|sync|tidy|download|restore|migrate|generate|build|compile|start|up|pull|fetch|rebase|stash|login|init|config|setup|bootstrap|format|fmt|use|chmod|mkdir|source|cd|venv|createdb)(?:$|[ :_.-])|^\.$/;
 
+const ABOUT_A_PLACE =
+  /no such file|not found|not (?:find|resolve|exist)|not a \w+ (?:repo|project)|\bno .* found|ENOENT|missing/i;
+
 /** Whether the evidence shows that a change is what ends the error. */
 export function isFix(tally: Tally, topic: Topic, background: Background): boolean {
   const { worked, failed, prompted, change } = tally;
-  const cases = topic.cases.filter((one) => !prompted.includes(one));
+  const alike = topic.isTemplate ? nameWordsOf(tally) : undefined;
+  const cases = topic.cases.filter(
+    (one) =>
+      !prompted.includes(one) &&
+      (!alike || wordsOfName(one.episode.subject ?? "").some((word) => alike.includes(word))),
+  );
+  const recovered = cases.filter(({ episode }) => episode.end !== undefined);
   const tasks = tasksIn(worked);
-  const recoveries = tasksIn(cases.filter(({ episode }) => episode.end !== undefined));
+  const ofRecoveries = shareOf(worked, recovered);
   if (
     tasks < tasksIn(failed) ||
-    tasks < SHARE_OF_RECOVERIES * recoveries ||
-    tasks < SHARE_OF_TASKS * tasksIn(cases)
+    ofRecoveries < SHARE_OF_RECOVERIES ||
+    shareOf(worked, cases) < SHARE_OF_TASKS
   )
     return false;
-  if (topic.isTemplate && !holdsForOtherNames(tally, topic)) return false;
+  if (topic.isTemplate && !holdsForOtherNames(tally, cases)) return false;
   if (topic.project === null && !travels(tally)) return false;
-  if (worked.some(({ episode }) => isCodeBug(episode.message) && !worked.every(isRespelling)))
-    return (
-      tasks >= CODE_BUG.tasks &&
-      tasks >= CODE_BUG.share * recoveries &&
-      !byChance(tally, recoveries, background)
-    );
-  if (worked.some(isUnmistakable)) return true;
-  if (tasks < (change[0] === "code" || change[0] === "vary" ? 3 : 2)) return false;
-  return worked.some(({ tried }) => tried.direct) || !byChance(tally, recoveries, background);
+  if (!saysSomething(tally, topic, background)) return false;
+  const lucky = () => byChance(tally, tasksIn(recovered), background);
+  if (worked.some(hasManyCauses) && !worked.every(isRespelling))
+    return tasks >= CODE_BUG.tasks && ofRecoveries >= CODE_BUG.share && !lucky();
+  if (worked.some(isUnmistakable) && (tasks > 1 || ofRecoveries > SHARE_OF_ONE)) return true;
+  if (tasks < (change[0] === "code" || ofRecoveries < SHARE_OF_TWO ? 3 : 2)) return false;
+  return worked.some(({ tried }) => tried.direct) || !lucky();
 }
+
+/** "Pass another value" needs to say where from, and "write it this way" that the other way does not work. */
+function saysSomething({ change: [sort], worked }: Tally, topic: Topic, background: Background): boolean {
+  if (sort === "vary") return sourceOf(worked) !== undefined;
+  if (sort !== "shape" || topic.project === null || topic.isTemplate) return true;
+  const omens = omensOf(topic, background).filter(({ form }) =>
+    worked.some(({ episode }) => episode.form === form),
+  );
+  return omens.every(({ risk }) => risk >= SHAPE_RISK);
+}
+
+const hasManyCauses = ({ episode: { message, class: sort, form, tool } }: Case) =>
+  isCodeBug(message) || (sort === "timeout" && tool === SHELL && !form);
 
 const isRespelling = ({ tried }: Success) =>
   tried.direct === true && ["env", "flag"].includes(tried.change[0]);
 
 /** The same call, slightly changed, now succeeds. */
 function isUnmistakable({ episode, tried }: Success): boolean {
-  const [sort, target] = tried.change;
-  if (!episode.clear || episode.expected) return false;
-  if (sort === "env") return true;
-  if (sort === "run")
-    return tried.instead
-      ? episode.class === "missing_dependency"
-      : tried.direct === true || SETS_UP.test(target);
-  if (sort === "shape" || sort === "pass")
-    return !/not found|not exist|no such/i.test(episode.message) && episode.class === "validation";
-  return tried.direct === true && sort !== "vary";
+  const [sort, target, detail] = tried.change;
+  if (!episode.clear || (episode.expected && sort !== "env")) return false;
+  // One sight of an error that does not say what is wrong, such as a crash, does not identify it.
+  if (episode.class === "other" && /^[ -~]*$/.test(episode.message) && !complaintIn(episode.message))
+    return false;
+  if (sort !== "run") return tried.direct === true && sort !== "vary" && episode.class !== "timeout";
+  // One machine's folder, or one task's scratch file, is no lesson for the next.
+  if (/^(?:cd|mkdir)$/.test(target) && (/^[/~$]/.test(detail) || !ABOUT_A_PLACE.test(episode.message)))
+    return false;
+  return tried.direct === true || (SETS_UP.test(target) && episode.worked.length <= MAX_CLEAR_CHANGES);
 }
 
 /** Whether a change is so common after any error that it could have followed this one as often by luck. */
@@ -84,12 +128,29 @@ function binomialTail(hits: number, trials: number, rate: number): number {
   return 1 - below;
 }
 
-function holdsForOtherNames({ change, worked }: Tally, { cases }: Topic): boolean {
-  const names = distinct(worked, ({ episode }) => episode.subject);
-  const all = distinct(cases, ({ episode }) => episode.subject);
-  // What stood in for one missing program is no use for another.
-  if (!change[2].includes(SLOT) && worked.some(({ tried }) => tried.instead)) return false;
-  return names >= TEMPLATE_NAMES && names >= SHARE_OF_RECOVERIES * all && tasksIn(worked) >= 2;
+function holdsForOtherNames({ change, worked }: Tally, cases: Case[]): boolean {
+  // What stood in for one missing program, or mended one script, is no use for another.
+  if (worked.some(({ tried }) => tried.instead) || ["drop", "code", "launch"].includes(change[0]))
+    return false;
+  const name = ({ episode }: Case) => episode.subject;
+  const often = Math.min(distinct(worked, name), tasksIn(worked)) >= TEMPLATE_NAMES;
+  return often && shareOf(worked, cases, name) >= SHARE_OF_NAMES;
+}
+
+/**
+ * Anything missing may be installed, but making it oneself is right only for a name of one's own. Such a
+ * template holds for names that share a word with those for which it worked.
+ */
+export function nameWordsOf({ change: [, target, detail], worked }: Tally): string[] | undefined {
+  if (!detail.includes(SLOT) || installs(target)) return undefined;
+  return [...new Set(worked.flatMap(({ episode }) => wordsOfName(episode.subject ?? "")))].sort();
+}
+
+/** Whether a change came with a remedy often enough, and is rare enough elsewhere, to be mentioned. */
+export function isWorthMention(tally: Tally, main: Tally, background: Background): boolean {
+  const tasks = tasksIn(tally.worked);
+  const often = tasks >= MENTION.tasks && tasks >= MENTION.share * tasksIn(main.worked);
+  return often && !byChance(tally, tasksIn(main.worked), background);
 }
 
 /** A fix is for every project once it has worked in two, unless it rests on a repository's own files or scripts. */

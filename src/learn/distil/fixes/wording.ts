@@ -4,11 +4,12 @@ import { missingIn } from "../../../model/errors/missing.ts";
 import { SLOT, statement } from "../../../model/errors/signature.ts";
 import { clip, counted } from "../../../model/text.ts";
 import type { Remedy } from "./choose.ts";
-import { type Case, commonest, type Success, type Tally, type Topic, tasksIn } from "./tally.ts";
+import { type Case, commonest, type Success, sourceOf, type Tally, type Topic, tasksIn } from "./tally.ts";
 
 /** An error's text is a tool's output, so a lesson quotes no more of it than identifies it. */
 const QUOTE_CHARS = 110;
 const TITLE_QUOTE_CHARS = 70;
+const WHOLE_COMMAND_CHARS = 60;
 
 export const code = (text: string) => `\`${text.replaceAll("`", "'")}\``;
 
@@ -72,7 +73,9 @@ export function deed({ change, worked }: Tally): string {
   const instead = worked.filter(({ tried }) => tried.instead).length * 2 >= worked.length;
   switch (sort) {
     case "run":
-      return instead ? `using ${code(shortForm(change))} instead` : `running ${code(shortForm(change))}`;
+      return instead
+        ? `using ${code(shortForm(change))} instead`
+        : `running ${code(spelled(change, worked))}`;
     case "call":
       return `calling ${code(target)} ${instead ? "instead" : "first"}`;
     case "flag":
@@ -81,6 +84,10 @@ export function deed({ change, worked }: Tally): string {
       return `setting ${code(assignment(target, worked))}`;
     case "wrap":
       return `running it under ${code(target)}`;
+    case "launch":
+      return `using ${code(target)} in place of ${code(commonest(worked.map(({ tried }) => tried.from)) ?? "the usual program")}`;
+    case "background":
+      return "running it in the background with `&`";
     case "drop":
       return `leaving out ${code(detail)}`;
     case "code":
@@ -90,10 +97,17 @@ export function deed({ change, worked }: Tally): string {
     case "shape":
       return `writing ${code(detail.slice(0, detail.indexOf("=")))} as ${code(detail.slice(detail.indexOf("=") + 1))}`;
     case "vary":
-      return `passing a different ${code(detail)}`;
+      return `taking ${code(detail)} from what ${code(sourceOf(worked) ?? target)} returned`;
     case "retry":
       return "trying the same call again";
   }
+}
+
+/** A command in full where it was always written alike, since its options may matter. */
+function spelled(change: Change, worked: Success[]): string {
+  const [text = "", ...others] = new Set(worked.map(({ tried }) => tried.text));
+  const whole = others.length === 0 && text.length <= WHOLE_COMMAND_CHARS && !change[2].includes(SLOT);
+  return whole ? text : shortForm(change);
 }
 
 /** The variable with its value, where the value was always the same. */
@@ -106,11 +120,12 @@ function assignment(name: string, worked: Success[]): string {
 }
 
 /** What worked and how often, with what else did. */
-export function account({ main, companions }: Remedy, others: Remedy[], met: number): string {
+export function account({ main, companions, often }: Remedy, others: Remedy[], met: number): string {
   const tasks = tasksIn(main.worked);
   const along = companions.length > 0 ? `, along with ${companions.map(deed).join(" and ")},` : "";
-  const often = met > tasks ? `${tasks} of the ${met} tasks that met it` : counted(tasks, "task");
-  const sentences = [`${deed(main)}${along} got past this in ${often}.`];
+  const count = met > tasks ? `${tasks} of the ${met} tasks that met it` : counted(tasks, "task");
+  const sentences = [`${deed(main)}${along} got past this in ${count}.`];
+  if (often) sentences.push(`${deed(often)} was part of it in ${counted(tasksIn(often.worked), "task")}.`);
   if (main.failed.length > 0) sentences.push(`it did not help in ${counted(tasksIn(main.failed), "task")}.`);
   for (const other of others)
     sentences.push(`${deed(other.main)} also worked, in ${counted(tasksIn(other.main.worked), "task")}.`);
