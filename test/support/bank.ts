@@ -1,6 +1,7 @@
-import { join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { type BankOptions, openBank, type RecordedRun } from "../../src/index.ts";
+import { type Bank, type BankOptions, openBank, type RecordedRun } from "../../src/index.ts";
 import { scratch } from "./scratch.ts";
 
 export function scratchBankPath(): string {
@@ -30,4 +31,16 @@ export function fixedRun(n: number, more: Partial<RecordedRun> = {}): RecordedRu
     ],
     ...more,
   };
+}
+
+/** Every byte in a bank's folder (database, log and caches), and its facts, which are stored compressed. */
+export async function everythingStored(bank: Bank, path: string): Promise<string> {
+  const exported = join(scratch(), "export.jsonl");
+  await bank.export(exported);
+  const files = readdirSync(dirname(path), { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
+  return [exported, ...files.map((entry) => join(entry.parentPath, entry.name))]
+    .map((file) => readFileSync(file, "latin1"))
+    .join("\n");
 }

@@ -19,6 +19,8 @@ export type Background = (feature: string) => number;
  */
 export interface Distiller<Data = unknown> {
   name: string;
+  /** Replaces `SAMPLE_EDGE`, for a distiller whose statistics need more runs. */
+  sampleEdge?: number;
   /** At most one note a topic. */
   observe(judged: JudgedRun): Note<Data>[];
   /** The features of a run whose frequency in the whole bank matters to `distil`. */

@@ -47,7 +47,7 @@ export async function observe(
 }
 
 async function distil(writer: Writer, distiller: Distiller, topic: string) {
-  const observations = await writer.observations(topic, SAMPLE_EDGE);
+  const observations = await writer.observations(topic, distiller.sampleEdge ?? SAMPLE_EDGE);
   if (observations.length === 0) return undefined;
   const watches = [...new Set(distiller.needs?.(observations))].map((feature) =>
     featureKey(distiller, feature),

@@ -1,0 +1,287 @@
+import { describe, expect, it, onTestFinished } from "vitest";
+import type { FactDraft } from "../../src/model/fact.ts";
+import type { Lesson } from "../../src/model/lesson.ts";
+import type { RunProjection, Store } from "../../src/store/port.ts";
+
+function entry(id: string, value: string, subject = "entry:a"): FactDraft {
+  return { id, kind: "entry", subject, payload: { value } } as FactDraft;
+}
+
+function run(id: string, startedAt: number, more: Partial<RunProjection> = {}): [string, RunProjection] {
+  const verdict = { result: "unknown", score: 0.5, reasons: [], judge: "signals" } as const;
+  const summary = {
+    id,
+    task: `task ${id}`,
+    taskId: id,
+    project: "shop",
+    startedAt,
+    verdict,
+    steps: 1,
+    errors: 0,
+  };
+  return [id, { summary, notes: [], tallies: new Map(), ...more } as RunProjection];
+}
+
+function lesson(id: string, more: Partial<Lesson> = {}): Lesson {
+  return {
+    ...{ id, key: `fix/${id}`, kind: "fix", title: id, when: "always", content: "do it", project: "shop" },
+    ...{ source: "mined", stage: "discovery", status: "active", version: 1, pinned: false, confidence: 0.5 },
+    support: { tasks: 1, against: 0, contexts: 1 },
+    usage: { uses: 0, successes: 0, failures: 0, applied: 0, followed: 0, helpful: 0, unhelpful: 0 },
+    evidence: [],
+    ...more,
+  } as Lesson;
+}
+
+const projections = (...lessons: Lesson[]) =>
+  new Map(lessons.map((item) => [item.id, { lesson: item, cites: [] }]));
+const ids = (items: { id: string }[]) => items.map(({ id }) => id);
+
+/** What every store must do. `open` gives a new, empty one. */
+export function storeContract(open: () => Promise<Store>): void {
+  async function fresh() {
+    const store = await open();
+    onTestFinished(() => store.close());
+    return { store, space: store.namespace("default") };
+  }
+
+  describe("facts", () => {
+    it("numbers its own facts without gaps, on a clock that never runs back", async () => {
+      const { space } = await fresh();
+      const first = await space.write((writer) => writer.append([entry("1", "a"), entry("2", "b")], 5000));
+      const second = await space.write((writer) => writer.append([entry("2", "again"), entry("3", "c")], 10));
+      expect([...first, ...second].map(({ id, seq, clock }) => [id, seq, clock])).toEqual([
+        ["1", 1, 5000],
+        ["2", 2, 5001],
+        ["3", 3, 5002],
+      ]);
+      expect(await space.knownFacts(["2", "4"])).toEqual(new Set(["2"]));
+    });
+
+    it("merges another store's facts unchanged and once, and orders its next after them", async () => {
+      const [theirs, ours] = [await fresh(), await fresh()];
+      const facts = await theirs.space.write((writer) => writer.append([entry("1", "a")], 9000));
+      expect(await ours.space.write((writer) => writer.merge([...facts, ...facts]))).toEqual(facts);
+      const [own] = await ours.space.write((writer) => writer.append([entry("0", "b")], 1));
+      expect(own.origin).not.toBe(facts[0].origin);
+      expect((await ours.space.facts(["entry:a"])).get("entry:a")).toEqual([...facts, own]);
+    });
+
+    it("returns long and unusual text whole, and keeps the envelope of an erased fact", async () => {
+      const { space } = await fresh();
+      const value = "界\u2028\0'\"😀".repeat(5000);
+      const [fact] = await space.write((writer) => writer.append([entry("1", value)], 1));
+      expect((await space.log(0, 10))[0].fact).toEqual(fact);
+      await space.write((writer) => writer.erase(["1"]));
+      expect((await space.log(0, 10))[0].fact).toEqual({ ...fact, payload: undefined });
+    });
+
+    it("pages the log from a position, by kind", async () => {
+      const { space } = await fresh();
+      await space.write((writer) =>
+        writer.append(
+          ["1", "2", "3"].map((id) => entry(id, id)),
+          1,
+        ),
+      );
+      const page = await space.log(0, 2);
+      expect(ids((await space.log(page[1].position, 2)).map(({ fact }) => fact))).toEqual(["3"]);
+      expect(await space.log(0, 10, ["run"])).toEqual([]);
+    });
+  });
+
+  describe("transactions", () => {
+    it("keeps nothing of a write that fails, and goes on working", async () => {
+      const { space } = await fresh();
+      const failing = space.write(async (writer) => {
+        await writer.append([entry("1", "a")], 1);
+        throw new Error("midway");
+      });
+      await expect(failing).rejects.toThrow("midway");
+      await space.write((writer) => writer.append([entry("2", "b")], 1));
+      expect((await space.log(0, 10)).map(({ fact }) => [fact.id, fact.seq])).toEqual([["2", 1]]);
+    });
+
+    it("hides a write from readers until it ends", async () => {
+      const { space } = await fresh();
+      await space.write(async (writer) => {
+        await writer.append([entry("1", "a")], 1);
+        expect([(await writer.log(0, 9)).length, (await space.log(0, 9)).length]).toEqual([1, 0]);
+      });
+    });
+
+    it("runs writes given at once one after another", async () => {
+      const { space } = await fresh();
+      const increment = () =>
+        space.write(async (writer) => {
+          const count = (await writer.records<number>("test", ["n"])).get("n") ?? 0;
+          await new Promise((resume) => setImmediate(resume));
+          await writer.putRecords("test", new Map([["n", count + 1]]));
+        });
+      await Promise.all(Array.from({ length: 20 }, increment));
+      expect((await space.records("test", ["n"])).get("n")).toBe(20);
+    });
+
+    it("keeps namespaces apart", async () => {
+      const { store, space } = await fresh();
+      await store.namespace("other").write(async (writer) => {
+        await writer.append([entry("1", "a")], 1);
+        await writer.putRuns(
+          new Map([run("r", 1, { notes: [{ topic: "t", data: 1 }], tallies: new Map([["n/", 1]]) })]),
+        );
+        await writer.putLessons(projections(lesson("l", { triggers: ["x"] })));
+        await writer.putRecords("test", new Map([["k", 1]]));
+      });
+      const seen = [
+        space.log(0, 9),
+        space.runs(),
+        space.observations("t"),
+        space.lessons(),
+        space.lessons({ triggers: ["x"] }),
+      ];
+      expect((await Promise.all(seen)).flat()).toEqual([]);
+      expect([...(await space.tallies(["n/"])), ...(await space.records("test", ["k"]))]).toEqual([]);
+      expect(await store.namespaces()).toEqual(["other"]);
+    });
+  });
+
+  describe("projections", () => {
+    it("lists runs newest first, filtered and paged", async () => {
+      const { space } = await fresh();
+      await space.write((writer) => writer.putRuns(new Map([run("a%1", 1), run("ab2", 3), run("c", 2)])));
+      expect(ids(await space.runs())).toEqual(["ab2", "c", "a%1"]);
+      expect(ids(await space.runs({ limit: 1, offset: 1 }))).toEqual(["c"]);
+      expect(ids(await space.runs({ idPrefix: "a%" }))).toEqual(["a%1"]);
+      expect(ids(await space.runs({ ids: ["c", "x"], project: "shop", result: "unknown" }))).toEqual(["c"]);
+      expect(await space.runs({ project: "blog" })).toEqual([]);
+    });
+
+    it("takes back what a run added when it is replaced or removed", async () => {
+      const { space } = await fresh();
+      const adds = (topic: string, count: number) => ({
+        notes: [{ topic, data: count }],
+        tallies: new Map([["n/x", count]]),
+      });
+      await space.write((writer) =>
+        writer.putRuns(new Map([run("a", 1, adds("old", 2)), run("b", 2, adds("old", 3))])),
+      );
+      const touched = await space.write((writer) => writer.putRuns(new Map([run("a", 9, adds("new", 1))])));
+      expect(touched).toEqual({
+        topics: new Set(["old", "new"]),
+        tallies: new Map([["n/x", { before: 5, after: 4 }]]),
+      });
+      expect(await space.observations("old")).toEqual([
+        { run: "b", taskId: "b", project: "shop", at: 2, data: 3 },
+      ]);
+      await space.write((writer) =>
+        writer.putRuns(
+          new Map([
+            ["a", undefined],
+            ["b", undefined],
+          ]),
+        ),
+      );
+      expect(await space.tallies({ prefix: "n/" })).toEqual(new Map());
+    });
+
+    it("samples a topic's oldest and newest observations, each once", async () => {
+      const { space } = await fresh();
+      const runs = [3, 1, 5, 2, 4].map((at) => run(`r${at}`, at, { notes: [{ topic: "t", data: at }] }));
+      await space.write((writer) => writer.putRuns(new Map(runs)));
+      const sample = async (edge?: number) => (await space.observations("t", edge)).map(({ data }) => data);
+      expect([await sample(2), await sample(3), await sample()]).toEqual([
+        [1, 2, 4, 5],
+        [1, 2, 3, 4, 5],
+        [1, 2, 3, 4, 5],
+      ]);
+    });
+
+    it("says which of a topic's candidates changed, and who watches a tally", async () => {
+      const { space } = await fresh();
+      await space.write(async (writer) => {
+        await writer.putTopic("t", [lesson("a"), lesson("b"), lesson("c")], ["f/1", "f/2"]);
+        const changed = await writer.putTopic("t", [lesson("a"), lesson("b", { title: "new" })], ["f/2"]);
+        expect(changed.sort()).toEqual(["b", "c"]);
+        expect([await writer.watchers(["f/1"]), await writer.watchers(["f/2"])]).toEqual([[], ["t"]]);
+      });
+      expect([...(await space.candidates(["a", "c"])).keys()]).toEqual(["a"]);
+    });
+
+    it("finds lessons by project, status, key and trigger", async () => {
+      const { space } = await fresh();
+      const all = [
+        lesson("a", { triggers: ["x"] }),
+        lesson("b", { project: null, triggers: ["x", "y"] }),
+        lesson("c", { project: "blog", status: "retired" }),
+      ];
+      await space.write((writer) => writer.putLessons(projections(...all)));
+      expect(await space.lessons()).toEqual(all);
+      expect(ids(await space.lessons({ projects: ["blog", null] }))).toEqual(["b", "c"]);
+      expect(ids(await space.lessons({ triggers: ["x", "y"], statuses: ["active"] }))).toEqual(["a", "b"]);
+      expect(ids(await space.lessons({ keyPrefix: "fix/c" }))).toEqual(["c"]);
+      expect(await space.countLessons()).toContainEqual({
+        project: null,
+        kind: "fix",
+        status: "active",
+        count: 1,
+      });
+    });
+
+    it("reports each change to a lesson once, removals too", async () => {
+      const { space } = await fresh();
+      await space.write((writer) =>
+        writer.putLessons(projections(lesson("a"), lesson("b", { triggers: ["x"] }), lesson("c"))),
+      );
+      const seen = await space.lessonRevision();
+      const next = new Map([
+        ...projections(lesson("a"), lesson("c", { title: "new" }), lesson("d")),
+        ["b", undefined],
+      ]);
+      expect(await space.write((writer) => writer.putLessons(next))).toEqual({
+        added: ["d"],
+        updated: ["c"],
+        removed: ["b"],
+      });
+      const changes = await space.lessonChanges(seen, 10);
+      expect(changes.map(({ id, lesson }) => [id, lesson?.title])).toEqual([
+        ["c", "new"],
+        ["d", "d"],
+        ["b", undefined],
+      ]);
+      expect(await space.lessons({ triggers: ["x"] })).toEqual([]);
+    });
+
+    it("remembers what is stale until it is marked fresh", async () => {
+      const { space } = await fresh();
+      await space.write(async (writer) => {
+        await writer.append([entry("1", "a", "entry:notes/a:b")], 1);
+        await writer.markStale("run", ["a", "b", "a"]);
+        await writer.markFresh("run", ["a"]);
+        await writer.markAllStale();
+      });
+      expect([await space.stale("run", 9), await space.stale("entry", 9)]).toEqual([["b"], ["notes/a:b"]]);
+    });
+  });
+
+  it("keeps records by key, lists them by prefix, and clears a collection", async () => {
+    const { space } = await fresh();
+    await space.write(async (writer) => {
+      await writer.putRecords(
+        "test",
+        new Map<string, unknown>([
+          ["a/1", null],
+          ["a/2", { n: 2 }],
+          ["a/3", 3],
+          ["b", 4],
+        ]),
+      );
+      await writer.putRecords("test", new Map([["a/3", undefined]]));
+    });
+    expect([...(await space.records("test", { prefix: "a/" }))]).toEqual([
+      ["a/1", null],
+      ["a/2", { n: 2 }],
+    ]);
+    await space.write((writer) => writer.clearRecords("test"));
+    expect((await space.records("test", { prefix: "" })).size).toBe(0);
+  });
+}
