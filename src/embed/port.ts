@@ -6,12 +6,12 @@ export interface Embedder {
   embed(texts: string[]): Promise<ArrayLike<number>[]>;
 }
 
-/** An embedder that this package opened, and so must close. */
-export interface OpenEmbedder extends Embedder {
+/** A model that is ready for use. */
+export interface Encoder extends Pick<Embedder, "embed"> {
   close?(): Promise<void>;
 }
 
-/** How far a long job has come. A download counts bytes; the other stages count lessons and vectors. */
+/** How far a long job has come, in bytes, in changes to lessons or in vectors. */
 export interface EmbedProgress {
   stage: "download" | "embed" | "index";
   done: number;
@@ -19,3 +19,9 @@ export interface EmbedProgress {
 }
 
 export type OnProgress = (progress: EmbedProgress) => void;
+
+export interface Opening {
+  /** Whether the user has just asked for this model, so that what it lacks may be fetched. */
+  download: boolean;
+  onProgress?: OnProgress;
+}

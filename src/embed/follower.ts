@@ -1,0 +1,158 @@
+import type { Context } from "../context.ts";
+import type { Reader } from "../store/port.ts";
+import type { VectorItem } from "../store/vectors.ts";
+import { isCurrent, textsOf } from "./items.ts";
+import type { Model } from "./model.ts";
+import type { OnProgress } from "./port.ts";
+import { type Cursor, cursorOf, type Profile, putCursor, recognise, spaceOf } from "./space.ts";
+
+// A batch is one commit, and all that a crash can cost. Its size follows the embedder's speed.
+const FIRST_BATCH = 16;
+const LARGEST_BATCH = 4096;
+const BATCH_MS = 1000;
+/** How long a model is trusted to be the one that it was. */
+const TRUST_MS = 60_000;
+
+export interface Following {
+  onProgress?: OnProgress;
+  /** Stops the work after the batch in hand. The next call goes on from there. */
+  signal?: AbortSignal;
+}
+
+type Change = Awaited<ReturnType<Reader["lessonChanges"]>>[number];
+
+/** Keeps one model's vectors in step with one namespace's lessons. */
+export class Follower {
+  readonly #context: Context;
+  readonly #model: Model;
+  readonly space: string;
+  #known: { profile: Profile; at: number } | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
+  #batch = FIRST_BATCH;
+
+  constructor(context: Context, model: Model) {
+    this.#context = context;
+    this.#model = model;
+    this.space = spaceOf(model.name);
+  }
+
+  get busy(): boolean {
+    return this.#waiting > 0;
+  }
+
+  async profile(): Promise<Profile> {
+    const now = this.#context.now();
+    if (!this.#known || now - this.#known.at > TRUST_MS) {
+      this.#known = { profile: await recognise(this.#context, this.#model), at: now };
+    }
+    return this.#known.profile;
+  }
+
+  /** Makes the next use check which model answers. */
+  distrust(): void {
+    this.#known = undefined;
+  }
+
+  /** The model's profile, and whether its space lacks changes. */
+  async standing(): Promise<Profile & { behind: boolean }> {
+    const { namespace } = this.#context;
+    const { identity, revision } = await cursorOf(namespace, this.#model.name);
+    if (identity !== this.#known?.profile.identity) this.distrust();
+    const profile = await this.profile();
+    const followed = profile.identity === identity ? revision : 0;
+    return { ...profile, behind: followed < (await namespace.lessonRevision()) };
+  }
+
+  /** Embeds what has changed, and returns how many lessons that was. Calls take turns. */
+  catchUp(options: Following & { prepare?: () => Promise<unknown> }): Promise<number> {
+    this.#waiting++;
+    const result = this.#queue.then(() => this.#follow(options)).finally(() => this.#waiting--);
+    // The caller is given the failure; the queue only needs to know that the turn is over.
+    this.#queue = result.catch(() => undefined);
+    return result;
+  }
+
+  async #follow({ onProgress, signal, prepare }: Parameters<Follower["catchUp"]>[0]): Promise<number> {
+    const { namespace } = this.#context;
+    let embedded = 0;
+    let start = Number.POSITIVE_INFINITY;
+    while (!signal?.aborted && !this.#model.closed) {
+      const began = performance.now();
+      const cursor = await cursorOf(namespace, this.#model.name);
+      const latest = await namespace.lessonRevision();
+      const changes = await namespace.lessonChanges(cursor.revision, this.#batch);
+      const revision = changes.at(-1)?.revision;
+      if (revision === undefined) break;
+
+      const items = await this.#itemsFor(changes, cursor, prepare);
+      if (!items) continue;
+      embedded += await this.#commit(items, { from: cursor, to: revision, latest });
+      start = Math.min(start, cursor.revision);
+      onProgress?.({ stage: "embed", done: revision - start, total: Math.max(latest, revision) - start });
+      // A batch that needed no vectors says nothing of the embedder's speed.
+      if (items.size * 2 < this.#batch) continue;
+      const fitting = Math.ceil((this.#batch * BATCH_MS) / (performance.now() - began));
+      this.#batch = Math.max(FIRST_BATCH, Math.min(fitting, this.#batch * 4, LARGEST_BATCH));
+    }
+    return embedded;
+  }
+
+  /** The items that differ from those stored, or nothing when the space was started afresh meanwhile. */
+  async #itemsFor(changes: Change[], cursor: Cursor, prepare?: () => Promise<unknown>) {
+    const ids = changes.map(({ id }) => id);
+    const held = await this.#context.namespace.vectors(this.space, ids);
+    const outdated = changes
+      .map(({ id, lesson }) => ({ id, lesson, texts: textsOf(lesson) }))
+      .filter(({ id, lesson, texts }) => !isCurrent(held.get(id), lesson, texts));
+    const made = new Map<string, Float32Array | undefined>();
+    for (const { vectors } of held.values())
+      for (const { source, vector } of vectors) made.set(source, vector);
+
+    const missing = new Map(
+      outdated.flatMap(({ texts }) => [...texts].filter(([source]) => !made.has(source))),
+    );
+    if (missing.size > 0) {
+      await prepare?.();
+      if ((await this.profile()).identity !== cursor.identity) {
+        await this.standing();
+        return undefined;
+      }
+      const vectors = await this.#model.embed([...missing.values()]);
+      for (const [index, source] of [...missing.keys()].entries()) made.set(source, vectors[index]);
+    }
+    return new Map(
+      outdated.map(({ id, lesson, texts }): [string, VectorItem | undefined] => {
+        const vectors = [...texts.keys()].map((source) => ({
+          source,
+          vector: made.get(source) as Float32Array,
+        }));
+        return [id, lesson && vectors.length > 0 ? { project: lesson.project, vectors } : undefined];
+      }),
+    );
+  }
+
+  #commit(items: Map<string, VectorItem | undefined>, step: { from: Cursor; to: number; latest: number }) {
+    return this.#context.namespace.write(async (writer) => {
+      const { identity, revision } = await cursorOf(writer, this.#model.name);
+      if (identity !== step.from.identity || revision !== step.from.revision) return 0;
+      // A lesson that was forgotten while it was being embedded must not come back as a vector.
+      if ((await writer.lessonRevision()) !== step.latest) {
+        const now = new Map((await writer.lessons({ ids: [...items.keys()] })).map((one) => [one.id, one]));
+        for (const [id, item] of items) if (!isCurrent(item, now.get(id))) items.set(id, undefined);
+      }
+      await writer.putVectors(this.space, items);
+      await putCursor(writer, this.#model.name, { identity, revision: step.to });
+      return [...items.values()].filter(Boolean).length;
+    });
+  }
+}
+
+const followers = new WeakMap<Model, Map<string, Follower>>();
+
+export function followerOf(context: Context, model: Model): Follower {
+  const known = followers.get(model) ?? new Map<string, Follower>();
+  const follower = known.get(context.namespace.name) ?? new Follower(context, model);
+  followers.set(model, known.set(context.namespace.name, follower));
+  return follower;
+}

@@ -1,0 +1,35 @@
+// Recall and hooks import this file, so all that an embedder needs is loaded only when one is set.
+import type { Context } from "../context.ts";
+import type { Following } from "./follower.ts";
+import type { Meaning } from "./meaning.ts";
+import type { Model } from "./model.ts";
+
+export type { Meaning };
+
+async function modelIn(context: Context): Promise<Model | undefined> {
+  if (!context.embedder && context.settings.embedder === "none") return undefined;
+  return (await import("./model.ts")).modelOf(context);
+}
+
+/** The lessons by meaning. It is undefined without an embedder, and with one that is unavailable, which is said once. */
+export async function meaningOf(context: Context): Promise<Meaning | undefined> {
+  const model = await modelIn(context);
+  return model && (await import("./meaning.ts")).openMeaning(context, model);
+}
+
+/**
+ * Brings the vectors in step with the lessons, going on from wherever any process last stopped. The lessons
+ * are already safe, so an embedder's failure is only a warning.
+ */
+export async function embedLessons(context: Context, options: Following = {}): Promise<void> {
+  const model = await modelIn(context);
+  if (!model) return;
+  const { update } = await import("./upkeep.ts");
+  await model.attempt(() => update(context, model, options));
+}
+
+/** Removes the vectors of forgotten text, whichever model made them. Call it before the store is purged. */
+export async function purgeVectors(context: Context): Promise<void> {
+  await (await import("./upkeep.ts")).dropOutdated(context);
+  await context.namespace.purgeVectorIndexes();
+}

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import type { Context } from "../context.ts";
+import type { NearestFilter, Neighbour } from "../store/vectors.ts";
+import type { Calibration } from "./calibration.ts";
+import { type Follower, followerOf } from "./follower.ts";
+import type { Model } from "./model.ts";
+
+/** How long a question waits for lessons to be embedded: enough for a few hundred with the local model. */
+const CATCH_UP_MS = 2000;
+/** After a wait that was not enough, questions do not wait again for this long. */
+const RESPITE_MS = 60_000;
+
+/** Active lessons, by what they mean. */
+export interface Meaning {
+  model: string;
+  calibration: Calibration;
+  /** Vectors of unit length, or nothing when the embedder has just failed, which has then been said. */
+  embed(texts: string[]): Promise<Float32Array[] | undefined>;
+  /** Best first. A lesson's similarity is the best of its own and its tasks'. Its status may be a moment old. */
+  nearest(vector: Float32Array, filter: NearestFilter): Promise<Neighbour[]>;
+  /** Each lesson's own vector, then its tasks'. A lesson that is not embedded yet is absent. */
+  vectorsOf(ids: string[]): Promise<Map<string, Float32Array[]>>;
+}
+
+const gaveUpAt = new WeakMap<Follower, number>();
+
+async function catchUpBriefly(context: Context, model: Model, follower: Follower): Promise<void> {
+  if (follower.busy || context.now() - (gaveUpAt.get(follower) ?? Number.NEGATIVE_INFINITY) < RESPITE_MS)
+    return;
+  const signal = AbortSignal.timeout(CATCH_UP_MS);
+  await Promise.race([model.attempt(() => follower.catchUp({ signal })), once(signal, "abort")]);
+  if (!signal.aborted) return;
+  gaveUpAt.set(follower, context.now());
+  model.sayOnce(
+    "behind",
+    `Some lessons are not embedded with ${model.name} yet, and are found by their text alone. Run \`reasoningbank embed\` to finish.`,
+  );
+}
+
+export async function openMeaning(context: Context, model: Model): Promise<Meaning | undefined> {
+  const { namespace } = context;
+  const follower = followerOf(context, model);
+  const standing = await model.attempt(() => follower.standing());
+  if (!standing) return undefined;
+  if (standing.behind) await catchUpBriefly(context, model, follower);
+  return {
+    model: model.name,
+    calibration: standing.calibration,
+    embed: (texts) =>
+      model.attempt(async () => {
+        const vectors = await model.embed(texts);
+        if (vectors.every(({ length }) => length === standing.sample.length)) return vectors;
+        // Another model has taken this one's name. The next question starts its space afresh.
+        follower.distrust();
+        return undefined;
+      }),
+    nearest: (vector, filter) => namespace.nearest(follower.space, vector, filter),
+    async vectorsOf(ids) {
+      const items = await namespace.vectors(follower.space, ids);
+      return new Map(Array.from(items, ([id, { vectors }]) => [id, vectors.map(({ vector }) => vector)]));
+    },
+  };
+}

@@ -1,0 +1,114 @@
+import type { Context } from "../context.ts";
+import { BankError, messageOf } from "../model/error.ts";
+import { clip } from "../model/text.ts";
+import { dot, unit } from "../model/vector.ts";
+import { type Choice, choiceOf } from "./choice.ts";
+import type { Embedder, Encoder, Opening } from "./port.ts";
+
+/** About 400 tokens of English, which every embedding model takes. What a text is about comes first in it. */
+const LONGEST_TEXT = 1600;
+/** After a failure, calls go on without the model for this long, rather than each wait for it. */
+const REST_MS = 30_000;
+
+/** The embedding model of an open bank. It loads when first used, and closes with the bank. */
+export class Model {
+  readonly name: string;
+  readonly #context: Context;
+  readonly #source: Choice | Embedder;
+  readonly #closing = new AbortController();
+  readonly #jobs = new Set<Promise<unknown>>();
+  readonly #said = new Set<string>();
+  #encoder: Promise<Encoder> | undefined;
+  #failedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(context: Context, source: Choice | Embedder) {
+    this.name = "embed" in source ? source.model : source.name;
+    this.#context = context;
+    this.#source = source;
+    context.onClose(async () => {
+      this.#closing.abort();
+      await Promise.allSettled(this.#jobs);
+      await (await this.#encoder)?.close?.();
+    });
+  }
+
+  get closed(): boolean {
+    return this.#closing.signal.aborted;
+  }
+
+  async load(opening: Opening): Promise<Encoder> {
+    this.#encoder ??= this.#open(opening);
+    try {
+      return await this.#encoder;
+    } catch (error) {
+      this.#encoder = undefined;
+      throw this.#explained(error);
+    }
+  }
+
+  /** One vector of unit length for each text. */
+  async embed(texts: string[]): Promise<Float32Array[]> {
+    const encoder = await this.load({ download: this.#context.embedderGiven });
+    // A program's own embedder may well call a server too. Cutting comes second, as it could halve a secret.
+    const local = "from" in this.#source && !("model" in this.#source);
+    const redact = local ? (text: string) => text : await this.#context.redactor();
+    try {
+      const given = await encoder.embed(texts.map((text) => clip(redact(text).trim(), LONGEST_TEXT) || "-"));
+      const vectors = given.map(unit);
+      const sound = (vector: Float32Array) => vector.length === vectors[0]?.length && dot(vector, vector) > 0;
+      if (vectors.length === texts.length && vectors.every(sound)) return vectors;
+      throw new Error("it did not give each text a vector of finite numbers, all of one length");
+    } catch (error) {
+      throw this.#explained(error);
+    }
+  }
+
+  /** Does work that recall can go without. A failure is said once, and leaves the model alone for a while. */
+  async attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
+    if (this.closed || this.#context.now() - this.#failedAt < REST_MS) return undefined;
+    const job = work();
+    this.#jobs.add(job);
+    try {
+      return await job;
+    } catch (error) {
+      if (!(error instanceof BankError)) throw error;
+      this.#failedAt = this.#context.now();
+      this.sayOnce(error.code, `${error.message} Until then, recall goes by text alone.`);
+      return undefined;
+    } finally {
+      this.#jobs.delete(job);
+    }
+  }
+
+  sayOnce(topic: string, message: string): void {
+    if (!this.closed && !this.#said.has(topic)) this.#context.warn(message);
+    this.#said.add(topic);
+  }
+
+  async #open(opening: Opening): Promise<Encoder> {
+    const source = this.#source;
+    if ("embed" in source) return { embed: (texts) => source.embed(texts) };
+    if ("model" in source)
+      return (await import("./http.ts")).openHttp(this.#context, source, this.#closing.signal);
+    return (await import("./local/index.ts")).openLocal(this.#context, source, opening);
+  }
+
+  #explained(error: unknown): BankError {
+    if (error instanceof BankError) return error;
+    const message = `The embedder ${this.name} failed: ${messageOf(error)}. Repair it, or choose another.`;
+    return new BankError("embedder_failed", message, { cause: error });
+  }
+}
+
+const models = new WeakMap<Context["store"], Map<string | Embedder, Model>>();
+
+/** The model that the bank is set to use, or nothing when that is `none`. */
+export function modelOf(context: Context): Model | undefined {
+  const source = context.embedder ?? choiceOf(context);
+  if (!source) return undefined;
+  const key = "embed" in source ? source : source.name;
+  const open = models.get(context.store) ?? new Map<string | Embedder, Model>();
+  const model = open.get(key) ?? new Model(context, source);
+  models.set(context.store, open.set(key, model));
+  return model;
+}

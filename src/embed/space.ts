@@ -1,0 +1,78 @@
+import type { Context } from "../context.ts";
+import { digest } from "../model/digest.ts";
+import { dot } from "../model/vector.ts";
+import type { Reader, Writer } from "../store/port.ts";
+import { CALIBRATION_TEXTS, type Calibration, calibrate } from "./calibration.ts";
+import type { Model } from "./model.ts";
+
+const PROFILES = "embedding-profiles";
+const CURSORS = "embedding-cursors";
+const PREFIX = "lessons/";
+/** One model gives a text the same vector, but for rounding that differs between processors. */
+const SAME_MODEL = 0.98;
+
+/** What is known of the model that filled a space. */
+export interface Profile {
+  /** Differs when another model has taken the same name. */
+  identity: string;
+  /** Its vector for one fixed text, by which it is recognised. */
+  sample: number[];
+  calibration: Calibration;
+}
+
+/** How far a space has followed the lessons. */
+export interface Cursor {
+  identity?: string;
+  revision: number;
+}
+
+export function spaceOf(model: string): string {
+  return PREFIX + model;
+}
+
+export async function cursorOf(reader: Reader, model: string): Promise<Cursor> {
+  return (await reader.records<Cursor>(CURSORS, [model])).get(model) ?? { revision: 0 };
+}
+
+/** The cursor of every model that has been used. */
+export function cursors(reader: Reader): Promise<Map<string, Cursor>> {
+  return reader.records<Cursor>(CURSORS, { prefix: "" });
+}
+
+export function putCursor(writer: Writer, model: string, cursor: Cursor | undefined): Promise<void> {
+  return writer.putRecords(CURSORS, new Map([[model, cursor]]));
+}
+
+export async function dropSpace(writer: Writer, model: string): Promise<void> {
+  await writer.dropVectors(spaceOf(model));
+  await writer.putRecords(PROFILES, new Map([[model, undefined]]));
+  await putCursor(writer, model, undefined);
+}
+
+/**
+ * Checks that the model which answers is the one that filled its space, and starts the space afresh if not.
+ * A name proves little: a server may ignore it, and a tag or a folder may be given other weights.
+ */
+export async function recognise({ namespace }: Context, model: Model): Promise<Profile> {
+  const [sample = new Float32Array()] = await model.embed(CALIBRATION_TEXTS.slice(0, 1));
+  const matching = async (reader: Reader): Promise<Profile | undefined> => {
+    const held = (await reader.records<Profile>(PROFILES, [model.name])).get(model.name);
+    const same =
+      held?.sample.length === sample.length && dot(sample, Float32Array.from(held.sample)) >= SAME_MODEL;
+    return same ? held : undefined;
+  };
+  const known = await matching(namespace);
+  if (known) return known;
+
+  const calibration = calibrate(await model.embed(CALIBRATION_TEXTS));
+  const rounded = Array.from(sample, (value) => Number(value.toFixed(5)));
+  const profile = { identity: digest(rounded.join()), sample: rounded, calibration };
+  return namespace.write(async (writer) => {
+    const meanwhile = await matching(writer);
+    if (meanwhile) return meanwhile;
+    await dropSpace(writer, model.name);
+    await writer.putRecords(PROFILES, new Map([[model.name, profile]]));
+    await putCursor(writer, model.name, { identity: profile.identity, revision: 0 });
+    return profile;
+  });
+}

@@ -1,0 +1,45 @@
+import type { Context } from "../context.ts";
+import { type Following, followerOf } from "./follower.ts";
+import { isCurrent } from "./items.ts";
+import type { Model } from "./model.ts";
+import { cursors, dropSpace, spaceOf } from "./space.ts";
+
+const CHANGES_PER_WRITE = 2000;
+
+/** Embeds the lessons that have changed, then brings the index up to date. Returns how many it embedded. */
+export async function update(context: Context, model: Model, options: Following): Promise<number> {
+  const { onProgress, signal } = options;
+  const follower = followerOf(context, model);
+  const prepare = () => model.load({ download: context.embedderGiven, onProgress });
+  const embedded = await follower.catchUp({ ...options, prepare });
+  await context.namespace.indexVectors(follower.space, {
+    signal,
+    onProgress: (done, total) => onProgress?.({ stage: "index", done, total }),
+  });
+  return embedded;
+}
+
+/** Removes, from every model's space, the vectors of text that the lessons no longer hold. It needs no model. */
+export async function dropOutdated({ namespace }: Context): Promise<void> {
+  for (const [model, cursor] of await cursors(namespace)) {
+    for (let after: number | undefined = cursor.revision; after !== undefined; ) {
+      const from: number = after;
+      after = await namespace.write(async (writer) => {
+        const changes = await writer.lessonChanges(from, CHANGES_PER_WRITE);
+        const ids = changes.map(({ id }) => id);
+        const held = await writer.vectors(spaceOf(model), ids);
+        const outdated = changes.filter(({ id, lesson }) => held.has(id) && !isCurrent(held.get(id), lesson));
+        await writer.putVectors(spaceOf(model), new Map(outdated.map(({ id }) => [id, undefined])));
+        return changes.at(-1)?.revision;
+      });
+    }
+  }
+}
+
+/** Removes the vectors of every model but `kept`, and returns those models' names. */
+export async function dropOtherModels({ namespace }: Context, kept: string | undefined): Promise<string[]> {
+  const others = [...(await cursors(namespace)).keys()].filter((model) => model !== kept);
+  for (const model of others) await namespace.write((writer) => dropSpace(writer, model));
+  if (others.length > 0) await namespace.purgeVectorIndexes();
+  return others;
+}
