@@ -51,7 +51,7 @@ export class Model {
     const encoder = await this.load({ download: this.#context.embedderGiven });
     // A program's own embedder may well call a server too. Cutting comes second, as it could halve a secret.
     const local = "from" in this.#source && !("model" in this.#source);
-    const redact = local ? (text: string) => text : await this.#context.redactor();
+    const redact = local ? (text: string) => text : this.#context.redact;
     try {
       const given = await encoder.embed(texts.map((text) => clip(redact(text).trim(), LONGEST_TEXT) || "-"));
       const vectors = given.map(unit);

@@ -2,7 +2,7 @@ import type { Context } from "../context.ts";
 import { type Following, followerOf } from "./follower.ts";
 import { isCurrent } from "./items.ts";
 import type { Model } from "./model.ts";
-import { cursors, dropSpace, spaceOf } from "./space.ts";
+import { cursors, spaceOf } from "./space.ts";
 
 const CHANGES_PER_WRITE = 2000;
 
@@ -34,12 +34,4 @@ export async function dropOutdated({ namespace }: Context): Promise<void> {
       });
     }
   }
-}
-
-/** Removes the vectors of every model but `kept`, and returns those models' names. */
-export async function dropOtherModels({ namespace }: Context, kept: string | undefined): Promise<string[]> {
-  const others = [...(await cursors(namespace)).keys()].filter((model) => model !== kept);
-  for (const model of others) await namespace.write((writer) => dropSpace(writer, model));
-  if (others.length > 0) await namespace.purgeVectorIndexes();
-  return others;
 }
