@@ -1,20 +1,11 @@
 import { randomUUID } from "node:crypto";
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  rmSync,
-  statSync,
-} from "node:fs";
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { BankError, messageOf } from "../../../model/error.ts";
 import type { IndexOptions } from "../../vectors.ts";
 import type { Connection, Scope } from "../connection.ts";
-import { emptyGraph, graphFile, graphFolder, openGraph } from "./graph.ts";
+import { emptyGraph, graphFile, graphFolder, openGraph, sealOf } from "./graph.ts";
 import { type Graph, native, type Usearch } from "./native.ts";
 import { floatsOf, rowsAfter, type Shard, shardsOf } from "./table.ts";
 
@@ -74,7 +65,7 @@ async function build(usearch: Usearch, db: Connection, plan: Plan, step: (rows: 
 }
 
 /** Always to a new file: saving over one that another process has mapped would abort that process. */
-function save(db: Connection, graph: Graph): { name: string; bytes: number } {
+function save(db: Connection, graph: Graph): { name: string; seal?: string } {
   const name = `${randomUUID()}.usearch`;
   const path = join(graphFolder(db), name);
   try {
@@ -86,7 +77,7 @@ function save(db: Connection, graph: Graph): { name: string; bytes: number } {
     } finally {
       closeSync(file);
     }
-    return { name, bytes: statSync(path).size };
+    return { name, seal: sealOf(path) };
   } catch (error) {
     throw new BankError(
       "bank_unavailable",
@@ -100,8 +91,8 @@ function setGraph(db: Connection, shard: Shard, built?: { graph: Graph; through:
   const size = built?.graph.size() ?? 0;
   const file = built && size > 0 ? save(db, built.graph) : undefined;
   db.run(
-    "UPDATE vector_shards SET graph = ?, graph_bytes = ?, graph_size = ?, graph_through = ? WHERE number = ?",
-    ...[file?.name ?? null, file?.bytes ?? 0, size, file && built ? built.through : 0, shard.number],
+    "UPDATE vector_shards SET graph = ?, graph_seal = ?, graph_size = ?, graph_through = ? WHERE number = ?",
+    ...[file?.name ?? null, file?.seal ?? null, size, file && built ? built.through : 0, shard.number],
   );
 }
 

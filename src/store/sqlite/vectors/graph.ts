@@ -1,5 +1,6 @@
-import { statSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
+import { digest } from "../../../model/digest.ts";
 import type { Connection } from "../connection.ts";
 import { type Graph, native, type Usearch } from "./native.ts";
 import type { Shard } from "./table.ts";
@@ -10,6 +11,7 @@ const BUILD_BREADTH = 96;
 const SEARCH_BREADTH = 96;
 /** Rounding to bytes averages out over a long vector, and would blur a short one. */
 const FEWEST_DIMENSIONS_FOR_BYTES = 128;
+const SEALED_BYTES = 4096;
 
 /** Graphs are a cache of the rows, kept beside the bank. */
 export function graphFolder(db: Connection): string {
@@ -27,11 +29,28 @@ export function emptyGraph({ Index }: Usearch, dimensions: number): Graph {
   });
 }
 
+/** A file's length and a digest of its two ends, or nothing when it cannot be read. Reading it all is too slow. */
+export function sealOf(path: string): string | undefined {
+  let file: number | undefined;
+  try {
+    file = openSync(path, "r");
+    const { size } = fstatSync(file);
+    const ends = Buffer.alloc(2 * SEALED_BYTES);
+    readSync(file, ends, 0, SEALED_BYTES, 0);
+    readSync(file, ends, SEALED_BYTES, SEALED_BYTES, Math.max(0, size - SEALED_BYTES));
+    return `${size}:${digest(ends.toString("latin1"))}`;
+  } catch {
+    return undefined;
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
 /** The shard's file, if it is there and whole. Mapping one that was cut short would abort the process. */
 export function graphFile(db: Connection, shard: Shard): string | undefined {
   if (shard.graph === null) return undefined;
   const path = join(graphFolder(db), shard.graph);
-  return statSync(path, { throwIfNoEntry: false })?.size === shard.graph_bytes ? path : undefined;
+  return sealOf(path) === shard.graph_seal ? path : undefined;
 }
 
 /** The shard's graph: mapped read-only by `view`, or copied into memory by `load`, to be added to. */

@@ -9,7 +9,7 @@ export const VECTOR_SCHEMA = `
   CREATE TABLE vector_shards (
     number INTEGER PRIMARY KEY AUTOINCREMENT, namespace TEXT NOT NULL, space TEXT NOT NULL, project TEXT,
     dimensions INTEGER NOT NULL, live INTEGER NOT NULL DEFAULT 0, latest INTEGER NOT NULL DEFAULT 0,
-    purges INTEGER NOT NULL DEFAULT 0, graph TEXT, graph_bytes INTEGER NOT NULL DEFAULT 0,
+    purges INTEGER NOT NULL DEFAULT 0, graph TEXT, graph_seal TEXT,
     graph_size INTEGER NOT NULL DEFAULT 0, graph_through INTEGER NOT NULL DEFAULT 0);
   CREATE INDEX vector_shards_by_space ON vector_shards (namespace, space, project);
   CREATE TABLE vectors (
@@ -30,7 +30,7 @@ export interface Shard {
   purges: number;
   /** The file of its graph, which holds `graph_size` rows, numbered up to `graph_through`. */
   graph: string | null;
-  graph_bytes: number;
+  graph_seal: string | null;
   graph_size: number;
   graph_through: number;
 }

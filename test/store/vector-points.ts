@@ -1,0 +1,26 @@
+import { quickHash } from "../../src/model/digest.ts";
+import { unit } from "../../src/model/vector.ts";
+import type { Namespace } from "../../src/store/port.ts";
+import type { VectorItem } from "../../src/store/vectors.ts";
+
+export const SPACE = "points";
+
+const noise = (name: string): number => quickHash(name) / 2 ** 53 - 0.5;
+/** Like embeddings, the points vary in far fewer directions than they have numbers. */
+const AXES = Array.from({ length: 128 }, (_, row) =>
+  Array.from({ length: 16 }, (_, at) => noise(`${row}/${at}`)),
+);
+
+/** The same vector for the same number, always. */
+export function point(number: number): Float32Array {
+  const place = Array.from({ length: 16 }, (_, at) => noise(`${number}:${at}`));
+  return unit(AXES.map((axis) => axis.reduce((sum, weight, at) => sum + weight * (place[at] ?? 0), 0)));
+}
+
+export function putPoints(space: Namespace, from: number, to: number, project: string | null = null) {
+  const items = new Map<string, VectorItem>();
+  for (let number = from; number < to; number++) {
+    items.set(`${number}`, { project, vectors: [{ source: "", vector: point(number) }] });
+  }
+  return space.write((writer) => writer.putVectors(SPACE, items));
+}
