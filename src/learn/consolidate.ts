@@ -1,4 +1,4 @@
-import { dangerOf } from "../model/danger.ts";
+import { dangerIn } from "../model/advice.ts";
 import { type Fact, factsOfKind } from "../model/fact.ts";
 import type { Advice, Candidate, Evidence, Lesson, Source, Status, Support, Usage } from "../model/lesson.ts";
 import type { RunSummary } from "../model/run-summary.ts";
@@ -21,6 +21,7 @@ export interface Version {
   source: Source;
   changes?: string;
   proposed?: boolean;
+  edit?: boolean;
   contradicts?: string[];
   /** When it was written, in time and on the logical clock. A mined version has no time. */
   at?: number;
@@ -85,7 +86,7 @@ function standingOf({ advice, source, proposed, clock }: Version, { facts, mined
   }
   if (reviews.some((review) => review.action === "accept" && review.clock > clock))
     return { status: "active" };
-  const danger = source === "person" ? undefined : dangerOf(`${advice.content}\n${advice.example ?? ""}`);
+  const danger = source === "person" ? undefined : dangerIn(advice);
   if (danger) return { status: "proposed", statusReason: danger };
   return { status: proposed ? "proposed" : "active" };
 }

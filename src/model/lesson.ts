@@ -13,7 +13,8 @@ export type Status = (typeof STATUSES)[number];
 export type Stage = "discovery" | "validation" | "generalization" | "standard";
 
 /** Who wrote a lesson's text. */
-export type Source = "mined" | "person" | "agent" | "llm" | "git" | "import";
+export const SOURCES = ["mined", "person", "agent", "llm", "git", "import"] as const;
+export type Source = (typeof SOURCES)[number];
 
 /** A link from a lesson to the steps, commit or person that supports or contradicts it. */
 export interface Evidence {
@@ -23,6 +24,8 @@ export interface Evidence {
   steps?: number[];
   commit?: string;
   person?: string;
+  /** Where a commit or a person met it, such as a part of a repository. Distinct ones count as contexts. */
+  context?: string;
 }
 
 /** What a lesson says. Each version has one. */
@@ -48,6 +51,8 @@ export interface Advice {
   routine?: Routine;
   pattern?: Pattern;
   tree?: DecisionTree;
+  /** The record that another tool gave it. It is shown as a claim, and never counted as evidence. */
+  claimed?: { successRate?: number; uses?: number; confidence?: number };
 }
 
 /** How much experience stands behind a lesson. Attempts at one task count once. */

@@ -1,11 +1,32 @@
 import type { Advice, Evidence, Source } from "./lesson.ts";
 
+/** A lesson as someone writes it. `title` and `content` are enough. */
+export interface LessonDraft extends Partial<Omit<Advice, "title" | "content">> {
+  title: string;
+  content: string;
+  /** The lesson that this is a version of, where its key may not find it. */
+  id?: string;
+  /** The version that it was made from. While its text is still that version's, it changes nothing. */
+  version?: number;
+  /** An error's text, or several, on which the lesson is recalled. */
+  error?: string | string[];
+  /** What changed, and why. */
+  changes?: string;
+  evidence?: Evidence[];
+  /** Ids of lessons whose advice is opposed to this one's. */
+  contradicts?: string[];
+  /** Whether it waits for a person to accept it. */
+  proposed?: boolean;
+}
+
 /** A version of a lesson that a person, an agent or a model wrote. */
 export interface Revision {
   advice: Advice;
   /** Whether the lesson began as a mined one, which is then its first version. */
   amendsMined?: boolean;
   source: Source;
+  /** Whether it changed a lesson in place, and so did not come from a file that may be added again. */
+  edit?: boolean;
   /** What changed, and why. */
   changes?: string;
   /** A revision that cites runs is erased once all of them are forgotten. */

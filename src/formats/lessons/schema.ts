@@ -1,0 +1,160 @@
+import { z } from "zod";
+import { BankError, messageOf } from "../../model/error.ts";
+import { isObject } from "../../model/json.ts";
+import { KINDS } from "../../model/lesson.ts";
+import type { LessonDraft } from "../../model/revision.ts";
+import { WEEKDAYS } from "../../model/routine.ts";
+import { clip, oneLine } from "../../model/text.ts";
+import { parseTree } from "../../model/tree.ts";
+
+/** Far above what anyone would show to an agent. */
+const LONGEST_TEXT = 100_000;
+const LONGEST_NAME = 1000;
+const LONGEST_LIST = 1000;
+
+const text = z.string().max(LONGEST_TEXT);
+const name = z.string().max(LONGEST_NAME);
+const said = (schema: z.ZodString) => schema.regex(/\S/, "it is empty");
+const list = <T extends z.ZodType>(item: T) => z.array(item).max(LONGEST_LIST).optional();
+const share = z.number().min(0).max(1).optional();
+
+export const evidenceSchema = z.object({
+  stance: z.enum(["supports", "contradicts"]).default("supports"),
+  run: name.optional(),
+  steps: z.array(z.int().min(0)).optional(),
+  commit: name.optional(),
+  person: name.optional(),
+  context: name.optional(),
+});
+
+const pattern = z.object({
+  problem: text.optional(),
+  context: text.optional(),
+  approach: text.optional(),
+  architecture: text.optional(),
+  implementation: list(text),
+  snippets: list(z.object({ title: name.optional(), language: name.optional(), code: text })),
+  consequences: list(text),
+  lessonsLearned: list(text),
+  antiPatterns: list(text),
+  related: list(name),
+});
+
+// Loose, like `fix`, so that what a distiller adds to one is carried through a file.
+const routine = z.looseObject({
+  purpose: name,
+  calls: z.array(text).max(LONGEST_LIST),
+  conditions: z
+    .looseObject({
+      timeWindow: z
+        .string()
+        .regex(/^\d\d?:\d\d-\d\d?:\d\d$/, "expected a window such as 09:00-11:00")
+        .optional(),
+      weekdays: list(z.enum(WEEKDAYS)),
+      timeZone: name.refine(isTimeZone, "expected a time zone such as Europe/Dublin").optional(),
+      branch: name.optional(),
+      folder: name.optional(),
+      fileType: name.optional(),
+    })
+    .optional(),
+  frequency: z.number().min(0).optional(),
+});
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+const fix = z.looseObject({
+  signature: text,
+  tool: name,
+  class: name,
+  mode: z.enum(["auto", "manual", "workaround"]),
+  change: z.tuple([name, text, text]).optional(),
+  nameWords: list(name),
+  fails: text.optional(),
+  works: text.optional(),
+});
+
+const tree = z.unknown().transform((written, context) => {
+  try {
+    return parseTree(written);
+  } catch (error) {
+    context.addIssue(messageOf(error).replace(/\.$/, ""));
+    return z.NEVER;
+  }
+});
+
+/** What a version of a lesson says, in an exported bank and in a draft alike. */
+export const adviceSchema = z.object({
+  key: said(name),
+  kind: z.enum(KINDS),
+  title: said(text),
+  when: text,
+  content: said(text),
+  example: text.optional(),
+  project: name.min(1).nullable(),
+  triggers: list(text),
+  tasks: list(text),
+  tags: list(name),
+  fix: fix.optional(),
+  routine: routine.optional(),
+  pattern: pattern.optional(),
+  tree: tree.optional(),
+  claimed: z.object({ successRate: share, uses: z.number().min(0).optional(), confidence: share }).optional(),
+});
+
+export const draftSchema = adviceSchema.partial({ key: true, kind: true, when: true, project: true }).extend({
+  id: z
+    .string()
+    .regex(/^[\w-]{1,80}$/, "expected letters, digits and dashes")
+    .optional(),
+  version: z.int().min(1).optional(),
+  error: z.union([text, z.array(text).max(LONGEST_LIST)]).optional(),
+  changes: text.optional(),
+  evidence: z.array(evidenceSchema).optional(),
+  contradicts: list(name),
+  proposed: z.boolean().optional(),
+});
+
+const editSchema = draftSchema.omit({ id: true, version: true }).partial().strict();
+const voteSchema = z.object({ helpful: z.boolean(), run: name.optional(), note: text.optional() });
+
+/** The first thing that is wrong, and where. */
+export function faultOf({ issues: [issue] }: z.ZodError): string {
+  const place = z.core.toDotPath(issue?.path ?? []);
+  const fault = issue?.message.replace(/^Invalid input: expected \w+, received undefined$/, "it is missing");
+  return place === "" ? `${fault}` : `${place}: ${fault}`;
+}
+
+function parse<T>(schema: z.ZodType, value: unknown, what: () => string): T {
+  const parsed = schema.safeParse(value);
+  if (!parsed.success)
+    throw new BankError("invalid_input", `${what()} is not valid (${faultOf(parsed.error)}).`);
+  return parsed.data as T;
+}
+
+export function parseDraft(value: unknown, place = "The lesson"): LessonDraft {
+  return parse(draftSchema, value, () =>
+    isObject(value) && typeof value.title === "string"
+      ? `${place}, "${clip(oneLine(value.title), 60)}",`
+      : place,
+  );
+}
+
+export function parseDrafts(drafts: unknown): LessonDraft[] {
+  if (typeof drafts !== "object" || drafts === null || !(Symbol.iterator in drafts))
+    return [parseDraft(drafts)];
+  return Array.from(drafts as Iterable<unknown>, (draft, index) => parseDraft(draft, `Lesson ${index + 1}`));
+}
+
+export function parseEdit(changes: unknown): Partial<LessonDraft> {
+  return parse(editSchema, changes, () => "The edit");
+}
+
+export function parseVote(vote: unknown): z.infer<typeof voteSchema> {
+  return parse(voteSchema, vote, () => "The feedback");
+}

@@ -1,0 +1,60 @@
+import { adviceOf } from "../model/advice.ts";
+import { BankError } from "../model/error.ts";
+import type { Json } from "../model/json.ts";
+import type { Advice, Kind } from "../model/lesson.ts";
+import type { LessonDraft } from "../model/revision.ts";
+import { oneLine, slug } from "../model/text.ts";
+import { triggersOfError } from "../model/triggers.ts";
+import { clean } from "./sanitise/clean.ts";
+import { type Redactor, redactJson } from "./sanitise/redact.ts";
+
+/** Fields that hold no one's words. */
+const PLAIN = new Set(["id", "kind", "version", "proposed"]);
+
+function sanitised(value: unknown, safe: Redactor): unknown {
+  if (typeof value === "string") return safe(value).trim();
+  if (Array.isArray(value)) return value.map((item) => sanitised(item, safe));
+  return value && redactJson(value as Json, safe);
+}
+
+/** A draft as it may be stored: without secrets, terminal codes or what the product itself injected. */
+export function sanitiseDraft<Draft extends Partial<LessonDraft>>(draft: Draft, redact: Redactor): Draft {
+  const safe = (text: string) => redact(clean(text));
+  const result: Record<string, unknown> = {};
+  for (const [field, value] of Object.entries(draft)) {
+    if (value === undefined) continue;
+    // A tree is deeper than `redactJson` walks, and its own depth was checked when it was parsed.
+    if (field === "tree")
+      result.tree = JSON.parse(JSON.stringify(value), (_, inner) =>
+        typeof inner === "string" ? safe(inner) : inner,
+      );
+    else result[field] = PLAIN.has(field) ? value : sanitised(value, safe);
+  }
+  if (result.title === "" || result.content === "" || result.key === "") {
+    throw new BankError(
+      "invalid_input",
+      "A lesson holds nothing but invisible characters or recalled guidance, which is never learned back. Write it in your own words.",
+    );
+  }
+  return result as Draft;
+}
+
+function kindOf({ tree, routine, pattern, fix, error }: LessonDraft): Kind {
+  if (tree) return "decision";
+  if (routine) return "routine";
+  if (pattern) return "pattern";
+  return fix || error ? "fix" : "strategy";
+}
+
+/** What a sanitised draft says, with its defaults filled in. */
+export function adviceFrom(draft: LessonDraft, project: string | null): Advice {
+  const { kind = kindOf(draft), when = "", error } = draft;
+  const title = oneLine(draft.title);
+  const errors = [error ?? []].flat().filter(Boolean);
+  const triggers =
+    errors.length === 0
+      ? draft.triggers
+      : [...new Set([...(draft.triggers ?? []), ...errors.flatMap((text) => triggersOfError(text))])];
+  const key = draft.key ?? `${kind}/${slug(title)}`;
+  return adviceOf({ ...draft, key, kind, title, when, project, triggers });
+}
