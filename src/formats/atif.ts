@@ -82,6 +82,8 @@ function* readTrajectory(parts: Fields[], trial: Fields): Generator<Reading> {
     fingerprint,
     task,
     taskId: idOf(trial.task_name),
+    // A harness's tasks are no part of the repository in which they happen to be read.
+    project: textOf(trial.source) ?? textOf(name),
     agent: textOf(name),
     model: textOf(model_name),
     session,

@@ -46,6 +46,7 @@ function parseLine({ number: line, text, ended }: Line): JsonRecord {
   try {
     return { line, value: JSON.parse(json) };
   } catch (error) {
+    if (json.includes("}\r{")) return { line, fault: "its lines end in CR alone; save it with LF or CRLF" };
     return { line, fault: ended ? notJson(error) : "it is cut off, and will be read once it is whole" };
   }
 }

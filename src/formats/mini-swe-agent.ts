@@ -45,7 +45,7 @@ function* readTrajectory(record: Fields): Generator<Reading> {
     task,
     taskId: instance,
     // SWE-bench names an instance owner__repository-number.
-    project: instance && /^[\w.-]{1,100}?__([\w.-]{1,100})-\d+$/.exec(instance)?.[1],
+    project: instance && (/^[\w.-]{1,100}?__([\w.-]{1,100})-\d+$/.exec(instance)?.[1] ?? "mini-swe-agent"),
     agent: "mini-swe-agent",
     model,
     context: cwd ? { cwd } : undefined,

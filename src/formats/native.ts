@@ -43,14 +43,17 @@ const text = converted((value) =>
 );
 const texts = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(text));
 const time = z.preprocess(
-  (value) =>
-    value instanceof Date ? value.getTime() : typeof value === "string" ? (timeOf(value) ?? value) : value,
+  (value) => {
+    if (value instanceof Date) return value.getTime();
+    return typeof value === "string" ? (timeOf(value) ?? unquoted(value)) : value;
+  },
   z.number({ error: "expected an ISO date or milliseconds since the epoch" }),
 );
-const integer = z.preprocess(
-  (value) => (typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value),
-  z.int(),
-);
+const integer = z.preprocess(unquoted, z.int());
+
+function unquoted(value: unknown): unknown {
+  return typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value;
+}
 
 const WORDS = new Map([
   ["success", true],

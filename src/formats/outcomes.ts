@@ -155,15 +155,19 @@ function reportRows(report: Fields): Row[] {
 
 function tableRows(text: string): Row[] {
   const opening = text.split(/\r\n|\r|\n/, MAX_TITLE_ROWS);
-  for (const [index, line] of opening.entries()) {
-    const delimiter = SEPARATORS.find((separator) => isHeader(line.split(separator).map(columnName)));
-    if (!delimiter) continue;
-    const [header, ...rows] = parseTable(text, delimiter, index + 1);
+  // Notes above the table can look like a header, as "Status,Run" does, so the last one that fits is taken.
+  const index = opening.findLastIndex((line) => headerSeparator(line));
+  const delimiter = headerSeparator(opening[index] ?? "");
+  if (delimiter) {
+    const start = opening.indexOf(opening[index] ?? "") + 1;
+    const [header, ...rows] = parseTable(text, delimiter, start);
     const names = header?.cells.map(columnName) ?? [];
     return rows
       .filter(({ cells }) => !isHeader(cells.map(columnName)))
       .map(({ place, cells }) => rowOf(place, new Map(names.map((name, column) => [name, cells[column]]))));
   }
+  if (opening.some((line) => /^\s*[{[]/.test(line)))
+    throw new Error("other text stands before its JSON; remove that");
   const first = opening.find((line) => line.trim()) ?? "";
   const rows = parseTable(text, SEPARATORS.findLast((separator) => first.includes(separator)) ?? ",", 1);
   const [, result = "", ...more] = rows[0]?.cells ?? ["", "true"];
@@ -171,6 +175,10 @@ function tableRows(text: string): Row[] {
     more.length === 0 && (SUCCESS.test(result) || FAILURE.test(result) || fractionOf(result) !== undefined);
   if (isPair) return rows.map(({ place, cells }) => pairOf(place, cells));
   throw new Error('no header names both an id and a result; call those columns "id" and "success"');
+}
+
+function headerSeparator(line: string): string | undefined {
+  return SEPARATORS.find((separator) => isHeader(line.split(separator).map(columnName)));
 }
 
 function isHeader(names: string[]): boolean {

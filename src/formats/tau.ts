@@ -34,7 +34,7 @@ function* readTrial(record: Fields): Generator<Reading> {
     fingerprint: digest(...messages.map((message) => contentText(message.content))),
     task,
     taskId,
-    project: domain,
+    project: domain ?? "tau-bench",
     agent: "tau-bench",
     outcome: outcomeOfReward(record.reward),
   });
@@ -49,7 +49,7 @@ function* readSimulation(record: Fields, info: Fields): Generator<Reading> {
     id: idOf(record.id ?? fieldsOf(record.run_info).simulation_id),
     task,
     taskId: taskIdOf("tau2", domain, idOf(record.task_id ?? scenario.id) ?? digest(task)),
-    project: domain,
+    project: domain ?? "tau2-bench",
     agent: "tau2-bench",
     model: textOf(fieldsOf(info.agent_info).llm),
     startedAt: timeOf(record.start_time),

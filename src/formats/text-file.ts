@@ -1,4 +1,3 @@
-import { isAscii } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import { BankError } from "../model/error.ts";
 import { readBytes } from "./bytes.ts";
@@ -68,14 +67,9 @@ type Decoder = (bytes?: Buffer) => string;
 function decoderFor(head: Buffer, strict: boolean): Decoder {
   const encoding = encodingOf(head);
   if (encoding === "utf-8" && !strict) {
-    // Several times faster than a streaming TextDecoder, and ASCII is only a copy.
+    // Several times faster than a streaming TextDecoder.
     const decoder = new StringDecoder("utf8");
-    let isPlain = true;
-    return (bytes) => {
-      if (!bytes) return decoder.end();
-      isPlain &&= isAscii(bytes);
-      return isPlain ? bytes.toString("latin1") : decoder.write(bytes);
-    };
+    return (bytes) => (bytes ? decoder.write(bytes) : decoder.end());
   }
   const decoder = new TextDecoder(encoding, { fatal: strict });
   return (bytes) => {
