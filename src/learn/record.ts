@@ -42,7 +42,7 @@ async function held(writer: Writer, id: string): Promise<{ id: string; facts: Fa
 }
 
 /** What is held about a run. A different run that its source gave the same id gets an id of its own. */
-async function find(writer: Writer, run: Run, live: boolean): ReturnType<typeof held> {
+export async function findStored(writer: Writer, run: Run, live: boolean): ReturnType<typeof held> {
   const first = await held(writer, await anchoredId(writer, run, live));
   const other = first.stored?.fingerprint;
   if (!run.fingerprint || !other || other === run.fingerprint) return first;
@@ -74,7 +74,7 @@ export async function record(
 ): Promise<Recorded> {
   const { placement, verdict } = prepared;
   if ((await followMerges(writer, placement.project)).excluded) return "leftOut";
-  const { id, facts, stored } = await find(writer, prepared.run, live);
+  const { id, facts, stored } = await findStored(writer, prepared.run, live);
   if (facts.some(({ kind }) => kind === "forget")) return "leftOut";
 
   const project = stored && !placement.named ? stored.project : placement.project;
