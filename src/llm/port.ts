@@ -1,0 +1,55 @@
+import { BankError } from "../model/error.ts";
+
+export interface LlmRequest {
+  system: string;
+  prompt: string;
+  /** The JSON Schema of the answer. `system` states it too, so a model that cannot enforce one may ignore this. */
+  schema?: Record<string, unknown>;
+  maxTokens: number;
+  signal: AbortSignal;
+}
+
+export interface LlmAnswer {
+  text: string;
+  /** Set when the answer is not whole. */
+  stopped?: "truncated" | "refused";
+  /** What the request cost. Default: an estimate from the lengths. */
+  tokens?: { input: number; output: number };
+}
+
+/** A language model. Budgets, retries, the cache and the checking of answers are above this port. */
+export interface Llm {
+  readonly name: string;
+  complete(request: LlmRequest): Promise<LlmAnswer>;
+}
+
+/** A language model of the Vercel AI SDK, version 6 or later. */
+export interface SdkModel {
+  readonly provider: string;
+  readonly modelId: string;
+  doGenerate(options: never): PromiseLike<unknown>;
+}
+
+export interface FaultDetails extends ErrorOptions {
+  /** Set when another attempt may succeed: the pause that the server asked for, in milliseconds, if it named one. */
+  retry?: number | "soon";
+  /** Whether the fault lies with this request or its answer, so that others may still succeed. */
+  ofRequest?: boolean;
+  /** Whether the provider may charge for the request, as when it was given up on. */
+  charged?: boolean;
+}
+
+/** A request that brought no usable answer. */
+export class LlmFault extends BankError {
+  readonly details: FaultDetails;
+
+  constructor(message: string, details: FaultDetails = {}) {
+    super("llm_failed", message, details);
+    this.details = details;
+  }
+}
+
+/** Whether `error` is one request's own. Any other would meet the next request too. */
+export function isOfRequest(error: unknown): error is LlmFault {
+  return error instanceof LlmFault && error.details.ofRequest === true;
+}
