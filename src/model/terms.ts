@@ -1,4 +1,4 @@
-import { COMMON_WORDS, FUNCTION_WORDS, SYNONYMS } from "./vocabulary.ts";
+import { COMMON_WORDS, ERROR_CODES, FUNCTION_WORDS, SYNONYMS } from "./vocabulary.ts";
 
 /** Cutting long words short joins `config`, `configure` and `configuration`, and inflections in any alphabet. */
 const STEM_LENGTH = 6;
@@ -8,7 +8,7 @@ const LONGEST_WORD = 40;
 const REMEMBERED_WORDS = 50_000;
 
 /** How much a term says, next to an ordinary word. Pairs of characters overlap, so each says less. */
-const COMMON_WEIGHT = 0.3;
+const COMMON_WEIGHT = 0.4;
 const PAIR_WEIGHT = 0.7;
 
 /** Scripts written without spaces, or with particles joined on: Thai, Lao, Myanmar, Khmer, kana, Han, Hangul. */
@@ -64,6 +64,8 @@ function pairsOf(run: string): string[] {
 function termsOfWord(word: string): string[] {
   // Short numbers count things, while 429 or 5432 names one.
   if (/^\d+$/.test(word)) return word.length >= 3 && word.length <= 5 ? [word] : [];
+  const meaning = ERROR_CODES.get(word);
+  if (meaning) return [termOf(word.toLowerCase()), ...meaning.split(" ").map(termOf)];
   const parts = word.split(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/);
   return (parts.length > 1 ? [parts.join(""), ...parts] : parts)
     .map((part) => part.toLowerCase())
@@ -82,17 +84,20 @@ const remembered = new Map<string, string[]>();
 /** The distinct terms of a text in any script, in order of first appearance. A term holds no ASCII punctuation. */
 export function termsOf(text: string): string[] {
   const terms = new Set<string>();
-  if (remembered.size > REMEMBERED_WORDS) remembered.clear();
-  for (const word of wordsOf(text)) {
-    let found = remembered.get(word);
-    if (!found && isPair(word)) found = pairsOf(word);
-    else if (!found && word.length <= LONGEST_WORD) {
-      found = termsOfWord(word);
-      remembered.set(word, found);
-    }
-    for (const term of found ?? []) terms.add(term);
-  }
+  for (const word of wordsOf(text)) for (const term of rememberedTerms(word)) terms.add(term);
   return [...terms];
+}
+
+function rememberedTerms(word: string): string[] {
+  if (isPair(word)) return pairsOf(word);
+  if (word.length > LONGEST_WORD) return [];
+  let terms = remembered.get(word);
+  if (!terms) {
+    if (remembered.size >= REMEMBERED_WORDS) remembered.clear();
+    terms = termsOfWord(word);
+    remembered.set(word, terms);
+  }
+  return terms;
 }
 
 function isPair(term: string): boolean {

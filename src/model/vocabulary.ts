@@ -50,3 +50,19 @@ send sent
 break broke broken
 hang hung stuck freeze frozen
 index indices`;
+
+/** What the system's error codes stand for, since people describe an error in words. */
+export const ERROR_CODES = new Map([
+  ["EACCES", "permission denied"],
+  ["EPERM", "permission denied"],
+  ["EADDRINUSE", "port address"],
+  ["ECONNREFUSED", "connection refused"],
+  ["ECONNRESET", "connection reset"],
+  ["ENOENT", "missing file"],
+  ["ENOMEM", "memory"],
+  ["OOM", "memory"],
+  ["ENOSPC", "disk space"],
+  ["ENOTFOUND", "dns host"],
+  ["ETIMEDOUT", "timeout"],
+  ["EROFS", "readonly"],
+]);

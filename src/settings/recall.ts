@@ -9,7 +9,7 @@ export const RECALL_SETTINGS = {
     repository: true,
   }),
   // Chosen on the tuning part of bench/recall-quality.ts.
-  "recall.threshold": share("How well a lesson must fit a question to take part", 0.4),
+  "recall.threshold": share("How well a lesson must fit a question to take part", 0.3),
   "recall.gate.novelty": share("The novelty above which recall stays silent", 0.6),
   "recall.gate.uncertainty": share("The uncertainty from which recall seeks a consensus", 0.75),
   "recall.gate.stakes": share("The stakes from which recall seeks a consensus", 0.7),

@@ -1,0 +1,40 @@
+import type { Explanation, Guidance } from "../../../model/guidance.ts";
+import { clip, oneLine } from "../../../model/text.ts";
+import { bold, dim, green, width } from "../terminal.ts";
+
+const figures = (values: object): string =>
+  Object.entries(values)
+    .map(([name, value]) => `${name} ${value.toFixed(2)}`)
+    .join(" · ");
+
+function candidateLines({
+  id,
+  title,
+  fits,
+  parts,
+  salience,
+  dropped,
+}: Explanation["candidates"][number]): string {
+  return [
+    `${dim(id.slice(0, 8))}  ${clip(oneLine(title), width() - 10)}`,
+    `  ${dropped ? `dropped: ${dropped}` : green("shown")}`,
+    dim(`  fit by ${figures(fits)}`),
+    dim(`  salience ${salience.toFixed(2)}: ${figures(parts)}`),
+  ].join("\n");
+}
+
+/** A guidance, followed by how recall came to it. */
+export function explanationPage({ text, path, confidence, explanation }: Guidance): string {
+  if (!explanation) return text;
+  const { reasons, failureProximity, ...signals } = explanation.gate;
+  const candidates = explanation.candidates.map(candidateLines).join("\n");
+  return [
+    text || "No guidance.",
+    "",
+    `${bold(`Path: ${path}`)}, with confidence ${confidence.toFixed(2)}. The gate: ${reasons.join("; ")}.`,
+    dim(figures({ ...signals, "failure proximity": failureProximity })),
+    "",
+    candidates ||
+      "No active lesson of this project, or of all projects, shares a signature or a word with the question.",
+  ].join("\n");
+}
