@@ -9,9 +9,10 @@ import * as runs from "./bank/runs.ts";
 import { type Stats, stats } from "./bank/stats.ts";
 import { exportBank, type Imported, importBank } from "./bank/transfer.ts";
 import type { Context } from "./context.ts";
+import type { Embeddings, EmbedOptions } from "./embed/explicit.ts";
 import { parseRun } from "./formats/native.ts";
 import { type Learned, learnRuns } from "./learn/intake.ts";
-import { settle } from "./learn/settle.ts";
+import { catchUp, settle } from "./learn/settle.ts";
 import type { Guidance, Question } from "./model/guidance.ts";
 import type { RecordedRun } from "./model/run.ts";
 import { recall } from "./recall/recall.ts";
@@ -68,6 +69,17 @@ export class Bank {
 
   stats(): Promise<Stats> {
     return stats(this.#context);
+  }
+
+  /** Fetches the embedding model if need be, and embeds every lesson that lacks its vectors. It resumes when stopped. */
+  async embed(options?: EmbedOptions): Promise<Embeddings> {
+    await catchUp(this.#context);
+    return (await import("./embed/explicit.ts")).embed(this.#context, options);
+  }
+
+  /** The vectors that the bank holds, by model. */
+  async embeddings(): Promise<Embeddings> {
+    return (await import("./embed/explicit.ts")).embeddings(this.#context);
   }
 
   /** Writes every fact of every namespace to a JSON Lines file. */

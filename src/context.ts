@@ -1,4 +1,4 @@
-import type { Embedder } from "./embed/port.ts";
+import type { Embedder, OnProgress } from "./embed/port.ts";
 import type { Run } from "./model/run.ts";
 import type { Verdict } from "./model/verdict.ts";
 import type { Settings } from "./settings/definitions.ts";
@@ -23,6 +23,7 @@ export interface Context {
   embedder?: Embedder;
   /** Whether an option named the embedder, which lets a missing model be downloaded. */
   embedderGiven: boolean;
+  onEmbedProgress?: OnProgress;
   cwd: string;
   env: Environment;
   judges: DomainJudge[];

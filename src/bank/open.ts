@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Context, DomainJudge } from "../context.ts";
-import type { Embedder } from "../embed/port.ts";
+import type { Embedder, OnProgress } from "../embed/port.ts";
 import { redactorFor } from "../learn/redactor.ts";
 import { BankError } from "../model/error.ts";
 import type { Settings } from "../settings/definitions.ts";
@@ -29,6 +29,8 @@ export interface BankOptions {
   now?: () => number;
   /** Default: a line on stderr. */
   onWarning?: (message: string) => void;
+  /** Told how far a model's download, or a long embedding, has come. */
+  onEmbedProgress?: OnProgress;
   /** How long to wait while another process writes. Default: two minutes. */
   patienceMs?: number;
 }
@@ -80,6 +82,7 @@ export async function openContext(options: BankOptions = {}): Promise<Context> {
     projectGiven: origins.project === "option" || origins.project === "variable",
     embedder: ownEmbedder,
     embedderGiven: embedder !== undefined,
+    onEmbedProgress: options.onEmbedProgress,
     judges: options.judges ?? [],
     redact: redactorFor(values),
     now: options.now ?? Date.now,

@@ -1,4 +1,5 @@
 import type { Context } from "../context.ts";
+import { embedLessons, purgeVectors } from "../embed/index.ts";
 import type { FactDraft } from "../model/fact.ts";
 import { type Reader, STALE_TYPES, type StaleType, type Writer } from "../store/port.ts";
 import { appendFacts, UPKEEP } from "./admit.ts";
@@ -60,10 +61,12 @@ async function takeTurn(context: Context, writer: Writer, settled: Settled): Pro
 }
 
 /** Rewrites the medium when something was forgotten, now that no projection quotes it. */
-async function purgeIfDue({ namespace, store }: Context): Promise<void> {
+async function purgeIfDue(context: Context): Promise<void> {
+  const { namespace, store } = context;
   const due = async (reader: Reader) => (await reader.records<string>(UPKEEP, ["purge"])).get("purge");
   const ticket = await due(namespace);
   if (ticket === undefined) return;
+  await purgeVectors(context);
   await store.purge();
   await namespace.write(async (writer) => {
     if ((await due(writer)) === ticket) await writer.putRecords(UPKEEP, new Map([["purge", undefined]]));
@@ -89,6 +92,7 @@ export async function settle(
     done = await context.namespace.write((writer) => takeTurn(context, writer, settled));
   }
   await purgeIfDue(context);
+  await embedLessons(context);
   return settled;
 }
 

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { BankOptions } from "../../bank/open.ts";
 import type { Bank } from "../../bank.ts";
 import { print, printJson, warn } from "./terminal.ts";
+import { embedProgress } from "./views/embed-progress.ts";
 
 export interface GlobalOptions extends Pick<BankOptions, "bank" | "namespace" | "project" | "llm"> {
   embedder?: string;
@@ -30,7 +31,7 @@ export function define(parent: Command, usage: string, description: string, ...e
 
 export function bankOptions(command: Command): BankOptions {
   const { bank, namespace, project, embedder, llm } = command.optsWithGlobals<GlobalOptions>();
-  return { bank, namespace, project, embedder, llm, onWarning: warn };
+  return { bank, namespace, project, embedder, llm, onWarning: warn, onEmbedProgress: embedProgress() };
 }
 
 export async function reply(command: Command, { value, text, failed }: Answer): Promise<void> {
