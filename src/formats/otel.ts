@@ -97,6 +97,7 @@ class Traces implements RecordReader {
 function addSpan(trace: Trace, span: Span): number {
   const { facts } = trace;
   facts.agent ??= textOf(attribute(span, "gen_ai.agent.name", "agent.name", "service.name"));
+  facts.project ??= textOf(textOf(attribute(span, "service.name"))?.replace(/^unknown_service.*/s, ""));
   facts.model ??= textOf(attribute(span, "gen_ai.request.model", "llm.model_name"));
   facts.session ??= idOf(attribute(span, "gen_ai.conversation.id", "session.id"));
   if (span.start) facts.startedAt = Math.floor(Math.min(span.start, facts.startedAt ?? span.start));

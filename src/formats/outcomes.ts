@@ -155,12 +155,10 @@ function reportRows(report: Fields): Row[] {
 
 function tableRows(text: string): Row[] {
   const opening = text.split(/\r\n|\r|\n/, MAX_TITLE_ROWS);
-  // Notes above the table can look like a header, as "Status,Run" does, so the last one that fits is taken.
-  const index = opening.findLastIndex((line) => headerSeparator(line));
+  const index = opening.findIndex((line) => headerSeparator(line));
   const delimiter = headerSeparator(opening[index] ?? "");
   if (delimiter) {
-    const start = opening.indexOf(opening[index] ?? "") + 1;
-    const [header, ...rows] = parseTable(text, delimiter, start);
+    const [header, ...rows] = parseTable(text.slice(text.indexOf(opening[index] ?? "")), delimiter, index);
     const names = header?.cells.map(columnName) ?? [];
     return rows
       .filter(({ cells }) => !isHeader(cells.map(columnName)))
@@ -169,7 +167,7 @@ function tableRows(text: string): Row[] {
   if (opening.some((line) => /^\s*[{[]/.test(line)))
     throw new Error("other text stands before its JSON; remove that");
   const first = opening.find((line) => line.trim()) ?? "";
-  const rows = parseTable(text, SEPARATORS.findLast((separator) => first.includes(separator)) ?? ",", 1);
+  const rows = parseTable(text, SEPARATORS.findLast((separator) => first.includes(separator)) ?? ",", 0);
   const [, result = "", ...more] = rows[0]?.cells ?? ["", "true"];
   const isPair =
     more.length === 0 && (SUCCESS.test(result) || FAILURE.test(result) || fractionOf(result) !== undefined);
@@ -185,20 +183,21 @@ function isHeader(names: string[]): boolean {
   return [ID_COLUMNS, RESULT_COLUMNS].every((columns) => columns.some((column) => names.includes(column)));
 }
 
-function parseTable(text: string, delimiter: string, fromLine: number): { place: string; cells: string[] }[] {
+function parseTable(
+  text: string,
+  delimiter: string,
+  linesAbove: number,
+): { place: string; cells: string[] }[] {
   const rows: { place: string; cells: string[] }[] = [];
   parse(text, {
     delimiter,
-    from_line: fromLine,
     record_delimiter: ["\r\n", "\n", "\r"],
-    comment: "#",
-    comment_no_infix: true,
     trim: true,
     relax_quotes: true,
     relax_column_count: true,
     skip_records_with_empty_values: true,
     on_record(cells: string[], { lines }) {
-      rows.push({ place: `line ${lines}`, cells });
+      rows.push({ place: `line ${linesAbove + lines}`, cells });
       return null;
     },
   });

@@ -120,6 +120,7 @@ describe("ATIF", () => {
       {
         id: "build__1",
         taskId: "build",
+        project: "bot",
         task: "Build it",
         outcome: { success: false, score: 0.5 },
         steps: [

@@ -142,6 +142,7 @@ describe("a file with no run", () => {
     ["blank", " \n\n", "it is empty"],
     ["binary", Buffer.from([0x89, 0x50, 0, 0, 1]), "binary"],
     ["prose", "Dear diary\nToday", "not JSON"],
+    ["in lines that end in CR", TEXT.replaceAll("\n", "\r"), "CR alone"],
     ["other JSON", '{"name":"shop"}', "none of the formats"],
     ["a cut-off document", JSON.stringify(RUNS, null, 2).slice(0, 20), "cut off"],
     ["nested too deeply", `{"task":"t","steps":[{"tool":"a","input":${deep}}]}`, "nested"],

@@ -44,7 +44,9 @@ it("assembles a trace from spans on several lines, in any order", async () => {
     otlp(
       span(3, tool("c2", { "gen_ai.tool.call.arguments": { id: "18" }, "gen_ai.tool.call.result": "held" })),
     ),
-    otlp(span(1, { "gen_ai.request.model": "m1", "gen_ai.input.messages": history })),
+    otlp(
+      span(1, { "service.name": "orders", "gen_ai.request.model": "m1", "gen_ai.input.messages": history }),
+    ),
     otlp(
       span(2, tool("c1", { "gen_ai.tool.call.arguments": { id: 17 } }), {
         status: { code: 2, message: "id must be text" },
@@ -54,6 +56,7 @@ it("assembles a trace from spans on several lines, in any order", async () => {
   expect(runs).toMatchObject([
     {
       id: "t1",
+      project: "orders",
       task: "Where is order 17?",
       model: "m1",
       steps: [

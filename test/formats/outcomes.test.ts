@@ -11,6 +11,7 @@ it.each([
     '\ufeffNightly results;\r\n;\r\n"Result";"Run ID"\r\nPASS; a\r\n;\r\nFail;b\r\n',
   ],
   ["UTF-16 with tabs", Buffer.from("\ufeffid\treward\r\na\t1,0\r\nb\t0\r\n", "utf16le")],
+  ["notes above and below the table", "# Exported today\n# From CI\nid,success\na,true\nb,false\n# The end"],
   ["no header", "a,yes\nb,no"],
   ["runs that have no result yet", "id,success\na,1\nc,\nd,unknown\nb,0"],
   ["a JSON object", '{"a": true, "b": {"resolved": false}}'],
@@ -33,6 +34,8 @@ it("keeps a score and a reason, and takes a partial reward for a failure", async
 
 it.each([
   ["id,success\na,true\nb,maybe", 'line 3 has the result "maybe"'],
+  ["Title\r\n\r\nid,success\r\n#1,maybe", 'line 4 has the result "maybe"'],
+  ['// Results\n{"a": true}', "other text stands before its JSON"],
   ["id,score\na,80", 'line 2 has the result "80"'],
   ["id,success\na,true\na,false", "line 3 contradicts"],
   ["id,success\n,true", "line 2 has a result but no id"],
