@@ -5,7 +5,7 @@ import { errorLines } from "./errors/lines.ts";
 import { during, type Identity, identify, SLOT } from "./errors/signature.ts";
 import { type Fix, followsFix } from "./fix.ts";
 import type { Lesson } from "./lesson.ts";
-import { actionsOf, installs } from "./shell/action.ts";
+import { actionsOf } from "./shell/action.ts";
 
 /** An error that was just met, or with no `error`, a call that is about to run. */
 export interface Situation {
@@ -102,9 +102,9 @@ function fitError(lesson: Lesson, error: string, call: Call | undefined): Fitted
 
 function takesName(fix: Fix | undefined, name: string): boolean {
   if (!SAFE_NAME.test(name)) return false;
-  if (fix?.nameWords) return wordsOfName(name).some((word) => fix.nameWords?.includes(word));
-  // `a.b` is a part of a package that may well be installed, and no package to fetch.
-  return !(fix?.change && installs(fix.change[1]) && /^[\w-]+(?:\.\w+)+$/.test(name));
+  // The module `a.b` is a part of a package that may well be there, so it is nothing to fetch or make.
+  if (fix?.signature.includes("module") && fix.change?.[2].includes(SLOT) && name.includes(".")) return false;
+  return !fix?.nameWords || wordsOfName(name).some((word) => fix.nameWords?.includes(word));
 }
 
 /** `test_app` has the words `test` and `app`. */

@@ -71,7 +71,7 @@ export function looksLikeError(line: string): boolean {
 const STATUS_LINE =
   /^(?:Error: )?(?:exit (?:code|status)|(?:process|command) exited with(?: code)?):? -?\d+\.?$/i;
 const NEGATIVE =
-  /\b(?:not|no|cannot|unable|fail\w*|errors?|ignored|must|denied|refused|invalid|unknown|required?|missing|exceed\w*|timed out|already|conflicts?|abort\w*|rejected|expired|too (?:many|large|long))\b|n't\b/i;
+  /\b(?:not|no|cannot|unable|fail\w*|errors?|ignored|must|denied|refused|invalid|unknown|required?|missing|exceed\w*|timed out|already|conflicts?|aborting|rejected|expired|too (?:many|large|long))\b|n't\b/i;
 /** A program that fails says why as it starts or as it ends. */
 const EDGE = { lines: 3, chars: 1200 };
 

@@ -8,7 +8,7 @@ export interface Missing {
 }
 
 const NAME = String.raw`([\w@./+\[\]-]{1,100})`;
-const quoted = `['"\`‘“]?${NAME}['"\`’”]?`;
+const quoted = `['"\`‘“]?${NAME}(?:['"\`’”]|(?=[;:,)]?(?: |$)))`;
 
 const WORDINGS: [sort: string, wording: RegExp][] = (
   [

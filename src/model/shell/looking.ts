@@ -15,7 +15,7 @@ const GLUE = words(
   "cd pushd popd echo printf true false : test [ [[ sleep exit set read wait break continue",
 );
 const GIT_PRINTERS = words("diff show log blame grep cat-file");
-const LISTING = words("status list ls ls-files rev-parse freeze show info search view version help");
+const LISTING = words("status list ls ls-files rev-parse freeze show info search view version help policy");
 const ASKING = words("--help -h --version -V");
 
 function firstOperand({ args }: SimpleCommand): string {

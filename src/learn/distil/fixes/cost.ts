@@ -1,7 +1,9 @@
-import { toolFamily } from "../../../model/call.ts";
+import { commandOf, toolFamily } from "../../../model/call.ts";
 import { UNEXPLAINED } from "../../../model/errors/detect.ts";
-import type { ErrorClass } from "../../../model/failure.ts";
+import type { ErrorClass, Failure } from "../../../model/failure.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
+import type { Step } from "../../../model/run.ts";
+import { isLookingAround } from "../../../model/shell/looking.ts";
 import { studyOf } from "./notes.ts";
 
 /** What one error cost one run. */
@@ -14,18 +16,18 @@ export interface ErrorCost {
   steps: number;
 }
 
-/** A run's mistakes, without failing tests and reproductions. No step is charged to two errors. */
+/** A run's mistakes, without failing tests, reproductions and probes. No step is charged to two errors. */
 export function costOfErrors(judged: JudgedRun): ErrorCost[] {
-  const ends = new Map(studyOf(judged).episodes.map(({ step, end }) => [step, end]));
+  const episodes = new Map(studyOf(judged).episodes.map((episode) => [episode.step, episode]));
   const costs = new Map<string, ErrorCost>();
   let open: { cost: ErrorCost; end: number } | undefined;
   for (const [index, step] of judged.run.steps.entries()) {
     const failure = judged.failures[index];
-    if (!failure || failure.expected || failure.signature === UNEXPLAINED) {
+    if (!failure || !isMistake(failure, step)) {
       if (open && index < open.end && !step.skipped) open.cost.steps++;
       continue;
     }
-    const { signature, message } = failure;
+    const { signature, message, end } = { end: undefined, ...failure, ...episodes.get(index) };
     const tool = toolFamily(step.tool);
     const cost = costs.get(`${tool}\n${signature}`) ?? {
       signature,
@@ -36,8 +38,15 @@ export function costOfErrors(judged: JudgedRun): ErrorCost[] {
     };
     costs.set(`${tool}\n${signature}`, cost);
     cost.steps++;
-    const end = ends.get(index);
     if (end !== undefined) open = { cost, end };
   }
   return [...costs.values()];
+}
+
+/** Looking for a file that turns out not to be there is a question, and the error is its answer. */
+function isMistake({ expected, signature, class: sort }: Failure, step: Step): boolean {
+  if (expected || signature === UNEXPLAINED) return false;
+  const command = commandOf(step);
+  if (command === undefined || sort !== "other") return true;
+  return !/^(?:ls|cat|grep|find|head|tail|stat|wc) /.test(signature) && !isLookingAround(command);
 }

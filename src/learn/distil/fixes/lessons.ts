@@ -6,11 +6,12 @@ import { installs } from "../../../model/shell/action.ts";
 import { counted, slug } from "../../../model/text.ts";
 import { callTrigger, errorTrigger } from "../../../model/triggers.ts";
 import type { Remedy } from "./choose.ts";
+import { account, claim, exampleOf, shortForm, spelled } from "./claim.ts";
 import { isCertain, type Omen } from "./foresee.ts";
 import { lessonId } from "./notes.ts";
+import { code, problemOf } from "./problem.ts";
 import { type Case, distinct, type Tally, type Topic, tasksIn } from "./tally.ts";
 import { nameWordsOf } from "./weigh.ts";
-import { account, code, deed, exampleOf, problemOf, shortForm } from "./wording.ts";
 
 const MAX_EVIDENCE = 12;
 const MAX_TASKS = 3;
@@ -35,22 +36,25 @@ export function fixLesson(remedy: Remedy, all: Remedy[], topic: Topic, omens: Om
   const fill = (text: string) => text.replaceAll(SLOT, name);
 
   const nameWords = topic.isTemplate && nameWordsOf(remedy.main);
+  const works = change[0] === "run" ? spelled(remedy.main) : shortForm(change);
   const fix: Fix = {
     ...aboutError(topic, worked),
     mode: modeOf(remedy),
     change: [change[0], change[1], fill(change[2])],
     ...(problem.head && { fails: problem.head }),
-    ...(!["drop", "vary", "retry", "background"].includes(change[0]) && { works: fill(shortForm(change)) }),
+    ...(!["drop", "vary", "retry", "background"].includes(change[0]) && { works: fill(works) }),
     ...(isForeseeable(remedy.main, omens, met) && { beforehand: true }),
     ...(nameWords && { nameWords }),
   };
-  const caveat = topic.isTemplate ? " Those tasks met it under other names." : "";
+  const caveat = topic.isTemplate
+    ? ` Those tasks met it under other names${installs(change[1]) ? ", and a package's name may differ" : ""}.`
+    : "";
   return {
     ...grounds(topic, worked, failed),
     id: idOf(topic, change),
     key: keyOf("fix", topic, fill(change.slice(1).join(" ").trim() || change[0])),
     kind: "fix",
-    title: fill(`${problem.brief}: ${deed(remedy.main)} works`),
+    title: fill(`${problem.brief}: ${claim(remedy.main, code(works))}`),
     when: problem.when,
     content: fill(account(remedy, rivals, met)) + caveat,
     ...(example && { example }),
