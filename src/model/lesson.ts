@@ -10,7 +10,8 @@ export type Kind = (typeof KINDS)[number];
 export const STATUSES = ["active", "proposed", "superseded", "retired", "rejected"] as const;
 export type Status = (typeof STATUSES)[number];
 
-export type Stage = "discovery" | "validation" | "generalization" | "standard";
+export const STAGES = ["discovery", "validation", "generalization", "standard"] as const;
+export type Stage = (typeof STAGES)[number];
 
 /** Who wrote a lesson's text. */
 export const SOURCES = ["mined", "person", "agent", "llm", "git", "import"] as const;
@@ -26,6 +27,14 @@ export interface Evidence {
   person?: string;
   /** Where a commit or a person met it, such as a part of a repository. Distinct ones count as contexts. */
   context?: string;
+}
+
+/** The record that another tool gave a lesson. It is shown as a claim, and never counted as evidence. */
+export interface Claim {
+  successRate?: number;
+  uses?: number;
+  confidence?: number;
+  versions?: { version: string; successRate?: number; meanDurationMs?: number; changes?: string }[];
 }
 
 /** What a lesson says. Each version has one. */
@@ -51,8 +60,7 @@ export interface Advice {
   routine?: Routine;
   pattern?: Pattern;
   tree?: DecisionTree;
-  /** The record that another tool gave it. It is shown as a claim, and never counted as evidence. */
-  claimed?: { successRate?: number; uses?: number; confidence?: number };
+  claimed?: Claim;
 }
 
 /** How much experience stands behind a lesson. Attempts at one task count once. */
@@ -98,6 +106,14 @@ export interface Usage {
   lastUsedAt?: number;
 }
 
+export type Flag = "faded" | "contradicted";
+
+/** How a lesson stood in the published library that it was imported from. */
+export interface Inherited {
+  stage: Stage;
+  tasks: number;
+}
+
 /** One reusable piece of experience. */
 export interface Lesson extends Candidate {
   source: Source;
@@ -107,6 +123,14 @@ export interface Lesson extends Candidate {
   statusReason?: string;
   /** The version in use, from 1. */
   version: number;
+  /** A newer version that waits for a person to accept it. */
+  pendingVersion?: number;
+  /** A pinned lesson does not fade, and evidence does not change its version. */
   pinned: boolean;
+  /** When someone last wrote, accepted, restored or vouched for it. */
+  writtenAt?: number;
+  /** Worked out as a lesson is listed or shown, since they depend on the time. */
+  flags?: Flag[];
+  inherited?: Inherited;
   usage: Usage;
 }

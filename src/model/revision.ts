@@ -1,4 +1,4 @@
-import type { Advice, Evidence, Source } from "./lesson.ts";
+import type { Advice, Evidence, Inherited, Source } from "./lesson.ts";
 
 /** A lesson as someone writes it. `title` and `content` are enough. */
 export interface LessonDraft extends Partial<Omit<Advice, "title" | "content">> {
@@ -8,6 +8,9 @@ export interface LessonDraft extends Partial<Omit<Advice, "title" | "content">> 
   id?: string;
   /** The version that it was made from. While its text is still that version's, it changes nothing. */
   version?: number;
+  /** A digest of its advice as it was published, which tells whether it has been edited since. */
+  checksum?: string;
+  inherited?: Inherited;
   /** An error's text, or several, on which the lesson is recalled. */
   error?: string | string[];
   /** What changed, and why. */
@@ -25,6 +28,9 @@ export interface Revision {
   /** Whether the lesson began as a mined one, which is then its first version. */
   amendsMined?: boolean;
   source: Source;
+  /** Its number in the library that it came from, which it keeps unless that is taken. */
+  version?: number;
+  inherited?: Inherited;
   /** Whether it changed a lesson in place, and so did not come from a file that may be added again. */
   edit?: boolean;
   /** What changed, and why. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { BankError, messageOf } from "../../model/error.ts";
 import { isObject } from "../../model/json.ts";
-import { KINDS } from "../../model/lesson.ts";
+import { KINDS, STAGES } from "../../model/lesson.ts";
 import type { LessonDraft } from "../../model/revision.ts";
 import { WEEKDAYS } from "../../model/routine.ts";
 import { clip, oneLine } from "../../model/text.ts";
@@ -88,6 +88,16 @@ const tree = z.unknown().transform((written, context) => {
   }
 });
 
+const amount = z.number().min(0).optional();
+const claim = z.object({
+  successRate: share,
+  uses: amount,
+  confidence: share,
+  versions: list(
+    z.object({ version: name, successRate: share, meanDurationMs: amount, changes: text.optional() }),
+  ),
+});
+
 /** What a version of a lesson says, in an exported bank and in a draft alike. */
 export const adviceSchema = z.object({
   key: said(name),
@@ -104,7 +114,7 @@ export const adviceSchema = z.object({
   routine: routine.optional(),
   pattern: pattern.optional(),
   tree: tree.optional(),
-  claimed: z.object({ successRate: share, uses: z.number().min(0).optional(), confidence: share }).optional(),
+  claimed: claim.optional(),
 });
 
 export const draftSchema = adviceSchema.partial({ key: true, kind: true, when: true, project: true }).extend({
@@ -112,7 +122,9 @@ export const draftSchema = adviceSchema.partial({ key: true, kind: true, when: t
     .string()
     .regex(/^[\w-]{1,80}$/, "expected letters, digits and dashes")
     .optional(),
-  version: z.int().min(1).optional(),
+  version: z.int().min(1).max(1e6).optional(),
+  checksum: name.optional(),
+  inherited: z.object({ stage: z.enum(STAGES), tasks: z.int().min(0) }).optional(),
   error: z.union([text, z.array(text).max(LONGEST_LIST)]).optional(),
   changes: text.optional(),
   evidence: z.array(evidenceSchema).optional(),
@@ -120,8 +132,16 @@ export const draftSchema = adviceSchema.partial({ key: true, kind: true, when: t
   proposed: z.boolean().optional(),
 });
 
-const editSchema = draftSchema.omit({ id: true, version: true }).partial().strict();
-const voteSchema = z.object({ helpful: z.boolean(), run: name.optional(), note: text.optional() });
+const editSchema = draftSchema
+  .omit({ id: true, version: true, checksum: true, inherited: true })
+  .partial()
+  .strict();
+const voteSchema = z.object({
+  helpful: z.boolean(),
+  followed: z.boolean().optional(),
+  run: name.optional(),
+  note: text.optional(),
+});
 
 /** The first thing that is wrong, and where. */
 export function faultOf({ issues: [issue] }: z.ZodError): string {
