@@ -8,6 +8,7 @@ import * as projects from "./bank/projects.ts";
 import * as runs from "./bank/runs.ts";
 import { type Stats, stats } from "./bank/stats.ts";
 import { exportBank, type Imported, importBank } from "./bank/transfer.ts";
+import { type Tuning, tune } from "./bank/tune.ts";
 import type { Context } from "./context.ts";
 import type { Embeddings, EmbedOptions } from "./embed/explicit.ts";
 import { parseRun } from "./formats/native.ts";
@@ -69,6 +70,11 @@ export class Bank {
 
   stats(): Promise<Stats> {
     return stats(this.#context);
+  }
+
+  /** Fits recall's thresholds to this bank's history. It changes no setting. */
+  tune(query?: { project?: string }): Promise<Tuning> {
+    return tune(this.#context, query);
   }
 
   /** Fetches the embedding model if need be, and embeds every lesson that lacks its vectors. It resumes when stopped. */

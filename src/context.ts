@@ -1,4 +1,5 @@
 import type { Embedder, OnProgress } from "./embed/port.ts";
+import type { Llm, SdkModel } from "./llm/port.ts";
 import type { Run } from "./model/run.ts";
 import type { Verdict } from "./model/verdict.ts";
 import type { Settings } from "./settings/definitions.ts";
@@ -24,6 +25,8 @@ export interface Context {
   /** Whether an option named the embedder, which lets a missing model be downloaded. */
   embedderGiven: boolean;
   onEmbedProgress?: OnProgress;
+  /** The program's own language model, which takes the place of the setting. */
+  llm?: Llm | SdkModel;
   cwd: string;
   env: Environment;
   judges: DomainJudge[];

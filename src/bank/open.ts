@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import type { Context, DomainJudge } from "../context.ts";
 import type { Embedder, OnProgress } from "../embed/port.ts";
 import { redactorFor } from "../learn/redactor.ts";
+import type { Llm, SdkModel } from "../llm/port.ts";
 import { BankError } from "../model/error.ts";
 import type { Settings } from "../settings/definitions.ts";
 import { type Environment, homeFolder, userFolders } from "../settings/folders.ts";
@@ -18,7 +19,8 @@ export interface BankOptions {
   project?: string;
   /** `none`, `local`, `PROVIDER:MODEL`, or an embedder of your own. */
   embedder?: string | Embedder;
-  llm?: string;
+  /** `none`, `PROVIDER:MODEL`, or a model of your own or of the AI SDK. */
+  llm?: string | Llm | SdkModel;
   /** Any other setting, by the name that `reasoningbank config list` shows. */
   settings?: Partial<Settings>;
   /** Judges for your own domain, asked in order about each run that has no stated outcome. */
@@ -58,7 +60,8 @@ function projectOfFolder(cwd: string): string {
 
 export async function openContext(options: BankOptions = {}): Promise<Context> {
   const place = { cwd: resolve(options.cwd ?? "."), env: options.env ?? process.env };
-  const { bank, namespace, project, llm } = options;
+  const { bank, namespace, project } = options;
+  const [llm, ownLlm] = typeof options.llm === "object" ? [undefined, options.llm] : [options.llm];
   const [embedder, ownEmbedder] =
     typeof options.embedder === "object" ? [undefined, options.embedder] : [options.embedder];
   const named = Object.entries({ bank, namespace, project, embedder, llm }).filter(
@@ -83,6 +86,7 @@ export async function openContext(options: BankOptions = {}): Promise<Context> {
     embedder: ownEmbedder,
     embedderGiven: embedder !== undefined,
     onEmbedProgress: options.onEmbedProgress,
+    llm: ownLlm,
     judges: options.judges ?? [],
     redact: redactorFor(values),
     now: options.now ?? Date.now,

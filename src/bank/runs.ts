@@ -13,6 +13,8 @@ import type { RunFilter } from "../store/port.ts";
 import { currentProject } from "../store/projects.ts";
 import { findRun } from "./find.ts";
 
+export { similar } from "./similar.ts";
+
 export type RunQuery = Pick<RunFilter, "project" | "session" | "result" | "limit" | "offset">;
 
 /** Runs without their steps, newest first. */

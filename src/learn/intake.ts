@@ -19,6 +19,8 @@ export interface IntakeOptions {
   outcomeOf?: (run: Run) => Outcome | undefined;
   /** Whether the runs were seen by hooks, and may be read again from a transcript under other ids. */
   live?: boolean;
+  /** Told the id under which the bank holds each run. */
+  onRun?: (id: string) => void;
 }
 
 /** Runs wait in memory until they have this many steps between them, and are then stored in one transaction. */
@@ -28,14 +30,18 @@ const BATCH_STEPS = 4000;
 export async function learnRuns(
   context: Context,
   runs: Iterable<RecordedRun> | AsyncIterable<RecordedRun>,
-  { outcomeOf, live }: IntakeOptions = {},
+  { outcomeOf, live, onRun }: IntakeOptions = {},
 ): Promise<Learned> {
   const place = placer(context);
-  const counts: Record<Recorded, number> = { added: 0, updated: 0, unchanged: 0, leftOut: 0 };
+  const counts: Record<Recorded["result"], number> = { added: 0, updated: 0, unchanged: 0, leftOut: 0 };
   let batch: PreparedRun[] = [];
   let steps = 0;
   const store = async (writer: Writer) => {
-    for (const prepared of batch) counts[await record(writer, prepared, context.now(), live)]++;
+    for (const prepared of batch) {
+      const { id, result } = await record(writer, prepared, context.now(), live);
+      counts[result]++;
+      if (result !== "leftOut") onRun?.(id);
+    }
     [batch, steps] = [[], 0];
   };
 

@@ -10,7 +10,11 @@ import { recordedVerdict } from "./judge/chain.ts";
 import type { PreparedRun } from "./prepare.ts";
 
 /** What recording a run did. One that was forgotten, or whose project is excluded, is left out. */
-export type Recorded = "added" | "updated" | "unchanged" | "leftOut";
+export interface Recorded {
+  /** The id under which the bank holds it. */
+  id: string;
+  result: "added" | "updated" | "unchanged" | "leftOut";
+}
 
 /** The records that tie a conversation's calls to the run that holds them. */
 const ANCHORS = "anchors";
@@ -73,9 +77,10 @@ export async function record(
   live = false,
 ): Promise<Recorded> {
   const { placement, verdict } = prepared;
-  if ((await followMerges(writer, placement.project)).excluded) return "leftOut";
+  if ((await followMerges(writer, placement.project)).excluded)
+    return { id: prepared.run.id, result: "leftOut" };
   const { id, facts, stored } = await findStored(writer, prepared.run, live);
-  if (facts.some(({ kind }) => kind === "forget")) return "leftOut";
+  if (facts.some(({ kind }) => kind === "forget")) return { id, result: "leftOut" };
 
   const project = stored && !placement.named ? stored.project : placement.project;
   const run = { ...prepared.run, id, project, ...(stored && !placement.named && { taskId: stored.taskId }) };
@@ -100,6 +105,6 @@ export async function record(
   }
 
   const added = await appendFacts(writer, [...placement.remembered, ...drafts], now);
-  if (!added.some((fact) => fact.subject === subject)) return "unchanged";
-  return stored ? "updated" : "added";
+  if (!added.some((fact) => fact.subject === subject)) return { id, result: "unchanged" };
+  return { id, result: stored ? "updated" : "added" };
 }

@@ -1,4 +1,5 @@
 import { EMBED_SETTINGS } from "./embed.ts";
+import { LLM_SETTINGS } from "./llm.ts";
 import { RECALL_SETTINGS } from "./recall.ts";
 import { list, text, toggle } from "./setting.ts";
 
@@ -21,6 +22,7 @@ export const DEFINITIONS = {
   "redact.patterns": list("Regular expressions for more text to remove", { repository: true }),
   ...RECALL_SETTINGS,
   ...EMBED_SETTINGS,
+  ...LLM_SETTINGS,
 };
 
 export type SettingName = keyof typeof DEFINITIONS;

@@ -4,8 +4,9 @@ import type { Bank } from "../../bank.ts";
 import { print, printJson, warn } from "./terminal.ts";
 import { embedProgress } from "./views/embed-progress.ts";
 
-export interface GlobalOptions extends Pick<BankOptions, "bank" | "namespace" | "project" | "llm"> {
+export interface GlobalOptions extends Pick<BankOptions, "bank" | "namespace" | "project"> {
   embedder?: string;
+  llm?: string;
   json?: boolean;
 }
 

@@ -8,10 +8,12 @@ type Loader = () => Promise<{ register(program: Command): void }>;
 /** In the order that help shows. Only the command that was named is loaded, which keeps start-up short. */
 const COMMANDS = new Map<string, Loader>([
   ["learn", () => import("./commands/learn.ts")],
+  ["recall", () => import("./commands/recall.ts")],
   ["lessons", () => import("./commands/lessons.ts")],
   ["runs", () => import("./commands/runs.ts")],
   ["projects", () => import("./commands/projects.ts")],
   ["stats", () => import("./commands/stats.ts")],
+  ["tune", () => import("./commands/tune.ts")],
   ["export", () => import("./commands/transfer.ts")],
   ["import", () => import("./commands/transfer.ts")],
   ["config", () => import("./commands/config.ts")],

@@ -3,6 +3,7 @@ import type { RunQuery } from "../../../bank/runs.ts";
 import { counted } from "../../../model/text.ts";
 import { answer, define, onBank, wholeNumber } from "../command.ts";
 import { runPage, runTable } from "../views/runs.ts";
+import { registerSimilar } from "./runs-similar.ts";
 
 export function register(program: Command): void {
   const runs = define(program, "runs", "list, show, judge and forget recorded runs", "runs list --limit 20");
