@@ -6,7 +6,7 @@ export const MEGABYTE = 2 ** 20;
 /** One JSON document or line, which is parsed whole. Half of the longest string that Node can hold. */
 export const MAX_RECORD_LENGTH = 256 * MEGABYTE;
 /** One text of a step. Agents cut their tools' output to about half of this themselves. */
-export const MAX_TEXT_LENGTH = 64 * 1024;
+const MAX_TEXT_LENGTH = 64 * 1024;
 /** One run's steps and their text: over ten times the largest among the public runs that were measured. */
 export const MAX_RUN_STEPS = 5000;
 export const MAX_RUN_LENGTH = 16 * MEGABYTE;
