@@ -61,7 +61,12 @@ export function replyTo(
   facts: ReadonlyMap<string, FactValue>,
 ): boolean | undefined {
   const value = asked.fact === undefined ? undefined : facts.get(plainName(asked.fact));
-  if (value === undefined) return asReply(facts.get(plainName(asked.question)));
+  return (
+    (value === undefined ? undefined : test(asked, value)) ?? asReply(facts.get(plainName(asked.question)))
+  );
+}
+
+function test(asked: Omit<Question, "yes" | "no">, value: FactValue): boolean | undefined {
   if (asked.above !== undefined)
     return value === "" || Number.isNaN(Number(value)) ? undefined : Number(value) > asked.above;
   if (asked.equals === undefined) return asReply(value);

@@ -1,8 +1,8 @@
 import { commandOf } from "../../model/call.ts";
+import { changedFiles } from "../../model/checks/changes.ts";
 import { purposeOf } from "../../model/checks/purpose.ts";
 import { testReport } from "../../model/checks/report.ts";
 import type { Failure } from "../../model/failure.ts";
-import { isObject } from "../../model/json.ts";
 import type { Run, Step } from "../../model/run.ts";
 import { parseShell } from "../../model/shell/parse.ts";
 import type { Verdict } from "../../model/verdict.ts";
@@ -21,7 +21,6 @@ const COMPLAINT =
   /\b(?:(?:that|it|this)(?: still)? (?:did ?n[o']t|does ?n[o']t) (?:work|fix|help)|still (?:fail(?:s|ing)|broken|crash(?:es|ing)|not working|does ?n[o']t work|(?:get(?:ting)?|see(?:ing)?) the (?:same )?error)|not what I (?:asked|wanted|meant)|(?:that|this)(?:'s| is) (?:wrong|incorrect|not right)|you broke|(?:revert|undo) (?:that|this|it|your))\b/i;
 const GIVING_UP =
   /\bI(?: was|'m| am) (?:unable|not able) to (?:fix|complete|finish|solve|resolve|get)|\bI (?:could ?n[o']t|can(?:no|')t|failed to) (?:fix|complete|finish|solve|resolve|get (?:it|this|the \w{1,20}) (?:to|working))|\bI(?:'m| am| have to| must)? giv(?:e|ing) up\b/i;
-const EDITING_TOOL = /^(?:multi|notebook|str_replace_?(?:based_)?)?edit|^write(?:_?file)?$|patch|^replace$/i;
 const TEST_FILE = /(?:^|[/_.-])(?:tests?|spec|repro\w{0,8})(?:[/_.-]|$)|Tests?\.\w+$|\.(?:log|txt)$/;
 /** A reaction's verdict is in its first words; the rest is the next request. */
 const OPENING = 200;
@@ -63,7 +62,7 @@ function fromTests({ steps }: Run, failures: (Failure | undefined)[]): Signal | 
   let changed = false;
   let mended: [red: number, green: number] | undefined;
   for (const [index, step] of steps.entries()) {
-    changed ||= changesCode(step);
+    changed ||= changedFiles(step).some((path) => !TEST_FILE.test(path));
     if (changed && redAtFirst.size === 0) return undefined;
     const test = testRunOf(step, failures[index]);
     if (!test) continue;
@@ -77,21 +76,6 @@ function fromTests({ steps }: Run, failures: (Failure | undefined)[]): Signal | 
     score: 0.8,
     reason: `Tests that failed at step ${mended[0] + 1} passed at step ${mended[1] + 1}, after a change to the code.`,
   };
-}
-
-function changesCode(step: Step): boolean {
-  if (step.skipped || step.error) return false;
-  const line = commandOf(step);
-  if (line === undefined) {
-    const path = isObject(step.input) ? (step.input.file_path ?? step.input.path) : undefined;
-    return EDITING_TOOL.test(step.tool) && !TEST_FILE.test(String(path));
-  }
-  if (!/>|\s-\w{0,3}i|patch|apply/.test(line)) return false;
-  return parseShell(line).some(({ program, args, writes }) => {
-    if (/^(?:apply_)?patch$/.test(program) || (program === "git" && args[0] === "apply")) return true;
-    const inPlace = /^(?:sed|perl)$/.test(program) && args.some((arg) => /^-\w{0,3}i/.test(arg));
-    return (inPlace ? args.slice(-1) : writes).some((path) => !TEST_FILE.test(path));
-  });
 }
 
 function testRunOf(

@@ -3,7 +3,7 @@ import type { Json } from "../../model/json.ts";
 import type { RecordedRun, RunContext, Step } from "../../model/run.ts";
 import { clean } from "./clean.ts";
 import { type Allowance, condense } from "./condense.ts";
-import { type Redactor, redactJson } from "./redact.ts";
+import { keepSecrets, mapJson, type Redactor } from "./redact.ts";
 
 // An error is nearly always at the end of an output, and what was asked for at its start.
 const OUTPUT: Allowance = { head: 1000, tail: 2000, errorLines: 6 };
@@ -25,7 +25,7 @@ export function sanitiseRun<R extends RecordedRun>(run: R, redact: Redactor): R 
   update(safe, ["id", "fingerprint", "taskId", "session"], (id: string) => sanitiseId(id, redact));
   update(safe, ["project", "agent", "model"], remark);
   update(safe, ["successes", "failures", "adaptations"], (list: string[]) => list.map(message));
-  if (run.context) safe.context = redactJson(run.context as Json, remark) as RunContext;
+  if (run.context) safe.context = mapJson(run.context as Json, remark, redact !== keepSecrets) as RunContext;
   if (run.outcome?.reason) safe.outcome = { ...run.outcome, reason: message(run.outcome.reason) };
   return safe as R;
 }
@@ -68,7 +68,7 @@ function sanitiseId(id: string, redact: Redactor): string {
 }
 
 function sanitiseJson(value: Json, redact: Redactor): Json {
-  const safe = redactJson(value, (text) => sanitiseText(text, INPUT, redact));
+  const safe = mapJson(value, (text) => sanitiseText(text, INPUT, redact), redact !== keepSecrets);
   if (typeof safe !== "object") return safe;
   const spelled = JSON.stringify(safe);
   return spelled.length > LONGEST_STRUCTURE ? sanitiseText(spelled, INPUT, redact) : safe;

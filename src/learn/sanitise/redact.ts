@@ -16,6 +16,9 @@ const SHORTEST_SECRET = 5;
 /** Tools' arguments nest a few levels deep; this bound keeps every later walk off the stack's limit. */
 const DEEPEST = 32;
 
+/** The redactor of a user who has turned redaction off. */
+export const keepSecrets: Redactor = (text) => text;
+
 /** A redactor with the built-in rules, and the user's own regular expressions. */
 export function createRedactor(patterns: string[] = []): Redactor {
   const finders = [findTokens, findPrivateKeys, findAssignments, findInTransport, ...customFinders(patterns)];
@@ -49,23 +52,33 @@ function redactOnce(text: string, finders: Finder[]): string {
 
 /** `value` with every string and key redacted, and with what stands under a secret's name hidden. */
 export function redactJson(value: Json, redact: Redactor): Json {
-  return walk(value, redact, undefined, 0);
+  return mapJson(value, redact, redact !== keepSecrets);
 }
 
-function walk(value: Json, redact: Redactor, secrecy: Secrecy | undefined, depth: number): Json {
-  if (typeof value === "string") return secrecy && isSecretValue(value, secrecy) ? REDACTED : redact(value);
+/** `value` with `change` applied to every string and key, and its nesting bounded. */
+export function mapJson(value: Json, change: (text: string) => string, hidesByName: boolean): Json {
+  return walk(value, { change, hidesByName }, undefined, 0);
+}
+
+function walk(
+  value: Json,
+  how: { change: (text: string) => string; hidesByName: boolean },
+  named: Secrecy | undefined,
+  depth: number,
+): Json {
+  const secrecy = how.hidesByName ? named : undefined;
+  if (typeof value === "string")
+    return secrecy && isSecretValue(value, secrecy) ? REDACTED : how.change(value);
   if (typeof value === "number" && secrecy === "password") return REDACTED;
   if (typeof value !== "object" || value === null) return value;
   if (depth >= DEEPEST) return "[nested too deeply]";
   if (Array.isArray(value))
-    return value.map((item, index) =>
-      walk(item, redact, secrecy ?? optionSecrecy(value[index - 1]), depth + 1),
-    );
-  const named = typeof value.name === "string" ? secrecyOf(value.name) : undefined;
+    return value.map((item, index) => walk(item, how, secrecy ?? optionSecrecy(value[index - 1]), depth + 1));
+  const ofPair = typeof value.name === "string" ? secrecyOf(value.name) : undefined;
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => {
-      const own = key === "value" ? (named ?? secrecy) : secrecyOf(key);
-      return [redact(key), walk(item, redact, own, depth + 1)];
+      const own = key === "value" ? (ofPair ?? secrecy) : secrecyOf(key);
+      return [how.change(key), walk(item, how, own, depth + 1)];
     }),
   );
 }

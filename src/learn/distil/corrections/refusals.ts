@@ -1,13 +1,12 @@
 import { commandOf } from "../../../model/call.ts";
 import { actionForm, isEveryday } from "../../../model/call-forms.ts";
-import { workIn } from "../../../model/checks/outline.ts";
 import { digest } from "../../../model/digest.ts";
-import type { Step } from "../../../model/run.ts";
 import { type Action, actionsOf } from "../../../model/shell/action.ts";
 import { onlyLooks } from "../../../model/shell/looking.ts";
 import { clip, counted, oneLine, slug } from "../../../model/text.ts";
 import { callTrigger } from "../../../model/triggers.ts";
 import type { Distiller } from "../distiller.ts";
+import { movesIn } from "../routines/moves.ts";
 import { backing, type Sighting, sightingIn } from "../support.ts";
 
 interface Refusal extends Sighting {
@@ -48,7 +47,7 @@ export const refusalDistiller: Distiller<Refusal> = {
       ...new Map(notes.map((data) => [data.name, { topic: `${project}\n${data.name}`, data }])).values(),
     ];
   },
-  features: ({ run }) => new Set(run.steps.flatMap(namesRun).map((name) => allowed(run.project, name))),
+  features: (judged) => new Set(movesIn(judged).map(({ name }) => allowed(judged.run.project, name))),
   needs: (observations) => observations.slice(0, 1).map(({ project, data }) => allowed(project, data.name)),
   distil(observations, background) {
     const latest = observations.at(-1);
@@ -77,12 +76,6 @@ export const refusalDistiller: Distiller<Refusal> = {
 };
 
 function actionsIn(line: string): Action[] {
-  if (line.length > LONGEST_LINE || workIn(line).length === 0) return [];
+  if (line.length > LONGEST_LINE) return [];
   return actionsOf(line).filter((action) => !isEveryday(action) && !onlyLooks(action.command));
-}
-
-function namesRun(step: Step): string[] {
-  if (step.skipped) return [];
-  const line = commandOf(step);
-  return line === undefined ? [step.tool] : actionsIn(line).map(({ head }) => head);
 }
