@@ -48,12 +48,41 @@ function placesOf(lesson: Lesson, when: string[], tasks: Wording[]): (term: stri
   };
 }
 
+/** A question's words: as stated, weighed by their rarity in the bank, and those around it. */
+interface Words {
+  stated: Wording;
+  weighed: Wording;
+  around: Set<string>;
+}
+
+/** How much of a lesson's condition the question meets: as a mass of words, and as a share. */
+function conditionMet(when: string[], { stated, around }: Words): { met: number; share: number } {
+  if (!when.some((term) => stated.has(term))) return { met: 0, share: 0 };
+  const met = sum(when.map((term) => stated.get(term) ?? (around.has(term) ? priorWeight(term) : 0)));
+  return { met, share: met / sum(when.map(priorWeight)) };
+}
+
+/** How much of the question a lesson has: much as a cosine, and as a mass of words. */
+function overlapOf(place: (term: string) => number, { stated, weighed }: Words) {
+  let [product, shared] = [0, 0];
+  for (const [term, weight] of weighed) {
+    const worth = place(term);
+    product += weight * worth;
+    if (worth > 0) shared += stated.get(term) ?? 0;
+  }
+  return { product, shared };
+}
+
 /** A measure of how well a lesson fits the question by their words alone, from 0 to 1. */
 export function textFit(asked: Asked, stated: Wording, counts: TermCounts): (lesson: Lesson) => number {
-  const wording = amongDocuments(stated, counts);
-  const length = Math.max(lengthOf(wording), Number.EPSILON);
-  const statedMass = sum(stated.values());
-  const around = new Set(termsOf(asked.surroundings));
+  if (stated.size === 0) return () => 0;
+  const words = {
+    stated,
+    weighed: amongDocuments(stated, counts),
+    around: new Set(termsOf(asked.surroundings)),
+  };
+  const mass = sum(stated.values());
+  const length = Math.max(lengthOf(words.weighed), Math.min(1, mass));
   const conditionShare = CONDITION_SHARE[asked.moment];
 
   return (lesson) => {
@@ -61,31 +90,17 @@ export function textFit(asked: Asked, stated: Wording, counts: TermCounts): (les
     const mined = lesson.source === "mined";
     const when = termsIn(lesson.when.trim() || lesson.title);
     const tasks = asked.byTasks ? (lesson.tasks ?? []).map(wordingOf) : [];
-    const place = placesOf(lesson, when, mined ? [] : tasks);
+    const { product, shared } = overlapOf(placesOf(lesson, when, mined ? [] : tasks), words);
+    const { met, share } = conditionMet(when, words);
 
-    let [shared, words] = [0, 0];
-    for (const [term, weight] of wording) {
-      const worth = place(term);
-      shared += weight * worth;
-      if (worth > 0) words += stated.get(term) ?? 0;
-    }
-    const whenMass = sum(when.map(priorWeight));
-    const met = sum(when.map((term) => stated.get(term) ?? (around.has(term) ? priorWeight(term) : 0)));
-    const metShare = met / (whenMass || 1);
-    const overlap =
-      (shared / Math.max(length, Math.min(1, statedMass))) *
-      Math.min(1, (USUAL_WHEN / whenMass) ** 0.25) *
-      Math.min(1, words / Math.min(ENOUGH_WORDS, Math.max(1, statedMass))) *
-      (1 - conditionShare + conditionShare * metShare);
+    const brevity = Math.min(1, (USUAL_WHEN / sum(when.map(priorWeight))) ** 0.25);
+    const certainty = Math.min(1, shared / Math.min(ENOUGH_WORDS, Math.max(1, mass)));
+    const overlap = (product / length) * brevity * certainty * (1 - conditionShare * (1 - share));
     // However much else a question says, a condition that it meets in full applies.
-    const described = when.some((term) => stated.has(term))
-      ? metShare ** 2 * Math.min(1, met / ENOUGH_WORDS)
-      : 0;
-    const score = Math.max(overlap, DESCRIBED_SCORE * described);
-
+    const described = DESCRIBED_SCORE * share ** 2 * Math.min(1, met / ENOUGH_WORDS);
     // A mined lesson came up by the way, so a task must be about it, or be the very task that taught it.
-    const aboutness = mined ? (words / statedMass) ** 2 : 1;
-    const sameTask = Math.max(0, ...tasks.map((task) => cosine(task, stated)));
-    return Math.max(1 - Math.exp(-SCALE * score * aboutness) || 0, sameTask ** (mined ? 3 : 1.5));
+    const score = Math.max(overlap, described) * (mined ? (shared / mass) ** 2 : 1);
+    const sameTask = Math.max(0, ...tasks.map((task) => cosine(task, stated))) ** (mined ? 3 : 1.5);
+    return Math.min(1, Math.max(1 - Math.exp(-SCALE * score), sameTask));
   };
 }
