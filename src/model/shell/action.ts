@@ -1,3 +1,4 @@
+import { remembering } from "./memo.ts";
 import { baseName, parseShell, type SimpleCommand } from "./parse.ts";
 
 /** What a simple command does, with its different spellings made one. */
@@ -29,20 +30,28 @@ const SYNONYMS = new Map([
   ["apt", "apt-get"],
   ["npm i", "npm install"],
 ]);
+const SUBSTITUTION = /\$\(([a-z][^()\n]{0,200})\)/;
 /** Scripts within scripts are followed this deep. */
 const MAX_DEPTH = 2;
 
 /** The actions of a command line, with those in `sh -c '…'` and `$(…)`. */
-export function actionsOf(line: string, depth = 0): Action[] {
+export const actionsOf = remembering((line) => readActions(line, [], 0));
+
+function readActions(line: string, within: string[], depth: number): Action[] {
   return parseShell(line).flatMap((command) => {
-    const action = toAction(command);
-    if (depth >= MAX_DEPTH) return [action];
-    const scripts = [...command.env, ...command.args].flatMap(
-      (word) => /\$\(([a-z][^()\n]{0,200})\)/.exec(word)?.[1] ?? [],
+    const action = toAction(
+      within.length > 0 ? { ...command, wrappers: [...within, ...command.wrappers] } : command,
     );
-    const inner = /^(?:ba|z)?sh$/.test(action.head) && action.code ? actionsOf(action.code, depth + 1) : [];
-    for (const { command } of inner) command.wrappers.unshift(action.head);
-    return [...scripts.flatMap((script) => actionsOf(script, depth + 1)), ...inner, action];
+    const isShell = action.code !== undefined && /^(?:ba|z)?sh$/.test(action.head);
+    if (depth >= MAX_DEPTH || !(isShell || command.text.includes("$("))) return action;
+    const substituted = [...command.env, ...command.args].flatMap(
+      (word) => SUBSTITUTION.exec(word)?.[1] ?? [],
+    );
+    return [
+      ...substituted.flatMap((script) => readActions(script, within, depth + 1)),
+      ...(isShell ? readActions(action.code ?? "", [...within, action.head], depth + 1) : []),
+      action,
+    ];
   });
 }
 

@@ -1,3 +1,4 @@
+import { remembering } from "./memo.ts";
 import { scan, type Token } from "./scan.ts";
 
 /** One program's invocation within a command line. */
@@ -32,7 +33,9 @@ const OPERATORS = new Map<string, SimpleCommand["operator"]>([
 ]);
 
 /** The simple commands of a command line, in order. Loops, conditions and subshells are flattened. */
-export function parseShell(line: string): SimpleCommand[] {
+export const parseShell = remembering(readCommands);
+
+function readCommands(line: string): SimpleCommand[] {
   const commands: SimpleCommand[] = [];
   let pending: Token[] = [];
   const close = (operator: SimpleCommand["operator"]) => {
