@@ -4,6 +4,9 @@ import type { Value } from "./connection.ts";
 /** Tests membership in a list that is bound as one JSON value, so a statement is the same for any length. */
 export const IN_LIST = "IN (SELECT value FROM json_each(?))";
 
+/** With a bare parameter here, SQLite plans the statement again each time that it is bound. */
+export const LIMIT = "LIMIT +?";
+
 /** A condition with its values. One whose filter was not given is `undefined` or `false`. */
 export type Condition = [sql: string, ...values: Value[]] | undefined | false;
 
@@ -29,7 +32,7 @@ export function select(
 ): [string, ...Value[]] {
   const given = conditions.filter((condition) => !!condition);
   return [
-    `${head} WHERE ${given.map(([sql]) => sql).join(" AND ")} ORDER BY ${order} LIMIT ? OFFSET ?`,
+    `${head} WHERE ${given.map(([sql]) => sql).join(" AND ")} ORDER BY ${order} ${LIMIT} OFFSET +?`,
     ...given.flatMap(([, ...values]) => values),
     page.limit ?? -1,
     page.offset ?? 0,

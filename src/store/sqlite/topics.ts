@@ -1,6 +1,6 @@
 import type { Observation } from "../../model/observation.ts";
 import type { Writer } from "../port.ts";
-import { IN_LIST } from "./clauses.ts";
+import { IN_LIST, LIMIT } from "./clauses.ts";
 import type { Scope } from "./connection.ts";
 
 const OBSERVATIONS =
@@ -13,7 +13,7 @@ interface CandidateRow {
 
 export function topicTable({ db, namespace }: Scope) {
   const oneEnd = (topic: string, order: string, limit: number): Observation<string>[] =>
-    db.all(`${OBSERVATIONS} ORDER BY ${order} LIMIT ?`, namespace, topic, limit);
+    db.all(`${OBSERVATIONS} ORDER BY ${order} ${LIMIT}`, namespace, topic, limit);
 
   return {
     async observations(topic, edge = -1) {

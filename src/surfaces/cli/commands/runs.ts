@@ -64,4 +64,6 @@ export function register(program: Command): void {
       ),
     ),
   );
+
+  registerSimilar(runs);
 }
