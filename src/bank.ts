@@ -1,4 +1,5 @@
 import { type ActiveRun, type RunStart, start } from "./bank/active-run.ts";
+import { type Decision, type DecisionQuery, decide } from "./bank/decide.ts";
 import { type Facet, facet } from "./bank/facet.ts";
 import { type Findings, findings } from "./bank/findings.ts";
 import { type LearnedFiles, type LearnFilesOptions, learnFiles } from "./bank/learn-files.ts";
@@ -7,6 +8,7 @@ import { type BankOptions, openContext } from "./bank/open.ts";
 import * as projects from "./bank/projects.ts";
 import * as runs from "./bank/runs.ts";
 import { type Stats, stats } from "./bank/stats.ts";
+import { type Suggestion, type SuggestionQuery, suggest } from "./bank/suggest.ts";
 import { exportBank, type Imported, importBank } from "./bank/transfer.ts";
 import { type Tuning, tune } from "./bank/tune.ts";
 import type { Context } from "./context.ts";
@@ -61,6 +63,16 @@ export class Bank {
   /** The lessons that fit a task, an error or a call, or none. */
   async recall(question: Question): Promise<Guidance> {
     return (await recall(this.#context, question)).guidance;
+  }
+
+  /** The likely next steps after some calls, and the habits that are due. */
+  suggest(query?: SuggestionQuery): Promise<Suggestion[]> {
+    return suggest(this.#context, query);
+  }
+
+  /** Walks a decision tree as far as the facts lead, and says how the tree has fared. */
+  decide(tree: string, query?: DecisionQuery): Promise<Decision> {
+    return decide(this.#context, tree, query);
   }
 
   /** The costliest recurring mistakes with their fixes, and what keeps working. */

@@ -1,9 +1,11 @@
 export type { ActiveRun, RunEnd, RunStart } from "./bank/active-run.ts";
+export type { Decision, DecisionQuery } from "./bank/decide.ts";
 export type { Finding, Findings } from "./bank/findings.ts";
 export type { LearnedFiles, LearnFilesOptions, LearnProgress } from "./bank/learn-files.ts";
 export type { BankOptions } from "./bank/open.ts";
 export type { SimilarQuery, SimilarRuns } from "./bank/similar.ts";
 export type { Stats } from "./bank/stats.ts";
+export type { Suggestion, SuggestionQuery } from "./bank/suggest.ts";
 export type { Tuning } from "./bank/tune.ts";
 export { type Bank, openBank } from "./bank.ts";
 export type { DomainJudge } from "./context.ts";
@@ -20,4 +22,5 @@ export type { JudgedRun } from "./model/judged-run.ts";
 export type { Evidence, Kind, Lesson, Stage, Status } from "./model/lesson.ts";
 export type { Outcome, RecordedRun, Run, Step } from "./model/run.ts";
 export type { RunSummary } from "./model/run-summary.ts";
+export type { DecisionTree } from "./model/tree.ts";
 export type { Verdict } from "./model/verdict.ts";
