@@ -1,43 +1,69 @@
 import type { Context } from "../context.ts";
 import { uniqueId } from "../learn/admit.ts";
 import { type Authored, author } from "../learn/author.ts";
-import { revise } from "../learn/revise.ts";
+import { historyOf, type LessonVersion } from "../learn/history.ts";
+import { evidenceFacts, holdings, reviewFact, revise } from "../learn/revise.ts";
 import { catchUp, commit } from "../learn/settle.ts";
-import type { Kind, Lesson, Source, Status } from "../model/lesson.ts";
-import type { LessonDraft, Review } from "../model/revision.ts";
+import { BankError } from "../model/error.ts";
+import { globMatcher, globPrefix } from "../model/glob.ts";
+import type { Kind, Lesson, Source, Stage, Status } from "../model/lesson.ts";
+import type { LessonDraft, Review, Vote } from "../model/revision.ts";
+import { flagsOf } from "../model/stage.ts";
 import type { Page } from "../store/port.ts";
 import { currentProject } from "../store/projects.ts";
 import { findLesson } from "./find.ts";
 
 export interface LessonQuery extends Page {
+  /** A glob, such as `pattern/auth/*`. `**` crosses segments, and a folder stands for all below it. */
+  key?: string;
   /** Only the lessons that hold in this project, which include those that hold in all. */
   project?: string;
   kind?: Kind;
   status?: Status;
-}
-
-/** Lessons in key order. */
-export async function list(
-  context: Context,
-  { project, kind, status, ...page }: LessonQuery = {},
-): Promise<Lesson[]> {
-  await catchUp(context);
-  return context.namespace.lessons({
-    ...page,
-    projects: project === undefined ? undefined : [await currentProject(context, project), null],
-    kinds: kind && [kind],
-    statuses: status && [status],
-  });
-}
-
-/** One lesson, by its key or the start of its id. */
-export function get(context: Context, name: string): Promise<Lesson> {
-  return findLesson(context, name);
+  stage?: Stage;
 }
 
 export interface Authorship {
   /** Who wrote it. Dangerous advice from anyone but a person waits to be accepted. Default: `person`. */
   source?: Exclude<Source, "mined">;
+}
+
+// Loaded on first use, since it brings zod.
+const schema = () => import("../formats/lessons/schema.ts");
+
+function flagged(context: Context, lesson: Lesson): Lesson {
+  const flags = flagsOf(lesson, context.now());
+  return flags.length > 0 ? { ...lesson, flags } : lesson;
+}
+
+/** Lessons in key order. */
+export async function list(context: Context, query: LessonQuery = {}): Promise<Lesson[]> {
+  const { key, project, kind, status, stage, limit, offset } = query;
+  await catchUp(context);
+  const sifted = key !== undefined || stage !== undefined;
+  let lessons = await context.namespace.lessons({
+    ...(!sifted && { limit, offset }),
+    keyPrefix: (key && globPrefix(key)) || undefined,
+    projects: project === undefined ? undefined : [await currentProject(context, project), null],
+    kinds: kind && [kind],
+    statuses: status && [status],
+  });
+  if (sifted) {
+    const matches = key ? globMatcher(key) : () => true;
+    lessons = lessons.filter((lesson) => (stage ?? lesson.stage) === lesson.stage && matches(lesson.key));
+    lessons = lessons.slice(offset).slice(0, limit);
+  }
+  return lessons.map((lesson) => flagged(context, lesson));
+}
+
+/** One lesson, by its key or the start of its id. */
+export async function get(context: Context, name: string): Promise<Lesson> {
+  return flagged(context, await findLesson(context, name));
+}
+
+/** A lesson's versions, oldest first, each with its record. */
+export async function history(context: Context, name: string): Promise<LessonVersion[]> {
+  return historyOf(context.namespace, await findLesson(context, name));
 }
 
 /** Adds lessons, or none if one is invalid. The same one again changes nothing; changed text is a new version. */
@@ -46,50 +72,48 @@ export async function add(
   drafts: LessonDraft | Iterable<LessonDraft>,
   { source = "person" }: Authorship = {},
 ): Promise<Authored> {
-  const { parseDrafts } = await import("../formats/lessons/schema.ts");
-  return author(context, parseDrafts(drafts), source);
+  return author(context, (await schema()).parseDrafts(drafts), source);
 }
 
 /** Writes a new version of a lesson, with the given fields changed. */
 export async function edit(
   context: Context,
   name: string,
-  changes: Partial<Omit<LessonDraft, "id" | "version">>,
+  changes: Partial<Omit<LessonDraft, "id" | "version" | "checksum" | "inherited">>,
   { source = "person" }: Authorship = {},
 ): Promise<Lesson> {
-  const { parseEdit } = await import("../formats/lessons/schema.ts");
   const { id } = await findLesson(context, name);
-  await revise(context, id, parseEdit(changes), source);
-  return findLesson(context, id);
+  await revise(context, id, (await schema()).parseEdit(changes), source);
+  return get(context, id);
 }
 
-/** Records whether a lesson helped. A run has one vote on each lesson. */
-export async function feedback(
-  context: Context,
-  name: string,
-  vote: { helpful: boolean; run?: string; note?: string },
-): Promise<Lesson> {
-  const { parseVote } = await import("../formats/lessons/schema.ts");
-  const { helpful, run, note } = parseVote(vote);
+/** Records whether a lesson helped, and whether it was followed. A run has one vote on each lesson. */
+export async function feedback(context: Context, name: string, vote: Vote): Promise<Lesson> {
+  const { run, note, ...verdict } = (await schema()).parseVote(vote);
   const { id, project } = await findLesson(context, name);
-  const payload = { helpful, run: run && context.redact(run), note: note && context.redact(note) };
+  const payload = { ...verdict, run: run && context.redact(run), note: note && context.redact(note) };
   await commit(context, [
     { id: uniqueId(), kind: "feedback", subject: `lesson:${id}`, project: project ?? undefined, payload },
   ]);
-  return findLesson(context, id);
+  return get(context, id);
 }
 
 async function review(context: Context, name: string, payload: Review): Promise<Lesson> {
-  const { id, project } = await findLesson(context, name);
-  await commit(context, [
-    { id: uniqueId(), kind: "review", subject: `lesson:${id}`, project: project ?? undefined, payload },
-  ]);
-  return findLesson(context, id);
+  const lesson = await findLesson(context, name);
+  await commit(context, [reviewFact(lesson, payload)]);
+  return get(context, lesson.id);
 }
 
-/** Lets a proposed lesson be recalled. */
+/** Lets a proposed lesson be recalled, or puts a waiting version to use. */
 export function accept(context: Context, name: string): Promise<Lesson> {
   return review(context, name, { action: "accept" });
+}
+
+/** Turns a lesson down, so that it is not proposed again. Of one with a waiting version, only that version. */
+export async function reject(context: Context, name: string, reason?: string): Promise<Lesson> {
+  const { id, version, pendingVersion } = await findLesson(context, name);
+  if (pendingVersion !== undefined) return review(context, id, { action: "rollback", version });
+  return review(context, id, { action: "reject", reason: reason && context.redact(reason) });
 }
 
 /** Stops a lesson from being recalled, until it is restored. */
@@ -97,11 +121,69 @@ export function retire(context: Context, name: string, reason?: string): Promise
   return review(context, name, { action: "retire", reason: reason && context.redact(reason) });
 }
 
+/** Undoes a retirement, a rejection or a merge. */
 export function restore(context: Context, name: string): Promise<Lesson> {
   return review(context, name, { action: "restore" });
+}
+
+/** Puts an earlier version to use, until the next edit. Default: the one before that in use. */
+export async function rollback(context: Context, name: string, version?: number): Promise<Lesson> {
+  const lesson = await findLesson(context, name);
+  const versions = await historyOf(context.namespace, lesson);
+  const target = versions.findLast((other) =>
+    version === undefined ? other.version < lesson.version && !other.waiting : other.version === version,
+  );
+  if (target) return review(context, lesson.id, { action: "rollback", version: target.version });
+  const missing = version === undefined ? "earlier version" : `version ${version}`;
+  throw new BankError(
+    "not_found",
+    `"${name}" has no ${missing}. See \`reasoningbank lessons history ${lesson.id}\`.`,
+  );
+}
+
+/** Keeps a lesson from fading, and from being changed by evidence. */
+export function pin(context: Context, name: string): Promise<Lesson> {
+  return review(context, name, { action: "pin" });
+}
+
+export function unpin(context: Context, name: string): Promise<Lesson> {
+  return review(context, name, { action: "unpin" });
 }
 
 /** Makes a lesson hold in every project. */
 export function share(context: Context, name: string): Promise<Lesson> {
   return review(context, name, { action: "share" });
+}
+
+export function unshare(context: Context, name: string): Promise<Lesson> {
+  return review(context, name, { action: "unshare" });
+}
+
+/** Supersedes one lesson by another, which gains its evidence and answers its errors. Returns the latter. */
+export async function merge(context: Context, name: string, into: string): Promise<Lesson> {
+  const [merged, kept] = [await findLesson(context, name), await findLesson(context, into)];
+  if (merged.id === kept.id)
+    throw new BankError("invalid_input", `"${name}" and "${into}" are one lesson. Name two.`);
+  if (kept.status !== "active" && kept.status !== "proposed")
+    throw new BankError(
+      "invalid_input",
+      `"${into}" is ${kept.status}. Restore it first, or merge the other way.`,
+    );
+  const held = (await holdings(context.namespace, [kept.id])).get(kept.id);
+  await commit(context, [
+    ...(held ? evidenceFacts(kept.id, held, merged.evidence) : []),
+    reviewFact(merged, { action: "supersede", by: kept.id }),
+  ]);
+  const triggers = [...new Set([...(kept.triggers ?? []), ...(merged.triggers ?? [])])];
+  if (triggers.length > (kept.triggers?.length ?? 0)) {
+    const evidence = merged.evidence.filter(({ run }) => run !== undefined);
+    const proposed = kept.status === "proposed";
+    await revise(
+      context,
+      kept.id,
+      { triggers, evidence, proposed, changes: `Merged with ${merged.id}` },
+      "person",
+    );
+  }
+  return get(context, kept.id);
 }

@@ -3,8 +3,9 @@ import { z } from "zod";
 import { BankError } from "../model/error.ts";
 import type { Fact, FactKind } from "../model/fact.ts";
 import { isObject, tryJson } from "../model/json.ts";
-import { KINDS } from "../model/lesson.ts";
+import { SOURCES } from "../model/lesson.ts";
 import { JUDGES } from "../model/verdict.ts";
+import { adviceSchema, draftSchema, evidenceSchema, faultOf } from "./lessons/schema.ts";
 import { parseRun } from "./native.ts";
 
 const FORMAT = "reasoningbank-export";
@@ -12,17 +13,12 @@ const FORMAT_VERSION = 1;
 export const EXPORT_HEADER = JSON.stringify({ format: FORMAT, version: FORMAT_VERSION });
 
 const count = z.int().min(0);
-const texts = z.array(z.string()).optional();
-const evidence = z.array(
-  z.looseObject({ stance: z.enum(["supports", "contradicts"]), run: z.string().optional() }),
-);
-const advice = z.looseObject({
-  ...{ key: z.string(), title: z.string(), when: z.string(), content: z.string() },
-  kind: z.enum(KINDS),
-  project: z.string().nullable(),
-  example: z.string().optional(),
-  ...{ triggers: texts, tasks: texts, tags: texts },
-});
+const evidence = z.array(evidenceSchema.extend({ stance: z.enum(["supports", "contradicts"]) }));
+const review = z.union([
+  z.object({ action: z.literal("supersede"), by: z.string() }),
+  z.object({ action: z.literal("rollback"), version: count }),
+  z.object({ action: z.string().regex(/^(?!supersede$|rollback$)/), reason: z.string().optional() }),
+]);
 
 /** What the projections rely on. Other fields pass through, so that nothing is lost. */
 const PAYLOADS: Record<FactKind, z.ZodType> = {
@@ -47,9 +43,11 @@ const PAYLOADS: Record<FactKind, z.ZodType> = {
   exposure: z.array(
     z.looseObject({ lesson: z.string(), version: count, step: count, withheld: z.boolean() }),
   ),
-  revision: z.looseObject({ advice, source: z.string(), evidence: evidence.optional() }),
+  revision: draftSchema
+    .pick({ changes: true, contradicts: true, version: true, inherited: true })
+    .extend({ advice: adviceSchema, source: z.enum(SOURCES), evidence: evidence.optional() }),
   evidence,
-  review: z.looseObject({ action: z.string() }),
+  review,
   feedback: z.looseObject({ helpful: z.boolean() }),
   project: z.union([z.looseObject({ into: z.string() }), z.looseObject({ excluded: z.boolean() })]),
   entry: z.looseObject({}),
@@ -108,8 +106,4 @@ export function parseFactLine(
     parseRun({ task: "steps", ...head, steps });
   }
   return { namespace, fact };
-}
-
-function faultOf({ issues: [issue] }: z.ZodError): string {
-  return `${z.core.toDotPath(issue?.path ?? [])}: ${issue?.message}`;
 }

@@ -1,14 +1,14 @@
 import type { Context } from "../context.ts";
-import { differences } from "../model/advice.ts";
+import { checksumOf, differences } from "../model/advice.ts";
 import { digest } from "../model/digest.ts";
 import type { FactDraft } from "../model/fact.ts";
-import type { Advice, Source } from "../model/lesson.ts";
+import type { Advice, Lesson, Source } from "../model/lesson.ts";
 import type { LessonDraft } from "../model/revision.ts";
 import type { Reader } from "../store/port.ts";
 import { currentProject } from "../store/projects.ts";
 import { appendFacts } from "./admit.ts";
 import { adviceFrom, sanitiseDraft } from "./draft.ts";
-import { evidenceFacts, type Held, holdings, revisionFact } from "./revise.ts";
+import { evidenceFacts, type Held, holdings, revisionFact, withoutQuotations } from "./revise.ts";
 import { settle } from "./settle.ts";
 
 /** Drafts to a transaction: enough to share the cost of a commit, few enough to let other writers in. */
@@ -27,6 +27,8 @@ export interface Authored {
 interface Entry {
   draft: LessonDraft;
   advice: Advice;
+  /** The lesson that the draft names by its id, as the bank shows it. */
+  shown?: Lesson;
   /** Where it may go, the preferred place first. */
   places: { id: string; key: string }[];
 }
@@ -82,6 +84,7 @@ async function lookUp(reader: Reader, entries: Entry[]): Promise<Map<string, Hel
     if (!isNamed(entry) && (held.has(id) || seen.has(id))) entry.places.push(...sparePlaces(advice));
     else if (draft.key !== undefined && !held.has(id))
       entry.places = (await placeByKey(reader, advice)) ?? entry.places;
+    if (draft.id !== undefined && held.has(id)) [entry.shown] = await reader.lessons({ ids: [id] });
     seen.add(id);
     further.push(...entry.places.map((place) => place.id).filter((other) => other !== id));
   }
@@ -104,12 +107,14 @@ function sparePlaces({ key, project, title, when, content }: Advice): Entry["pla
   });
 }
 
-/** Two texts are of one lesson when they share the title, and either the occasion or the advice. */
-function isVersionOf(a: Advice, b: Advice): boolean {
+/**
+ * Two texts are of one lesson when they share the title, and either the occasion or the advice. Where neither names
+ * an occasion, a person is taken to be rewriting, and a program to be reusing a title.
+ */
+function isVersionOf(a: Advice, b: Advice, source: Source): boolean {
   const sameOccasion = a.when === b.when && a.triggers?.join() === b.triggers?.join();
-  return (
-    a.title === b.title && (a.content === b.content || (sameOccasion && (a.when !== "" || !!a.triggers)))
-  );
+  const stated = a.when !== "" || a.triggers !== undefined || source === "person";
+  return a.title === b.title && (a.content === b.content || (sameOccasion && stated));
 }
 
 interface Batch {
@@ -126,10 +131,10 @@ function exactPlace({ advice, places }: Entry, held: Batch["held"]) {
   );
 }
 
-function placeOf(entry: Entry, { held, taken }: Batch): { id: string; key: string } {
+function placeOf(entry: Entry, { held, taken, source }: Batch): { id: string; key: string } {
   const { advice, places } = entry;
   const continues = (id: string) =>
-    !taken.has(id) && held.get(id)?.versions.some((version) => isVersionOf(version.advice, advice));
+    !taken.has(id) && held.get(id)?.versions.some((version) => isVersionOf(version.advice, advice, source));
   return (
     exactPlace(entry, held) ??
     places.find(({ id }) => continues(id)) ??
@@ -139,13 +144,33 @@ function placeOf(entry: Entry, { held, taken }: Batch): { id: string; key: strin
 }
 
 /** A person may go back to an earlier text. A file that has not changed since it was added undoes no edit. */
-function isRepeat({ draft }: Entry, advice: Advice, { versions }: Held, source: Source): boolean {
+function isRepeat(
+  { draft, shown }: Entry,
+  advice: Advice,
+  { versions, mined }: Held,
+  source: Source,
+): boolean {
+  // A mined lesson's wording moves on with the runs, and a file that nobody edited must not hold it back.
+  if (mined && draft.version === 1 && draft.checksum === checksumOf(advice)) return true;
   const base = versions.find(({ version }) => version === draft.version);
-  const against =
-    source === "person" || base
-      ? [versions.at(-1), base ?? versions.findLast(({ edit }) => !edit)]
+  const edited = draft.checksum !== undefined && draft.checksum !== checksumOf(advice);
+  const rivals =
+    source === "person" || edited
+      ? [
+          ...versions.filter(({ version }) => edited && version > (draft.version ?? 0)),
+          versions.at(-1),
+          base ?? versions.findLast(({ edit }) => !edit),
+        ]
       : versions;
-  return against.some((version) => version && differences(version.advice, advice).length === 0);
+  const comparable = (other: Advice) => ({
+    ...(mined ? withoutQuotations(other, mined) : other),
+    // A file shows the project after shares and merges, and no tasks.
+    ...(shown && { tasks: undefined }),
+    ...(shown?.project === advice.project && { project: null }),
+  });
+  return rivals.some(
+    (rival) => rival && differences(comparable(rival.advice), comparable(advice)).length === 0,
+  );
 }
 
 function factsFor(entries: Entry[], batch: Batch): FactDraft[] {

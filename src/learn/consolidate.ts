@@ -1,9 +1,21 @@
-import { dangerIn } from "../model/advice.ts";
+import { dangerOf } from "../model/danger.ts";
 import { type Fact, factsOfKind } from "../model/fact.ts";
-import type { Advice, Candidate, Evidence, Lesson, Source, Status, Support, Usage } from "../model/lesson.ts";
+import type { Candidate, Evidence, Lesson, Source, Support, Usage } from "../model/lesson.ts";
+import type { Review } from "../model/revision.ts";
 import type { RunSummary } from "../model/run-summary.ts";
 import { stageOf } from "../model/stage.ts";
 import { clip, oneLine } from "../model/text.ts";
+import {
+  type Reviewed,
+  reviewsOf,
+  type Version,
+  versionInUse,
+  versionsOf,
+  waitingVersions,
+  writtenEvidence,
+} from "./versions.ts";
+
+type Credit = Omit<Usage, "helpful" | "unhelpful">;
 
 /** All that is known of one lesson. */
 export interface Makings {
@@ -12,20 +24,7 @@ export interface Makings {
   facts: Fact[];
   /** The runs that its facts cite and the bank holds. */
   runs: Map<string, RunSummary>;
-  credit: Omit<Usage, "helpful" | "unhelpful">;
-}
-
-export interface Version {
-  version: number;
-  advice: Advice;
-  source: Source;
-  changes?: string;
-  proposed?: boolean;
-  edit?: boolean;
-  contradicts?: string[];
-  /** When it was written, in time and on the logical clock. A mined version has no time. */
-  at?: number;
-  clock: number;
+  credit: { total: Credit; versions: ReadonlyMap<number, Credit> };
 }
 
 /** Before any evidence: what a person wrote is trusted more than what a model did. */
@@ -40,114 +39,131 @@ const PRIOR_CONFIDENCE: Record<Source, number> = {
 const TASK_EXCERPTS = 5;
 const TASK_EXCERPT_LENGTH = 200;
 
-/** A lesson's versions, oldest first. An erased one leaves a gap, so the others keep their numbers. */
-export function versionsOf(mined: Candidate | undefined, facts: Fact[]): Version[] {
-  const revisions = facts.filter((fact) => fact.kind === "revision");
-  const first = mined || revisions.some(({ payload }) => payload?.amendsMined) ? 2 : 1;
-  const written = revisions.flatMap(({ payload, at, clock }, index) =>
-    payload ? [{ ...payload, version: first + index, at, clock }] : [],
-  );
-  return mined ? [{ version: 1, advice: mined, source: "mined", clock: 0 }, ...written] : written;
+function lastOf(reviews: Reviewed[], ...actions: Review["action"][]): Reviewed | undefined {
+  return reviews.findLast(({ action }) => actions.includes(action));
 }
 
-/** The evidence that facts give, as opposed to what mining found. */
-export function writtenEvidence(fact: Fact): Evidence[] {
-  if (fact.kind === "evidence") return fact.payload ?? [];
-  return fact.kind === "revision" ? (fact.payload?.evidence ?? []) : [];
-}
+type Standing = Pick<Lesson, "status" | "statusReason" | "supersededBy">;
 
-function reviewsOf(facts: Fact[]) {
-  return factsOfKind(facts, "review").map(({ payload, clock }) => ({ ...payload, clock }));
-}
-
-function inUse(versions: Version[], facts: Fact[]): Version | undefined {
-  const newest = versions.at(-1);
-  const rollback = reviewsOf(facts).findLast((review) => review.action === "rollback");
-  if (!newest || !rollback || rollback.clock < newest.clock) return newest;
-  return versions.find(({ version }) => version === rollback.version) ?? newest;
-}
-
-type Standing = Pick<Lesson, "statusReason" | "supersededBy"> & { status: Status };
-
-function standingOf({ advice, source, proposed, clock }: Version, { facts, mined }: Makings): Standing {
-  const reviews = reviewsOf(facts);
-  const last = reviews.findLast(({ action }) =>
-    ["accept", "restore", "reject", "retire", "supersede"].includes(action),
-  );
+function standingOf(reviews: Reviewed[], mined: Candidate | undefined, waitsBecause?: string): Standing {
+  const last = lastOf(reviews, "accept", "restore", "reject", "retire", "supersede");
   if (last?.action === "retire") return { status: "retired", statusReason: last.reason };
   if (last?.action === "reject") return { status: "rejected", statusReason: last.reason };
   if (last?.action === "supersede") return { status: "superseded", supersededBy: last.by };
-  if (mined?.supersededBy && !last) {
+  if (mined?.supersededBy && !last)
     return {
       status: "superseded",
       supersededBy: mined.supersededBy,
       statusReason: "Newer runs did otherwise.",
     };
-  }
-  if (reviews.some((review) => review.action === "accept" && review.clock > clock))
-    return { status: "active" };
-  const danger = source === "person" ? undefined : dangerIn(advice);
-  if (danger) return { status: "proposed", statusReason: danger };
-  return { status: proposed ? "proposed" : "active" };
+  return waitsBecause ? { status: "proposed", statusReason: waitsBecause } : { status: "active" };
 }
 
-function supportOf(evidence: Evidence[], runs: Map<string, RunSummary>): Support {
-  const distinct = (stance: Evidence["stance"], name: (run: RunSummary) => string) => {
-    const names = evidence
-      .filter((item) => item.stance === stance)
-      .map(({ run = "", commit, person }) => {
-        const summary = runs.get(run);
-        return summary ? name(summary) : (commit ?? person);
-      });
-    return new Set(names.filter((found) => found !== undefined)).size;
-  };
-  const times = [...runs.values()].flatMap(({ startedAt }) => startedAt ?? []);
+function supportOf(evidence: Evidence[], runs: Map<string, RunSummary>, mined?: Support): Support {
+  if (evidence.length === 0) return mined ?? { tasks: 0, against: 0, contexts: 0 };
+  const [tasks, against, contexts] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  let lastSeenAt = mined?.lastSeenAt;
+  for (const { stance, run: id = "", commit, person, context = "" } of evidence) {
+    const run = runs.get(id);
+    const task = run?.taskId ?? commit ?? person;
+    if (task === undefined) continue;
+    (stance === "supports" ? tasks : against).add(task);
+    if (stance !== "supports") continue;
+    contexts.add(
+      run ? [run.project, run.branch, run.session ?? run.taskId].join("\n") : context.toLowerCase(),
+    );
+    if (run?.startedAt !== undefined) lastSeenAt = Math.max(lastSeenAt ?? 0, run.startedAt);
+  }
   return {
-    tasks: distinct("supports", (run) => run.taskId),
-    against: distinct("contradicts", (run) => run.taskId),
-    contexts: distinct("supports", (run) => [run.project, run.branch, run.session ?? run.taskId].join("\n")),
-    ...(times.length > 0 && { lastSeenAt: Math.max(...times) }),
+    tasks: tasks.size + (mined?.tasks ?? 0),
+    against: against.size + (mined?.against ?? 0),
+    contexts: contexts.size + (mined?.contexts ?? 0),
+    ...(lastSeenAt !== undefined && { lastSeenAt }),
   };
+}
+
+/** Credit from runs, with what was said of the lesson. Only a run's last vote counts. */
+function usageOf(credit: Credit, facts: Fact[]): Usage {
+  const cast = factsOfKind(facts, "feedback").map(({ id, payload }) => [payload.run ?? id, payload] as const);
+  const votes = [...new Map(cast).values()];
+  const helpful = votes.filter((vote) => vote.helpful).length;
+  const applied = votes.filter(({ followed }) => followed !== undefined).length;
+  return {
+    ...credit,
+    // A run may be both seen and said to follow it, so the fuller record stands and the two are never added.
+    ...(applied > credit.applied && { applied, followed: votes.filter(({ followed }) => followed).length }),
+    helpful,
+    unhelpful: votes.length - helpful,
+  };
+}
+
+function lastVouched(current: Version, reviews: Reviewed[], facts: Fact[]): number | undefined {
+  const times = [
+    current.at,
+    lastOf(reviews, "accept", "restore", "rollback", "unpin")?.at,
+    facts.findLast((fact) => fact.kind === "feedback" && fact.payload?.helpful)?.at,
+    facts.findLast((fact) => fact.kind === "evidence" && fact.payload?.[0]?.commit)?.at,
+  ].filter((time) => time !== undefined);
+  return times.length > 0 ? Math.max(...times) : undefined;
+}
+
+/** A rollback after a waiting version was written has turned that version down. */
+function pendingOf(versions: Version[], current: Version, reviews: Reviewed[], waiting: Map<number, string>) {
+  const newest = versions.at(-1);
+  if (!newest || newest === current || !waiting.has(newest.version)) return undefined;
+  return newest.clock > (lastOf(reviews, "rollback")?.clock ?? 0) ? newest.version : undefined;
 }
 
 /** One lesson from what was mined, written, decided and credited. Nothing when no version of it is left. */
-export function consolidate(makings: Makings): Lesson | undefined {
-  const { id, mined, facts, runs } = makings;
-  const current = inUse(versionsOf(mined, facts), facts);
+export function consolidate({ id, mined, facts, runs, credit }: Makings): Lesson | undefined {
+  const versions = versionsOf(mined, facts);
+  const reviews = reviewsOf(facts);
+  const waiting = waitingVersions(versions, reviews);
+  const pinned = lastOf(reviews, "pin", "unpin")?.action === "pin";
+  const current = versionInUse(versions, { reviews, waiting, records: pinned ? undefined : credit.versions });
   if (!current) return undefined;
 
-  const written = facts.flatMap(writtenEvidence).filter(({ run }) => run === undefined || runs.has(run));
-  const support = mined?.support ?? supportOf(written, runs);
-  const votes = factsOfKind(facts, "feedback");
-  const helpful = votes.filter(({ payload }) => payload.helpful).length;
-  const usage = { ...makings.credit, helpful, unhelpful: votes.length - helpful };
-  const lastOf = (...actions: string[]) =>
-    reviewsOf(facts).findLast(({ action }) => actions.includes(action))?.action;
-  const prior = PRIOR_CONFIDENCE[current.source];
+  const isHeld = ({ run }: Evidence) => run === undefined || runs.has(run);
+  const written = facts.flatMap(writtenEvidence).filter(isHeld);
+  const minedRuns = new Set(mined?.evidence.map(({ run }) => run));
+  // An edit of a mined lesson cites the runs that mining has counted already.
+  const counted = mined
+    ? facts
+        .flatMap((fact) => (fact.kind === "evidence" ? writtenEvidence(fact) : []))
+        .filter(({ run }) => run === undefined || !minedRuns.has(run))
+    : written;
+  const support = supportOf(counted, runs, mined?.support);
+  const usage = usageOf(credit.total, facts);
   const tasks = [...runs.values()]
     .slice(0, TASK_EXCERPTS)
     .map(({ task }) => clip(oneLine(task), TASK_EXCERPT_LENGTH));
+  const prior = PRIOR_CONFIDENCE[current.source];
+  const evidence = [...(mined?.evidence ?? []), ...written];
 
   return {
     id,
     ...(tasks.length > 0 && { tasks }),
-    ...mined,
+    ...(mined && (current.source === "mined" ? mined : lentBy(mined))),
     ...current.advice,
-    ...(lastOf("share", "unshare") === "share" && { project: null }),
+    ...(lastOf(reviews, "share", "unshare")?.action === "share" && { project: null }),
     ...(current.contradicts && { contradicts: current.contradicts }),
     supersededBy: undefined,
-    ...standingOf(current, makings),
+    ...standingOf(reviews, mined, waiting.get(current.version)),
     source: current.source,
     stage: stageOf(support, usage),
     version: current.version,
-    pinned: lastOf("pin", "unpin") === "pin",
+    pendingVersion: pendingOf(versions, current, reviews, waiting),
+    pinned,
+    writtenAt: lastVouched(current, reviews, facts),
+    inherited: current.inherited,
     confidence: mined?.confidence ?? (2 * prior + support.tasks) / (2 + support.tasks + support.against),
     support,
     usage,
-    evidence: [
-      ...new Map(
-        [...(mined?.evidence ?? []), ...written].map((item) => [JSON.stringify(item), item]),
-      ).values(),
-    ],
+    evidence: [...new Map(evidence.map((item) => [JSON.stringify(item), item])).values()],
   };
+}
+
+/** What an edit of a mined lesson does not copy. The example may be dangerous where the edit no longer is. */
+function lentBy({ example, tasks, contradicts }: Candidate): Partial<Candidate> {
+  return { example: example && dangerOf(example) ? undefined : example, tasks, contradicts };
 }

@@ -9,7 +9,7 @@ import { clean } from "./sanitise/clean.ts";
 import { type Redactor, redactJson } from "./sanitise/redact.ts";
 
 /** Fields that hold no one's words. */
-const PLAIN = new Set(["id", "kind", "version", "proposed"]);
+const PLAIN = new Set(["id", "kind", "version", "proposed", "checksum", "inherited"]);
 
 function sanitised(value: unknown, safe: Redactor): unknown {
   if (typeof value === "string") return safe(value).trim();

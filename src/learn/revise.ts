@@ -2,14 +2,14 @@ import type { Context } from "../context.ts";
 import { adviceOf, differences } from "../model/advice.ts";
 import { digest } from "../model/digest.ts";
 import type { Fact, FactDraft } from "../model/fact.ts";
-import type { Advice, Candidate, Evidence, Source } from "../model/lesson.ts";
-import type { LessonDraft, Revision } from "../model/revision.ts";
+import type { Advice, Candidate, Evidence, Lesson, Source } from "../model/lesson.ts";
+import type { LessonDraft, Review, Revision } from "../model/revision.ts";
 import type { Reader } from "../store/port.ts";
 import { currentProject } from "../store/projects.ts";
-import { appendFacts } from "./admit.ts";
-import { type Version, versionsOf, writtenEvidence } from "./consolidate.ts";
+import { appendFacts, uniqueId } from "./admit.ts";
 import { adviceFrom, sanitiseDraft } from "./draft.ts";
 import { settle } from "./settle.ts";
+import { type Version, versionsOf, writtenEvidence } from "./versions.ts";
 
 /** What a bank holds under a lesson's id. */
 export interface Held {
@@ -38,7 +38,7 @@ function runsBehind(held: Held | undefined): Evidence[] {
 }
 
 /** A mined lesson's quotations stay with the runs that they come from, so that forgetting those purges them. */
-function withoutQuotations(advice: Advice, mined: Candidate): Advice {
+export function withoutQuotations(advice: Advice, mined: Candidate): Advice {
   const example = advice.example?.trim() === mined.example?.trim() ? undefined : advice.example;
   return adviceOf({ ...advice, example, tasks: undefined });
 }
@@ -48,12 +48,20 @@ export function revisionFact(
   id: string,
   held: Held | undefined,
   written: Advice,
-  { changes, evidence = [], contradicts, proposed, edit }: Omit<Revision, "advice" | "source">,
+  {
+    changes,
+    evidence = [],
+    contradicts,
+    proposed,
+    edit,
+    version,
+    inherited,
+  }: Omit<Revision, "advice" | "source">,
   source: Source,
 ): FactDraft {
   const advice = held?.mined ? withoutQuotations(written, held.mined) : written;
   const cited = [...(edit || held?.mined ? runsBehind(held) : []), ...evidence];
-  const payload: Revision = { advice, source, changes, contradicts, proposed, edit };
+  const payload: Revision = { advice, source, changes, contradicts, proposed, edit, version, inherited };
   if (held?.mined) payload.amendsMined = true;
   if (cited.length > 0) payload.evidence = cited;
   const place = String(held?.versions.at(-1)?.version ?? held?.facts.length ?? 0);
@@ -64,6 +72,10 @@ export function revisionFact(
     project: advice.project ?? undefined,
     payload,
   };
+}
+
+export function reviewFact({ id, project }: Pick<Lesson, "id" | "project">, payload: Review): FactDraft {
+  return { id: uniqueId(), kind: "review", subject: `lesson:${id}`, project: project ?? undefined, payload };
 }
 
 /** A fact for each piece of evidence that the lesson lacks. */

@@ -1,4 +1,5 @@
 import { dangerOf } from "./danger.ts";
+import { digest } from "./digest.ts";
 import { isObject } from "./json.ts";
 import type { Advice } from "./lesson.ts";
 import { compareText } from "./text.ts";
@@ -39,6 +40,11 @@ export function differences(a: Advice, b: Advice): (keyof Advice)[] {
   return ADVICE_FIELDS.filter(
     (field) => a[field] !== b[field] && canonical(a[field]) !== canonical(b[field]),
   );
+}
+
+/** A digest of what a published file says. Only the advice counts, so a file that was merely saved again keeps it. */
+export function checksumOf(advice: Advice): string {
+  return digest(canonical(adviceOf(advice))).slice(0, 10);
 }
 
 function textsIn(value: unknown): string[] {

@@ -1,7 +1,7 @@
 import type { Exposure } from "./exposure.ts";
 import type { Json } from "./json.ts";
 import type { Evidence } from "./lesson.ts";
-import type { Review, Revision } from "./revision.ts";
+import type { Review, Revision, Vote } from "./revision.ts";
 import type { Run, Step } from "./run.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -27,7 +27,7 @@ export interface Payloads {
   revision: Revision;
   evidence: Evidence[];
   review: Review;
-  feedback: { helpful: boolean; run?: string; note?: string };
+  feedback: Vote;
   project: ProjectChange;
   /** A value kept under a key. The newest replaces the others, and one with no value deletes them. */
   entry: { value?: Json };

@@ -48,3 +48,12 @@ export type Review =
   | { action: "reject" | "retire"; reason?: string }
   | { action: "supersede"; by: string }
   | { action: "rollback"; version: number };
+
+/** What a person or an agent says of a lesson after using it. */
+export interface Vote {
+  helpful: boolean;
+  /** Given when the lesson applied to the task: whether the run did as it says. */
+  followed?: boolean;
+  run?: string;
+  note?: string;
+}

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BankError, messageOf } from "../../model/error.ts";
 import { isObject } from "../../model/json.ts";
 import { KINDS, STAGES } from "../../model/lesson.ts";
-import type { LessonDraft } from "../../model/revision.ts";
+import type { LessonDraft, Vote } from "../../model/revision.ts";
 import { WEEKDAYS } from "../../model/routine.ts";
 import { clip, oneLine } from "../../model/text.ts";
 import { parseTree } from "../../model/tree.ts";
@@ -175,6 +175,6 @@ export function parseEdit(changes: unknown): Partial<LessonDraft> {
   return parse(editSchema, changes, () => "The edit");
 }
 
-export function parseVote(vote: unknown): z.infer<typeof voteSchema> {
+export function parseVote(vote: unknown): Vote {
   return parse(voteSchema, vote, () => "The feedback");
 }

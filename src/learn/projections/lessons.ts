@@ -3,7 +3,8 @@ import type { Fact } from "../../model/fact.ts";
 import type { LessonProjection, Writer } from "../../store/port.ts";
 import { followMerges } from "../../store/projects.ts";
 import { forgotten } from "../admit.ts";
-import { consolidate, writtenEvidence } from "../consolidate.ts";
+import { consolidate } from "../consolidate.ts";
+import { writtenEvidence } from "../versions.ts";
 
 const citedBy = (fact: Fact): string[] => writtenEvidence(fact).flatMap(({ run }) => run ?? []);
 
@@ -32,7 +33,7 @@ export async function projectLessons(writer: Writer, ids: string[]): ReturnType<
     const runs = new Map(
       (cites.length > 0 ? await writer.runs({ ids: cites }) : []).map((run) => [run.id, run]),
     );
-    const credit = (await creditFor(writer, id)).total;
+    const credit = await creditFor(writer, id);
     const lesson = consolidate({ id, mined: candidates.get(id), facts, runs, credit });
     if (lesson?.project) {
       const project = projects.get(lesson.project) ?? (await followMerges(writer, lesson.project)).project;

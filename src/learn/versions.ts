@@ -1,0 +1,91 @@
+import { dangerIn } from "../model/advice.ts";
+import { bestVersion, clearlyBetter, type Outcomes } from "../model/evolution.ts";
+import { type Fact, factsOfKind } from "../model/fact.ts";
+import type { Candidate, Evidence } from "../model/lesson.ts";
+import type { Review, Revision } from "../model/revision.ts";
+
+export interface Version extends Revision {
+  version: number;
+  /** When it was written, in time and on the logical clock. A mined version has no time. */
+  at?: number;
+  clock: number;
+}
+
+export type Reviewed = Review & { clock: number; at: number };
+
+/** A lesson's versions, oldest first. An erased one leaves a gap, so the others keep their numbers. */
+export function versionsOf(mined: Candidate | undefined, facts: Fact[]): Version[] {
+  const revisions = facts.filter((fact) => fact.kind === "revision");
+  const versions: Version[] = mined ? [{ version: 1, advice: mined, source: "mined", clock: 0 }] : [];
+  let version = mined || revisions.some(({ payload }) => payload?.amendsMined) ? 1 : 0;
+  for (const { payload, at, clock } of revisions) {
+    version = Math.max(version + 1, payload?.version ?? 0);
+    if (payload) versions.push({ ...payload, version, at, clock });
+  }
+  return versions;
+}
+
+/** The evidence that facts give, as opposed to what mining found. */
+export function writtenEvidence(fact: Fact): Evidence[] {
+  if (fact.kind === "evidence") return fact.payload ?? [];
+  return fact.kind === "revision" ? (fact.payload?.evidence ?? []) : [];
+}
+
+export function reviewsOf(facts: Fact[]): Reviewed[] {
+  return factsOfKind(facts, "review").map(({ payload, clock, at }) => ({ ...payload, clock, at }));
+}
+
+const UNREVIEWED = "nobody has reviewed it yet";
+
+/** The versions that wait for a person, and why. */
+export function waitingVersions(versions: Version[], reviews: Reviewed[]): Map<number, string> {
+  const accepted = reviews.findLast(({ action }) => action === "accept")?.clock ?? -1;
+  const chosen = new Set(reviews.flatMap((review) => (review.action === "rollback" ? review.version : [])));
+  const waiting = new Map<number, string>();
+  let vouched = false;
+  for (const [index, { version, advice, source, proposed, clock }] of versions.entries()) {
+    const byPerson = source === "person";
+    if (accepted > clock || chosen.has(version) || (byPerson && !proposed)) {
+      vouched = true;
+      continue;
+    }
+    // Rewording a proposal must not get it past review.
+    const followsProposal = !byPerson && index > 0 && waiting.size === index;
+    const reason =
+      (byPerson ? undefined : dangerIn(advice)) ??
+      (vouched && (source === "agent" || source === "llm")
+        ? "it rewrites what a person approved"
+        : undefined) ??
+      (proposed || followsProposal ? UNREVIEWED : undefined);
+    if (reason) waiting.set(version, reason);
+  }
+  return waiting;
+}
+
+/**
+ * The version in use: the one that a person last rolled back to, or else the newest that is not waiting, unless
+ * an earlier one has clearly done better. When all are waiting, the newest.
+ */
+export function versionInUse(
+  versions: Version[],
+  {
+    reviews,
+    waiting,
+    records,
+  }: { reviews: Reviewed[]; waiting: Map<number, string>; records?: ReadonlyMap<number, Outcomes> },
+): Version | undefined {
+  const usable = versions.filter(({ version }) => !waiting.has(version));
+  const newest = usable.at(-1);
+  if (!newest || usable.length === 1) return newest ?? versions.at(-1);
+  const numbered = (wanted?: number) => usable.find(({ version }) => version === wanted);
+  const rollback = reviews.findLast((review) => review.action === "rollback");
+  if (rollback && rollback.clock > newest.clock) return numbered(rollback.version) ?? newest;
+  if (!records) return newest;
+  const best = numbered(
+    bestVersion(
+      usable.map(({ version }) => version),
+      records,
+    ),
+  );
+  return best && clearlyBetter(records.get(best.version), records.get(newest.version)) ? best : newest;
+}
