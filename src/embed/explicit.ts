@@ -24,6 +24,13 @@ export interface Embeddings {
   }[];
 }
 
+export interface Embedded extends Embeddings {
+  /** How many lessons were given vectors. */
+  embedded: number;
+  /** The models whose vectors were deleted. */
+  pruned: string[];
+}
+
 /** What the bank holds, by model. It loads no model, and changes nothing. */
 export async function embeddings(context: Context): Promise<Embeddings> {
   const { namespace } = context;
@@ -37,10 +44,7 @@ export async function embeddings(context: Context): Promise<Embeddings> {
 }
 
 /** Embeds at the user's request: it fetches what the model lacks, and a failure is thrown. */
-export async function embed(
-  context: Context,
-  options: EmbedOptions = {},
-): Promise<Embeddings & { embedded: number; pruned: string[] }> {
+export async function embed(context: Context, options: EmbedOptions = {}): Promise<Embedded> {
   const { namespace } = context;
   const model = modelOf(context);
   if (!model && !options.prune) {
@@ -51,7 +55,7 @@ export async function embed(
   }
   let embedded = 0;
   if (model) {
-    await model.load({ download: true, onProgress: options.onProgress });
+    await model.load({ download: true, onProgress: options.onProgress ?? context.onEmbedProgress });
     const follower = followerOf(context, model);
     follower.distrust();
     await follower.profile();

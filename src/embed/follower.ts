@@ -65,7 +65,7 @@ export class Follower {
   }
 
   /** Embeds what has changed, and returns how many lessons that was. Calls take turns. */
-  catchUp(options: Following & { prepare?: () => Promise<unknown> }): Promise<number> {
+  catchUp(options: Following): Promise<number> {
     this.#waiting++;
     const result = this.#queue.then(() => this.#follow(options)).finally(() => this.#waiting--);
     // The caller is given the failure; the queue only needs to know that the turn is over.
@@ -73,7 +73,7 @@ export class Follower {
     return result;
   }
 
-  async #follow({ onProgress, signal, prepare }: Parameters<Follower["catchUp"]>[0]): Promise<number> {
+  async #follow({ onProgress, signal }: Following): Promise<number> {
     const { namespace } = this.#context;
     let embedded = 0;
     let start = Number.POSITIVE_INFINITY;
@@ -85,7 +85,7 @@ export class Follower {
       const revision = changes.at(-1)?.revision;
       if (revision === undefined) break;
 
-      const items = await this.#itemsFor(changes, cursor, prepare);
+      const items = await this.#itemsFor(changes, cursor);
       if (!items) continue;
       embedded += await this.#commit(items, { from: cursor, to: revision, latest });
       start = Math.min(start, cursor.revision);
@@ -99,7 +99,7 @@ export class Follower {
   }
 
   /** The items that differ from those stored, or nothing when the space was started afresh meanwhile. */
-  async #itemsFor(changes: Change[], cursor: Cursor, prepare?: () => Promise<unknown>) {
+  async #itemsFor(changes: Change[], cursor: Cursor) {
     const ids = changes.map(({ id }) => id);
     const held = await this.#context.namespace.vectors(this.space, ids);
     const outdated = changes
@@ -113,7 +113,6 @@ export class Follower {
       outdated.flatMap(({ texts }) => [...texts].filter(([source]) => !made.has(source))),
     );
     if (missing.size > 0) {
-      await prepare?.();
       if ((await this.profile()).identity !== cursor.identity) {
         await this.standing();
         return undefined;

@@ -56,7 +56,7 @@ export function openHttp(
 }
 
 /** OLLAMA_HOST is a whole address, or a host with or without a port. */
-function ollamaUrl(host: string | undefined): string {
+export function ollamaUrl(host: string | undefined): string {
   if (host?.includes("://")) return `${host.replace(/\/$/, "")}/v1`;
   return `http://${host || "127.0.0.1"}${/:\d+$/.test(host ?? "") ? "" : ":11434"}/v1`;
 }
@@ -117,11 +117,14 @@ function refusalOf({ status, headers }: Response, body: unknown): Refusal {
   const { message, code } = isObject(error) ? error : { message: error, code: undefined };
   const reason = `it answered ${status}${typeof message === "string" ? `, ${message.replace(/\p{Cc}/gu, " ")}` : ""}`;
   const passing = status === 408 || status >= 500 || (status === 429 && code !== "insufficient_quota");
-  if (!passing) return { reason };
-  // Retry-After holds seconds or a date.
-  const after = headers.get("retry-after") ?? "";
+  return passing ? { reason, retry: pauseAsked(headers.get("retry-after")) } : { reason };
+}
+
+/** The pause that a Retry-After header asks for, in milliseconds. It holds seconds or a date. */
+export function pauseAsked(header: string | null | undefined): number | "soon" {
+  const after = header ?? "";
   const pause = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
-  return { reason, retry: Number.isNaN(pause) ? "soon" : Math.max(0, pause) };
+  return Number.isNaN(pause) ? "soon" : Math.max(0, pause);
 }
 
 function vectorsIn(body: unknown, count: number): number[][] | undefined {

@@ -48,7 +48,8 @@ export class Model {
 
   /** One vector of unit length for each text. */
   async embed(texts: string[]): Promise<Float32Array[]> {
-    const encoder = await this.load({ download: this.#context.embedderGiven });
+    const { embedderGiven, onEmbedProgress } = this.#context;
+    const encoder = await this.load({ download: embedderGiven, onProgress: onEmbedProgress });
     // A program's own embedder may well call a server too. Cutting comes second, as it could halve a secret.
     const local = "from" in this.#source && !("model" in this.#source);
     const redact = local ? (text: string) => text : this.#context.redact;

@@ -8,10 +8,9 @@ const CHANGES_PER_WRITE = 2000;
 
 /** Embeds the lessons that have changed, then brings the index up to date. Returns how many it embedded. */
 export async function update(context: Context, model: Model, options: Following): Promise<number> {
-  const { onProgress, signal } = options;
+  const { onProgress = context.onEmbedProgress, signal } = options;
   const follower = followerOf(context, model);
-  const prepare = () => model.load({ download: context.embedderGiven, onProgress });
-  const embedded = await follower.catchUp({ ...options, prepare });
+  const embedded = await follower.catchUp({ onProgress, signal });
   await context.namespace.indexVectors(follower.space, {
     signal,
     onProgress: (done, total) => onProgress?.({ stage: "index", done, total }),

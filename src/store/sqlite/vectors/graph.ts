@@ -6,9 +6,9 @@ import { type Graph, native, type Usearch } from "./native.ts";
 import type { Shard } from "./table.ts";
 
 // The least that keeps recall@10 above 0.95 at a million lessons, in bench/recall-speed.ts.
-const LINKS = 16;
-const BUILD_BREADTH = 96;
-const SEARCH_BREADTH = 96;
+const LINKS = 32;
+const BUILD_BREADTH = 64;
+const SEARCH_BREADTH = 128;
 /** Rounding to bytes averages out over a long vector, and would blur a short one. */
 const FEWEST_DIMENSIONS_FOR_BYTES = 128;
 const SEALED_BYTES = 4096;
