@@ -12,7 +12,7 @@ import { type Suggestion, type SuggestionQuery, suggest } from "./bank/suggest.t
 import { exportBank, type Imported, importBank } from "./bank/transfer.ts";
 import { type Tuning, tune } from "./bank/tune.ts";
 import type { Context } from "./context.ts";
-import type { Embeddings, EmbedOptions } from "./embed/explicit.ts";
+import type { Embedded, Embeddings, EmbedOptions } from "./embed/explicit.ts";
 import { parseRun } from "./formats/native.ts";
 import { type Learned, learnRuns } from "./learn/intake.ts";
 import { catchUp, settle } from "./learn/settle.ts";
@@ -90,7 +90,7 @@ export class Bank {
   }
 
   /** Fetches the embedding model if need be, and embeds every lesson that lacks its vectors. It resumes when stopped. */
-  async embed(options?: EmbedOptions): Promise<Embeddings> {
+  async embed(options?: EmbedOptions): Promise<Embedded> {
     await catchUp(this.#context);
     return (await import("./embed/explicit.ts")).embed(this.#context, options);
   }

@@ -76,10 +76,12 @@ async function purgeIfDue(context: Context): Promise<void> {
 /**
  * Brings the projections up to date with the facts: judge, distil, consolidate, credit. What is out of date
  * is recorded in the store, so any process finishes what a killed one began. `first` shares the first transaction.
+ * `more` says that the caller will settle again at once, so that embedding can wait.
  */
 export async function settle(
   context: Context,
   first?: (writer: Writer) => Promise<unknown>,
+  { more = false } = {},
 ): Promise<Settled> {
   const settled = nothingSettled();
   let done = await context.namespace.write(async (writer) => {
@@ -92,7 +94,7 @@ export async function settle(
     done = await context.namespace.write((writer) => takeTurn(context, writer, settled));
   }
   await purgeIfDue(context);
-  await embedLessons(context);
+  if (!more) await embedLessons(context);
   return settled;
 }
 

@@ -13,6 +13,7 @@ const COMMANDS = new Map<string, Loader>([
   ["runs", () => import("./commands/runs.ts")],
   ["projects", () => import("./commands/projects.ts")],
   ["stats", () => import("./commands/stats.ts")],
+  ["embed", () => import("./commands/embed.ts")],
   ["tune", () => import("./commands/tune.ts")],
   ["suggest", () => import("./commands/suggest.ts")],
   ["decide", () => import("./commands/decide.ts")],
