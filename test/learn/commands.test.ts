@@ -4,7 +4,14 @@ import { describeOnRealData, realData } from "../support/real-data.ts";
 
 const sh = (input, output = "", exitCode = 0) => ({ tool: "bash", input, output, exitCode });
 const tests = (command) => sh(command, "4 passed");
-const run = (n, steps, more = {}) => ({ id: `r${n}`, task: `Task ${n}`, project: "shop", startedAt: (n + 1) * 86_400_000, steps, ...more });
+const run = (n, steps, more = {}) => ({
+  id: `r${n}`,
+  task: `Task ${n}`,
+  project: "shop",
+  startedAt: (n + 1) * 86_400_000,
+  steps,
+  ...more,
+});
 
 async function routines(runs) {
   const bank = await scratchBank();
@@ -15,7 +22,11 @@ async function routines(runs) {
 describe("a project's working commands", () => {
   it("are known after one run, one lesson a purpose", async () => {
     const lessons = await routines([
-      run(0, [sh("cargo fmt && cargo clippy --all-targets"), sh("cargo build 2>&1 | tail -5"), tests("cargo test cart")]),
+      run(0, [
+        sh("cargo fmt && cargo clippy --all-targets"),
+        sh("cargo build 2>&1 | tail -5"),
+        tests("cargo test cart"),
+      ]),
     ]);
     expect(lessons.map(({ key, routine }) => [key, ...routine.calls])).toEqual([
       ["routine/shop/build", "cargo build"],
@@ -27,13 +38,26 @@ describe("a project's working commands", () => {
 
   it("keep their folder, variables and options, and lose their files", async () => {
     const files = ["tests/test_a.py -q", "tests/test_cart.py -k total -v", "-x tests/test_user.py"];
-    const runs = files.map((file, n) => run(n, [tests(`cd api && APP_ENV=test uv run pytest -n 4 ${file} 2>&1 | tail`)]));
+    const runs = files.map((file, n) =>
+      run(n, [tests(`cd api && APP_ENV=test uv run pytest -n 4 ${file} 2>&1 | tail`)]),
+    );
     const [lesson, other] = await routines([...runs, { ...runs[0], id: "again" }]);
     expect(other).toBeUndefined();
     expect(lesson.routine.calls).toEqual(["cd api && APP_ENV=test uv run pytest -n 4"]);
     expect(lesson.example).toBe("cd api && APP_ENV=test uv run pytest -n 4 tests/test_a.py");
     expect(lesson.content).toContain("3 tasks");
     expect(lesson.evidence).toContainEqual({ stance: "supports", run: "r1", steps: [0] });
+  });
+
+  it.each([
+    ["npm test -- --run", "npm test -- --run", undefined],
+    ["npm test -- src/a.test.ts", "npm test", "npm test -- src/a.test.ts"],
+    ["python3 -m unittest discover -s tests -v", "python3 -m unittest discover -s tests", undefined],
+    ["pytest --rootdir api/ api/test_a.py", "pytest --rootdir api/", "pytest --rootdir api/ api/test_a.py"],
+    ["cargo test cart -- --nocapture", "cargo test -- --nocapture", "cargo test cart -- --nocapture"],
+  ])("still run as they are shown: %s", async (command, form, example) => {
+    const [lesson] = await routines([run(0, [tests(command)])]);
+    expect([lesson.routine.calls[0], lesson.example]).toEqual([form, example]);
   });
 
   it.each([
@@ -66,7 +90,9 @@ describe("a project's working commands", () => {
   });
 
   it("name both runners of a project in two languages", async () => {
-    const lessons = await routines([0, 1, 2, 3, 4].map((n) => run(n, [tests(n % 2 ? "npm test" : "go test ./...")])));
+    const lessons = await routines(
+      [0, 1, 2, 3, 4].map((n) => run(n, [tests(n % 2 ? "npm test" : "go test ./...")])),
+    );
     expect(lessons).toHaveLength(1);
     expect(lessons[0].content).toMatch(/go test \.\/\.\.\..*npm test/);
   });
@@ -86,15 +112,23 @@ describe("a project's commits", () => {
   const commit = (subject) => sh(`git add -A && git commit -m "$(cat <<'EOF'\n${subject}\n\nWhy.\nEOF\n)"`);
 
   it("give the form of their messages and the checks that come first", async () => {
-    const subjects = ["feat(cart): add totals (SHOP-12)", "fix: round (SHOP-9)", "docs: explain tax (SHOP-14)"];
-    const lessons = await routines(subjects.map((subject, n) => run(n, [sh("npm run lint"), commit(subject)])));
+    const subjects = [
+      "feat(cart): add totals (SHOP-12)",
+      "fix: round (SHOP-9)",
+      "docs: explain tax (SHOP-14)",
+    ];
+    const lessons = await routines(
+      subjects.map((subject, n) => run(n, [sh("npm run lint"), commit(subject)])),
+    );
     const lesson = lessons.find(({ key }) => key === "routine/shop/commit");
     expect(lesson.content).toMatch(/Conventional Commits.*issue's id.*`npm run lint`.*3 tasks/);
     expect(lesson.example).toBe("fix: round (SHOP-9)");
   });
 
   it("teach nothing when they have no form", async () => {
-    expect(await routines(["Add totals", "fix: round", "wip"].map((subject, n) => run(n, [commit(subject)])))).toEqual([]);
+    expect(
+      await routines(["Add totals", "fix: round", "wip"].map((subject, n) => run(n, [commit(subject)]))),
+    ).toEqual([]);
   });
 });
 

@@ -1,9 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { parseTree } from "../../src/model/tree.ts";
-import { scratchBank } from "../support/bank.ts";
-import { seeded } from "../support/chance.ts";
+import { scratchBank, scratchBankPath } from "../support/bank.ts";
+import { choices, noisy, OPTIONS, rule } from "../support/choices.ts";
 import { cli } from "../support/cli.ts";
-import { scratchBankPath } from "../support/bank.ts";
 
 async function bankWith(runs, options = {}) {
   const bank = await scratchBank({ project: "shop", ...options });
@@ -17,14 +16,24 @@ describe("recorded decisions", () => {
     task: `Cache the product catalogue, part ${n}`,
     startedAt: n + 1,
     outcome: { success },
-    steps: [{ tool: "plan", decision: "Use Redis", reasoning: "Four servers share it", alternatives: ["an in-process map"], outcome }],
+    steps: [
+      {
+        tool: "plan",
+        decision: "Use Redis",
+        reasoning: "Four servers share it",
+        alternatives: ["an in-process map"],
+        outcome,
+      },
+    ],
   });
 
   it("let recall say what was chosen, why, and how it went", async () => {
     const bank = await bankWith([decided(0, "Latency halved, with no errors")]);
     const { text, lessons } = await bank.recall({ task: "Cache the product catalogue" });
     expect(lessons[0].kind).toBe("strategy");
-    expect(text).toMatch(/Use Redis, over an in-process map.*Four servers share it.*Latency halved.*went well in 1 task/);
+    expect(text).toMatch(
+      /Use Redis, over an in-process map.*Four servers share it.*Latency halved.*went well in 1 task/,
+    );
   });
 
   it.each([
@@ -37,7 +46,11 @@ describe("recorded decisions", () => {
   });
 
   it("keep the evidence against them", async () => {
-    const bank = await bankWith([decided(0, "Worked"), decided(1, "Worked"), decided(2, "Failed on failover")]);
+    const bank = await bankWith([
+      decided(0, "Worked"),
+      decided(1, "Worked"),
+      decided(2, "Failed on failover"),
+    ]);
     const [lesson] = await bank.lessons.list();
     expect(lesson.support).toMatchObject({ tasks: 2, against: 1 });
     expect(lesson.content).toContain("badly in 1 (Failed on failover)");
@@ -61,51 +74,45 @@ describe("recorded decisions", () => {
   });
 });
 
-const OPTIONS = ["postgres", "sqlite", "files"];
-const rule = ({ writers, offline }) => (writers > 4 ? "postgres" : offline ? "sqlite" : "files");
-
-/** Runs with two facts that matter and three that do not. */
-function choices(seed, count, chanceOfSuccess, choose = (_, random) => OPTIONS[Math.floor(random() * 3)]) {
-  const random = seeded(seed);
-  return Array.from({ length: count }, (_, n) => {
-    const facts = {
-      writers: 1 + Math.floor(random() * 10),
-      offline: random() < 0.5,
-      urgent: random() < 0.5,
-      size: Math.floor(random() * 1000),
-      team: ["red", "green", "blue"][Math.floor(random() * 3)],
-    };
-    const approach = choose(facts, random);
-    const success = random() < chanceOfSuccess(approach === rule(facts));
-    return { id: `r${n}`, task: `Store ${seed} ${n}`, context: { ...facts, approach }, steps: [], outcome: { success } };
-  });
-}
-const noisy = (right) => (right ? 0.85 : 0.2);
-
 describe("induced decision trees", () => {
-  it.each([1, 2, 3])("recover a planted rule from noisy runs (seed %i)", async (seed) => {
-    const bank = await bankWith(choices(seed, 500, noisy));
-    for (const writers of [1, 4, 5, 10])
-      for (const offline of [true, false]) {
-        const { answer } = await bank.decide("decision/shop/approach", { facts: { writers, offline } });
-        expect(answer).toBe(rule({ writers, offline }));
-      }
-    const { record, examples } = await bank.decide("decision/shop/approach", { facts: { writers: 9, offline: true } });
-    expect(record.runs).toBeLessThan(170);
-    expect(record.accuracy).toBeGreaterThan(0.7);
-    expect(examples).toHaveLength(3);
-  }, 60_000);
+  it.each([1, 2, 3])(
+    "recover a planted rule from noisy runs (seed %i)",
+    async (seed) => {
+      const bank = await bankWith(choices(seed, 500, noisy));
+      for (const writers of [1, 4, 5, 10])
+        for (const offline of [true, false]) {
+          const { answer } = await bank.decide("decision/shop/approach", { facts: { writers, offline } });
+          expect(answer).toBe(rule({ writers, offline }));
+        }
+      const { record, examples } = await bank.decide("decision/shop/approach", {
+        facts: { writers: 9, offline: true },
+      });
+      expect(record.runs).toBeLessThan(170);
+      expect(record.accuracy).toBeGreaterThan(0.7);
+      expect(examples).toHaveLength(3);
+    },
+    60_000,
+  );
 
   it("recover it when people mostly choose well already", async () => {
     const mostly = (facts, random) => (random() < 0.85 ? rule(facts) : OPTIONS[Math.floor(random() * 3)]);
     const bank = await bankWith(choices(4, 200, noisy, mostly));
-    expect((await bank.decide("decision/shop/approach", { facts: { writers: 2, offline: true } })).answer).toBe("sqlite");
+    expect(
+      (await bank.decide("decision/shop/approach", { facts: { writers: 2, offline: true } })).answer,
+    ).toBe("sqlite");
   });
 
   it("come from steps' decisions and states too", async () => {
     const runs = choices(5, 400, noisy).map(({ context: { approach, ...state }, ...run }) => ({
       ...run,
-      steps: [{ tool: "plan", decision: approach, alternatives: OPTIONS.filter((other) => other !== approach), state }],
+      steps: [
+        {
+          tool: "plan",
+          decision: approach,
+          alternatives: OPTIONS.filter((other) => other !== approach),
+          state,
+        },
+      ],
     }));
     const bank = await bankWith(runs);
     const facts = { writers: 9, offline: false };
@@ -113,10 +120,14 @@ describe("induced decision trees", () => {
     expect(await bank.lessons.list({ kind: "guardrail" })).toEqual([]);
   }, 60_000);
 
-  it.each([1, 2, 3, 4, 5])("are declined on pure noise (seed %i)", async (seed) => {
-    const bank = await bankWith(choices(seed, 300, () => 0.5));
-    expect(await bank.lessons.list()).toEqual([]);
-  }, 60_000);
+  it.each([1, 2, 3, 4, 5])(
+    "are declined on pure noise (seed %i)",
+    async (seed) => {
+      const bank = await bankWith(choices(seed, 300, () => 0.5));
+      expect(await bank.lessons.list()).toEqual([]);
+    },
+    60_000,
+  );
 });
 
 describe("written decision trees", () => {
@@ -139,7 +150,9 @@ describe("written decision trees", () => {
       answer: null,
       open: { question: "Must it work offline?" },
     });
-    expect(await bank.decide("decision/storage", { facts: { writers: 2, "must it work offline": "yes" } })).toMatchObject({
+    expect(
+      await bank.decide("decision/storage", { facts: { writers: 2, "must it work offline": "yes" } }),
+    ).toMatchObject({
       pattern: { title: "Embedded SQLite" },
       record: { runs: 0, accuracy: null },
     });
@@ -147,8 +160,18 @@ describe("written decision trees", () => {
   });
 
   it("are measured against the runs that made their choice", async () => {
-    const run = (n, approach, success) => ({ task: `Store ${n}`, context: { writers: 9, approach }, steps: [], outcome: { success } });
-    const bank = await bankWith([run(0, "Postgres", true), run(1, "postgres", false), run(2, "files", false), run(3, "postgres", true)]);
+    const run = (n, approach, success) => ({
+      task: `Store ${n}`,
+      context: { writers: 9, approach },
+      steps: [],
+      outcome: { success },
+    });
+    const bank = await bankWith([
+      run(0, "Postgres", true),
+      run(1, "postgres", false),
+      run(2, "files", false),
+      run(3, "postgres", true),
+    ]);
     await bank.lessons.add(lessons);
     expect((await bank.decide("decision/storage")).record).toEqual({
       runs: 4,
@@ -163,13 +186,17 @@ describe("written decision trees", () => {
     await (await bankWith([], { bank: path })).lessons.add(lessons);
     const decide = (...args) => cli(["decide", ...args, "--bank", path]);
     expect((await decide()).stdout).toContain("decision/storage");
-    expect((await decide("decision/storage")).stdout).toContain("Do many processes write? Add yes or no, or writers=VALUE");
+    expect((await decide("decision/storage")).stdout).toContain(
+      "Do many processes write? Add yes or no, or writers=VALUE",
+    );
     expect((await decide("decision/storage", "writers=2", "yes")).stdout).toContain("One file, in WAL mode");
     expect((await decide("decision/storage", "maybe")).status).toBe(2);
   }, 60_000);
 
   it("say where they are malformed", () => {
-    expect(() => parseTree({ ...tree, no: { question: "Offline?", yes: "a" } })).toThrow(/tree\.no\.no is missing/);
+    expect(() => parseTree({ ...tree, no: { question: "Offline?", yes: "a" } })).toThrow(
+      /tree\.no\.no is missing/,
+    );
     expect(() => parseTree({ ...tree, above: "many" })).toThrow(/a number for "above"/);
     const loop = { question: "Again?", no: "stop" };
     expect(() => parseTree(Object.assign(loop, { yes: loop }))).toThrow(/more than 32 levels/);

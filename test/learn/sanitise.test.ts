@@ -7,7 +7,8 @@ import { markInjected } from "../../src/model/injected.ts";
 const redact = createRedactor([]);
 const body = "Zq7".repeat(12);
 const token = ["ghp", body].join("_");
-const outputOf = (output) => sanitiseStep({ tool: "bash", output }, redact).output;
+const outputOf = (output) =>
+  sanitiseStep({ tool: "bash", input: "make", output, exitCode: 2 }, redact).output;
 const lines = (count) => Array.from({ length: count }, (_, index) => `compiling unit ${index}`).join("\n");
 
 describe("sanitising", () => {
@@ -63,6 +64,23 @@ describe("sanitising", () => {
     }
   });
 
+  it("hides a secret that starts in the part left out, or stands in an error line there", () => {
+    const key = ["-----BEGIN PRIVATE", "KEY-----"].join(" ") + `\n${body}`.repeat(150);
+    for (const secret of [key, `error: ${".".repeat(165)} ${token}`, `- name: DB_PASSWORD\n  value: ${body}`])
+      for (let after = 90; after < 115; after++)
+        expect(outputOf(`${lines(300)}\n${secret}\n${lines(after)}`)).not.toMatch(/Zq|q7/);
+  });
+
+  it("keeps little of a file that was only printed, but for the shell's complaints", () => {
+    const output = `${lines(300)}\ncat: b.txt: No such file or directory\n${lines(300)}`;
+    const kept = sanitiseStep(
+      { tool: "bash", input: "cat a b.txt c; ls", output, exitCode: 0 },
+      redact,
+    ).output;
+    expect(kept).toContain("No such file");
+    expect(kept.length).toBeLessThan(450);
+  });
+
   it("bounds deep and wide inputs", () => {
     const deep = JSON.parse(`${"[".repeat(50_000)}${"]".repeat(50_000)}`);
     const wide = Array.from({ length: 50_000 }, () => ({ password: "letmein" }));
@@ -89,7 +107,11 @@ describe("sanitising", () => {
     fc.assert(
       fc.property(fc.array(piece, { maxLength: 40, size: "max" }), (parts) => {
         const text = parts.join("");
-        const once = sanitiseStep({ tool: "t", input: { text }, output: text, thought: text }, redact);
+        const input = { text, command: ["make", "cat a"][parts.length % 2] };
+        const once = sanitiseStep(
+          { tool: parts.length % 3 ? "bash" : "t", input, output: text, thought: text },
+          redact,
+        );
         expect(sanitiseStep(once, redact)).toEqual(once);
         expect(once.output.isWellFormed()).toBe(true);
       }),

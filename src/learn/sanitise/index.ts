@@ -1,17 +1,11 @@
 import { digest } from "../../model/digest.ts";
 import type { Json } from "../../model/json.ts";
 import type { RecordedRun, RunContext, Step } from "../../model/run.ts";
+import { INPUT, MESSAGE, OUTPUT, outputAllowance, REMARK, TASK, THOUGHT } from "./allowance.ts";
 import { clean } from "./clean.ts";
 import { type Allowance, condense } from "./condense.ts";
 import { keepSecrets, mapJson, type Redactor } from "./redact.ts";
 
-// An error is nearly always at the end of an output, and what was asked for at its start.
-const OUTPUT: Allowance = { head: 1000, tail: 2000, errorLines: 6 };
-// Whole scripts, so that two versions of one can be compared.
-const INPUT: Allowance = { head: 9000, tail: 3000 };
-const TASK: Allowance = { head: 6000, tail: 2000 };
-const MESSAGE: Allowance = { head: 1400, tail: 600 };
-const REMARK: Allowance = { head: 400, tail: 200 };
 /** A structured value may hold several strings of an input's length, as an edit's old and new text are. */
 const LONGEST_STRUCTURE = 64_000;
 
@@ -34,12 +28,17 @@ export function sanitiseRun<R extends RecordedRun>(run: R, redact: Redactor): R 
 export function sanitiseStep(step: Step, redact: Redactor): Step {
   const text = (allowance: Allowance) => (value: string) => sanitiseText(value, allowance, redact);
   const safe = { ...step };
-  update(safe, ["output", "error"], text(OUTPUT));
+  update(safe, ["error"], text(OUTPUT));
   update(safe, ["feedback", "decision", "reasoning", "outcome"], text(MESSAGE));
-  update(safe, ["tool", "thought"], text(REMARK));
+  update(safe, ["tool"], text(REMARK));
+  update(safe, ["thought"], text(THOUGHT));
   update(safe, ["id"], (id: string) => sanitiseId(id, redact));
   update(safe, ["alternatives"], (list: string[]) => list.map(text(REMARK)));
   update(safe, ["input", "state"], (value: Json) => sanitiseJson(value, redact));
+  update(safe, ["output"], (output: string) => {
+    const cleaned = clean(output);
+    return condense(cleaned, outputAllowance(safe, cleaned), redact);
+  });
   return safe;
 }
 
@@ -54,11 +53,8 @@ function update<Key extends string, Value>(
   }
 }
 
-/** The whole text is redacted before it is cut, since a rule may not know a part of a secret for one. */
 function sanitiseText(text: string, allowance: Allowance, redact: Redactor): string {
-  const whole = redact(clean(text));
-  const kept = condense(whole, allowance);
-  return kept === whole ? whole : redact(kept);
+  return condense(clean(text), allowance, redact);
 }
 
 /** Two ids that differ only in a secret must stay two ids. */

@@ -6,7 +6,6 @@ import { isObject } from "../../../model/json.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
 import type { Step } from "../../../model/run.ts";
 import { baseName, parseShell, type SimpleCommand } from "../../../model/shell/parse.ts";
-import { clip } from "../../../model/text.ts";
 
 /** One run of a command that builds, tests, lints or formats. */
 export interface Use {
@@ -28,10 +27,12 @@ const NO_SUCH_TASK =
   /missing script|no rule to make target|unknown (?:command|task)|no such (?:sub)?command|(?:task|recipe|command) \S{1,60} (?:not|could not be) found|does not contain recipe/i;
 /** Options that pick tests, or only change how much is printed, say nothing about the project. */
 const INCIDENTAL =
-  /^(?:-[vqsx]{1,4}|-r[a-zA-Z]{1,3}|--(?:verbose|quiet|silent|lf|no-header|no-colou?rs?|tb=.*|colou?r=.*|verbosity=.*))$/;
+  /^(?:-[vqsx]{1,4}|-v\d|-r[a-zA-Z]{1,3}|--(?:verbose|quiet|silent|lf|no-header|no-colou?rs?|tb=.*|colou?r=.*|verbosity=.*))$/;
 const PICKS = /^(?:-[ktg]|-run|--(?:grep|testNamePattern|tests|only|deselect|ignore))(?:=|$)/;
-const TAKES_VALUE =
-  /^(?:-[cjpnfC]|--(?:config|settings|parallel|profile|features|target|project|package|format|env|preset))$/;
+/** Options that are known to take no value. */
+const SWITCH =
+  /=|^-[a-zA-Z]\d+$|^-w$|^--(?:|no.*|all.*|write|check|fix|strict|run|release|force|coverage|workspace|locked|failfast|keepdb|runInBand|warnings-as-errors)$/;
+const EVERYTHING = /^(?:\.|\.\/\.\.\.|discover)$/;
 
 /** A command that is pointed at the agent's own scratch files is an experiment, and no routine. */
 const SCRATCH = /[\s/_](?:repro(?:duce|duction)?|scratch|te?mp)(?![a-z])/;
@@ -103,25 +104,40 @@ function spell(
 ): Pick<Use, "tool" | "form" | "narrowed"> {
   const words = [command.program, ...command.args];
   const head = words.slice(0, length);
-  const options: string[] = [];
-  const targets: string[] = [];
-  for (let index = length; index < words.length; index++) {
-    const word = words[index] ?? "";
-    const takesNext =
-      TAKES_VALUE.test(word) ||
-      (/^-[bBMG]$/.test(word) && /^[a-z]+$/i.test(words[index + 1] ?? "")) ||
-      (PICKS.test(word) && !word.includes("="));
-    const parts = takesNext ? words.slice(index, ++index + 1) : [word];
-    if (INCIDENTAL.test(word)) continue;
-    const general =
-      (word.startsWith("-") && word !== "--" && !PICKS.test(word)) || /^(?:\.|\.\/\.\.\.)$/.test(word);
-    (general ? options : targets).push(...parts);
-  }
+  const parts = partsOf(words.slice(length));
   const prefix = [...(folder ? ["cd", folder, "&&"] : []), ...command.env.map(quoteAssignment)];
-  const form = [...prefix, ...[...head, ...options].map(quoteWord)].join(" ");
-  const narrowed = [form, ...targets.map(quoteWord)].join(" ");
-  const shown = targets.length > 0 && !/[`\n]/.test(narrowed);
-  return { tool: toolOf(head), form, ...(shown && { narrowed: clip(narrowed, 2 * LONGEST_COMMAND) }) };
+  const line = (kept: Part[]) => {
+    const rest = kept.flatMap((part) => part.words);
+    return [
+      ...prefix,
+      ...[...head, ...(rest.at(-1) === "--" ? rest.slice(0, -1) : rest)].map(quoteWord),
+    ].join(" ");
+  };
+  const [form, narrowed] = [line(parts.filter(({ picks }) => !picks)), line(parts)];
+  const quotable = narrowed !== form && narrowed.length <= 2 * LONGEST_COMMAND && !/[`\n]/.test(narrowed);
+  return { tool: toolOf(head), form, ...(quotable && { narrowed }) };
+}
+
+/** An argument, or an option with its value, and whether it picks what to run on. */
+interface Part {
+  words: string[];
+  picks: boolean;
+}
+
+/** An unknown option keeps the word after it, since a command that is shown must be one that runs. */
+function partsOf(args: string[]): Part[] {
+  const parts: Part[] = [];
+  for (let index = 0; index < args.length; index++) {
+    const [word = "", next] = args.slice(index, index + 2);
+    const incidental = INCIDENTAL.test(word) && !(word === "-s" && args[0] === "discover");
+    if (incidental) continue;
+    const option = word.startsWith("-");
+    const valued = option && !SWITCH.test(word) && next !== undefined && !next.startsWith("-");
+    const picks = option ? PICKS.test(word) : !EVERYTHING.test(word);
+    parts.push({ words: valued ? [word, next] : [word], picks });
+    if (valued) index++;
+  }
+  return parts;
 }
 
 function quoteAssignment(assignment: string): string {

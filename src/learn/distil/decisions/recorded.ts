@@ -57,7 +57,9 @@ export const decisionDistiller: Distiller<Account> = {
         tasks.findLast(({ data }) => data.went !== "unknown")?.data.went === "badly");
     const held = warns ? badly : well.length > 0 ? well : tasks;
     const against = warns ? well : badly;
-    const told = held.findLast(({ data }) => data.explained);
+    // A bare choice that often goes either way depends on the circumstances, which is for a decision tree to tell.
+    const mixed = against.length >= FEWEST_TASKS_UNEXPLAINED;
+    const told = held.findLast(({ data }) => data.explained && (!mixed || data.reasoning || data.outcome));
     const recurs =
       held.length >= Math.max(FEWEST_TASKS_UNEXPLAINED, 3 * against.length) &&
       held[0]?.data.went !== "unknown";
