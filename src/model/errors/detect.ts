@@ -36,6 +36,11 @@ export function isCodeBug(message: string): boolean {
   return CODE_BUG.test(message) && !missingIn(message);
 }
 
+/** Whether there is an error, with a message by which it could be known again. */
+export function isTelling(failure: Failure | undefined): failure is Failure {
+  return failure !== undefined && failure.signature !== TESTS_FAILED && failure.signature !== UNEXPLAINED;
+}
+
 /** The error that a step met, whether or not its tool reported one. */
 export function detectFailure(step: Step): Failure | undefined {
   if (step.skipped) return undefined;

@@ -1,6 +1,6 @@
 import { SHELL, toolFamily } from "../../../model/call.ts";
 import type { Change } from "../../../model/change.ts";
-import { TESTS_FAILED, UNEXPLAINED } from "../../../model/errors/detect.ts";
+import { isTelling } from "../../../model/errors/detect.ts";
 import { during, SLOT } from "../../../model/errors/signature.ts";
 import type { Failure } from "../../../model/failure.ts";
 import { clip, oneLine } from "../../../model/text.ts";
@@ -30,10 +30,9 @@ export function episodesOf(moves: Move[]): Episode[] {
   const files = new Map<string, string>();
   for (const [position, move] of moves.entries()) {
     noteWrites(files, move);
-    const signature = move.failure?.signature ?? UNEXPLAINED;
-    const error = `${move.step.tool}\n${signature}`;
-    if (signature === TESTS_FAILED || signature === UNEXPLAINED || (tries.get(error) ?? 0) >= MAX_TRIES)
-      continue;
+    if (!isTelling(move.failure)) continue;
+    const error = `${move.step.tool}\n${move.failure.signature}`;
+    if ((tries.get(error) ?? 0) >= MAX_TRIES) continue;
     tries.set(error, (tries.get(error) ?? 0) + 1);
     const episode = episodeAt(moves, position, files);
     if (!episode) continue;

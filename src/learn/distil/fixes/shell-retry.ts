@@ -33,7 +33,7 @@ export function retryIn(failed: Failed, move: Move): Action | undefined {
 }
 
 /** A retry that another command's error cut short, or that did not parse, shows nothing either way. */
-export function isTelling({ failure, culprit }: Failed, retry: Action, move: Move): boolean {
+export function isConclusive({ failure, culprit }: Failed, retry: Action, move: Move): boolean {
   const met = move.failure;
   if (!met || met.expected || met.signature === failure.signature) return true;
   if (/Syntax|Indentation/.test(met.message) || met.class === "timeout") return false;

@@ -6,7 +6,7 @@ import { type Action, installs, runsInline } from "../../../model/shell/action.t
 import { baseName } from "../../../model/shell/parse.ts";
 import { acts, culpritOf, type Move } from "./moves.ts";
 import { EDIT, type Reading, type Trail, type Tried } from "./recovery.ts";
-import { type Failed, isTelling, retryIn, wordsOf } from "./shell-retry.ts";
+import { type Failed, isConclusive, retryIn, wordsOf } from "./shell-retry.ts";
 
 /** The vocabulary of any script, which no error is mended by. */
 const COMMON_CODE = new Set(
@@ -71,7 +71,7 @@ function read(failed: Failed, had: Set<string>, move: Move): Reading {
       Number(retry.head !== culprit.head || retry.launcher !== culprit.launcher);
   return {
     tried,
-    retries: isTelling(failed, retry, move),
+    retries: isConclusive(failed, retry, move),
     same: kept && respelled.length <= MAX_SLIGHT_CHANGES,
     deeds,
   };

@@ -1,0 +1,98 @@
+import type { Context } from "../context.ts";
+import { placer } from "../learn/placement.ts";
+import { type PreparedRun, prepare } from "../learn/prepare.ts";
+import { record } from "../learn/record.ts";
+import { settle } from "../learn/settle.ts";
+import { tryBaselines } from "../measure/replay/baselines.ts";
+import { noPast, remember } from "../measure/replay/past.ts";
+import {
+  curveOf,
+  type ReplayCounts,
+  type ReplayedFix,
+  type ReplayReport,
+  sumOf,
+} from "../measure/replay/report.ts";
+import { type Offer, rerun } from "../measure/replay/rerun.ts";
+import { schedule } from "../measure/replay/schedule.ts";
+import { detectFailure } from "../model/errors/detect.ts";
+import type { Run } from "../model/run.ts";
+import { compareText } from "../model/text.ts";
+import { IN_MEMORY } from "../store/sqlite/index.ts";
+import { type FileNote, runFiles } from "./learn-files.ts";
+import { type BankOptions, openContext } from "./open.ts";
+
+export interface ReplayOptions extends Omit<BankOptions, "bank" | "namespace" | "embedder" | "llm" | "now"> {
+  /** Told how many runs have been read, and then how many of them have been replayed. */
+  onProgress?: (progress: { replayed: number; runs: number }) => void;
+}
+
+export interface Replayed extends ReplayReport {
+  /** Files that gave no run. */
+  skipped: FileNote[];
+}
+
+/**
+ * What a bank would have told the agents of recorded runs, knowing only what came before each. With no path it
+ * reads the user's agents' history. It works on a bank in memory, and calls no model.
+ */
+export async function replay(paths: string[] = [], options: ReplayOptions = {}): Promise<Replayed> {
+  const { onProgress, ...bankOptions } = options;
+  const scratch = await openContext({ ...bankOptions, bank: IN_MEMORY, embedder: "none", llm: "none" });
+  try {
+    const { runs, report } = runFiles(scratch, paths, ({ runs }) => onProgress?.({ replayed: 0, runs }));
+    const place = placer(scratch);
+    // A run that is in two files, as a resumed conversation is, happened once.
+    const distinct = new Map<string, PreparedRun>();
+    for await (const run of runs) {
+      const prepared = await prepare(scratch, run, await place(run));
+      const { id, fingerprint, steps } = prepared.run;
+      const key = JSON.stringify([id, fingerprint]);
+      if (steps.length >= (distinct.get(key)?.run.steps.length ?? 0)) distinct.set(key, prepared);
+    }
+    return { ...(await replayRuns(scratch, [...distinct.values()], onProgress)), skipped: report.skipped };
+  } finally {
+    await scratch.close();
+  }
+}
+
+async function replayRuns(
+  scratch: Context,
+  runs: PreparedRun[],
+  onProgress: ReplayOptions["onProgress"],
+): Promise<ReplayReport> {
+  const past = noPast();
+  const baselines = { nextSuccess: { offered: 0, agreed: 0 }, similarRun: { offered: 0, agreed: 0 } };
+  const perRun: ReplayCounts[] = [];
+  const offers: Offer[] = [];
+  const examined = (run: Run) => ({ run, failures: run.steps.map(detectFailure) });
+
+  for (const { ask, learn } of schedule(runs)) {
+    const context = { ...scratch, now: () => learn.run.startedAt ?? 0 };
+    for (const attempt of ask.map(({ run }) => examined(run))) {
+      const result = await rerun(context, attempt, (signature) => past.anywhere.has(signature));
+      await tryBaselines(context, attempt, past, baselines);
+      perRun.push(result.counts);
+      offers.push(...result.offers);
+      onProgress?.({ replayed: perRun.length, runs: runs.length });
+    }
+    if (perRun.length === runs.length) break;
+    remember(past, examined(learn.run));
+    await settle(context, (writer) => record(writer, learn, context.now()));
+  }
+  return { ...sumOf(perRun), baselines, curve: curveOf(perRun), fixes: fixesIn(offers) };
+}
+
+function fixesIn(offers: Offer[]): ReplayedFix[] {
+  const fixes = new Map<string, ReplayedFix>();
+  for (const { lesson, between } of offers) {
+    const { offered = 0, agreed = 0, stepsSpent = 0 } = fixes.get(lesson.id) ?? {};
+    fixes.set(lesson.id, {
+      title: lesson.title,
+      project: lesson.project,
+      offered: offered + 1,
+      agreed: agreed + Number(between !== undefined),
+      stepsSpent: stepsSpent + (between?.length ?? 0),
+    });
+  }
+  return [...fixes.values()].sort((a, b) => b.offered - a.offered || compareText(a.title, b.title));
+}

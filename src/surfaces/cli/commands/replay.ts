@@ -1,0 +1,59 @@
+import { writeFile } from "node:fs/promises";
+import type { Command } from "commander";
+import { BankError, messageOf } from "../../../model/error.ts";
+import { counted } from "../../../model/text.ts";
+import { answer, bankOptions, define, reply } from "../command.ts";
+import { progress } from "../progress.ts";
+import { warn } from "../terminal.ts";
+import { replayPage } from "../views/replay.ts";
+import { replayHtml } from "../views/replay-html.ts";
+
+const SHOWN_NOTES = 5;
+
+export function register(program: Command): void {
+  define(
+    program,
+    "replay [paths...]",
+    "show what the lessons would have been worth on recorded runs (default: your Claude Code and Codex history)",
+    "replay",
+    "replay ./trajectories --html report.html",
+  )
+    .option("--html <file>", "also write the report as one self-contained page")
+    .action(async (paths: string[], { html }: { html?: string }, command: Command) => {
+      const { replay } = await import("../../../bank/replay.ts");
+      const bar = progress();
+      const report = await replay(paths, {
+        ...bankOptions(command),
+        onProgress: ({ replayed, runs }) =>
+          replayed > 0
+            ? bar.update(`Replaying run ${replayed} of ${runs}`, replayed / runs)
+            : bar.update(`Reading: ${counted(runs, "run")}`),
+      }).finally(bar.end);
+
+      const { skipped, runs } = report;
+      for (const { path, reason } of skipped.slice(0, SHOWN_NOTES)) warn(`skipped ${path}: ${reason}`);
+      if (skipped.length > SHOWN_NOTES)
+        warn(`and ${skipped.length - SHOWN_NOTES} more; --json names them all`);
+      const nothing =
+        paths.length > 0
+          ? "No run could be read."
+          : "Found no Claude Code or Codex history. Name a file or folder: reasoningbank replay PATH";
+      await reply(
+        command,
+        answer(report, runs > 0 ? replayPage : () => nothing, runs === 0 && paths.length > 0),
+      );
+      if (html !== undefined && runs > 0) await save(html, replayHtml(report));
+    });
+}
+
+async function save(path: string, page: string): Promise<void> {
+  try {
+    await writeFile(path, page);
+  } catch (error) {
+    throw new BankError(
+      "invalid_input",
+      `The report could not be written to ${path}: ${messageOf(error)}. Name a file in a folder that you can write to.`,
+    );
+  }
+  warn(`wrote ${path}`);
+}
