@@ -53,3 +53,10 @@ export class LlmFault extends BankError {
 export function isOfRequest(error: unknown): error is LlmFault {
   return error instanceof LlmFault && error.details.ofRequest === true;
 }
+
+/** Whether `error` is the model's or the budget's, after which the work can wait. */
+export function isModelFault(
+  error: unknown,
+): error is BankError & { code: "llm_failed" | "budget_exceeded" } {
+  return error instanceof BankError && (error.code === "llm_failed" || error.code === "budget_exceeded");
+}

@@ -1,0 +1,152 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { markInjected } from "../model/injected.ts";
+import { tryJson } from "../model/json.ts";
+import type { Environment } from "../settings/folders.ts";
+import type { CommandProvider } from "./open.ts";
+import { type Llm, type LlmAnswer, LlmFault } from "./port.ts";
+
+/** Far more than any answer, and little enough to hold in memory. */
+const LONGEST_OUTPUT = 4_000_000;
+const QUOTED_OUTPUT = 300;
+const WINDOWS = process.platform === "win32";
+
+interface Program {
+  /** An argument vector, or a line for the shell. */
+  command(model: string): string[] | string;
+  /** The answer in what it printed, or nothing when there is none. It throws a failure that it finds stated. */
+  read(stdout: string): LlmAnswer | undefined;
+}
+
+const count = z.number().catch(0);
+const claudeResult = z.object({
+  type: z.literal("result"),
+  is_error: z.boolean(),
+  result: z.string().catch(""),
+  stop_reason: z.string().catch(""),
+  usage: z.record(z.string(), count).catch({}),
+});
+const codexEvent = z.object({
+  type: z.string(),
+  item: z.object({ type: z.string(), text: z.string().optional() }).optional(),
+  usage: z.object({ input_tokens: count, output_tokens: count }).optional(),
+  error: z.object({ message: z.string() }).optional(),
+});
+
+function readClaude(stdout: string): LlmAnswer | undefined {
+  // With `verbose` in the user's settings, it prints every message in a list.
+  const { data } = claudeResult.safeParse([tryJson(stdout)].flat().at(-1));
+  if (!data) return undefined;
+  const { result, stop_reason: stop, usage } = data;
+  const stopped = stop === "refusal" ? "refused" : stop === "max_tokens" ? "truncated" : undefined;
+  if (data.is_error && !stopped) throw new LlmFault(result || "it reported an error");
+  const input = ["", "cache_creation_", "cache_read_"].reduce(
+    (sum, kind) => sum + (usage[`${kind}input_tokens`] ?? 0),
+    0,
+  );
+  return { text: result, stopped, tokens: input ? { input, output: usage.output_tokens ?? 0 } : undefined };
+}
+
+function readCodex(stdout: string): LlmAnswer | undefined {
+  const events = stdout.split("\n").flatMap((line) => codexEvent.safeParse(tryJson(line)).data ?? []);
+  const failed = events.find(({ type }) => type === "turn.failed");
+  if (failed) throw new LlmFault(failed.error?.message ?? "it reported an error");
+  const text = events.findLast(({ item }) => item?.type === "agent_message")?.item?.text;
+  const usage = events.findLast(({ type }) => type === "turn.completed")?.usage;
+  if (text === undefined) return undefined;
+  return { text, tokens: usage && { input: usage.input_tokens, output: usage.output_tokens } };
+}
+
+const naming = (model: string) => (model ? ["--model", model] : []);
+/** What would let a transcript's instructions reach the user's files, accounts or the web. */
+const CODEX_FEATURES = ["shell_tool", "view_image", "apps", "plugins", "multi_agent", "image_generation"];
+
+// An agent is given no tools, since it reads transcripts that anyone may have written into, and saves no session.
+const PROGRAMS: Record<CommandProvider, Program> = {
+  "claude-code": {
+    command: (model) => [
+      ...["claude", "-p", "--output-format", "json", "--no-session-persistence", "--strict-mcp-config"],
+      ...["--tools", "", "--system-prompt", "Answer the request exactly as it asks.", ...naming(model)],
+    ],
+    read: readClaude,
+  },
+  codex: {
+    command: (model) => [
+      ...["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config"],
+      ...CODEX_FEATURES.flatMap((feature) => ["-c", `features.${feature}=false`]),
+      ...["-c", "web_search=disabled", "--sandbox", "read-only", ...naming(model), "-"],
+    ],
+    read: readCodex,
+  },
+  command: { command: (line) => line, read: (text) => (text.trim() === "" ? undefined : { text }) },
+};
+
+function launch(command: string[] | string, cwd: string, env: Environment) {
+  // A group of its own, so that whatever it starts can be stopped with it.
+  const options = { cwd, env: { ...env, REASONINGBANK_HOOKS: "off" }, detached: !WINDOWS, windowsHide: true };
+  if (typeof command === "string") return spawn(command, { ...options, shell: true });
+  const [program = "", ...args] = command;
+  if (!WINDOWS) return spawn(program, args, options);
+  // npm installs a .cmd file, which only the shell can start.
+  return spawn([program, ...args.map((arg) => `"${arg}"`)].join(" "), { ...options, shell: true });
+}
+
+function stop(child: ChildProcess): void {
+  if (child.pid === undefined) return;
+  if (WINDOWS) return void spawn("taskkill", ["/pid", String(child.pid), "/t", "/f"], { stdio: "ignore" });
+  try {
+    process.kill(-child.pid, "SIGKILL");
+  } catch (error) {
+    // The group has ended by itself. macOS says EPERM of one that holds only zombies.
+    if (!["ESRCH", "EPERM"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+  }
+}
+
+function finished(child: ReturnType<typeof launch>, input: string, signal: AbortSignal) {
+  const printed = { stdout: "", stderr: "" };
+  const halt = () => stop(child);
+  return new Promise<typeof printed & { status: number | null }>((resolve, reject) => {
+    signal.addEventListener("abort", halt);
+    process.once("exit", halt);
+    for (const stream of ["stdout", "stderr"] as const) {
+      child[stream].setEncoding("utf8").on("data", (text: string) => {
+        if (printed[stream].length > LONGEST_OUTPUT) halt();
+        else printed[stream] += text;
+      });
+    }
+    // A program that fails before it reads closes the pipe, and its exit status says why.
+    child.stdin.on("error", () => undefined).end(input);
+    child.on("error", ({ code, path, message }: NodeJS.ErrnoException) =>
+      reject(new LlmFault(code === "ENOENT" ? `the program \`${path}\` is not on the PATH` : message)),
+    );
+    child.on("close", (status) => resolve({ ...printed, status }));
+  }).finally(() => {
+    signal.removeEventListener("abort", halt);
+    process.off("exit", halt);
+  });
+}
+
+/** A program that reads a prompt on stdin and prints the answer. It runs in an empty folder, with our hooks off. */
+export function openCommand(env: Environment, provider: CommandProvider, model: string): Llm["complete"] {
+  const { command, read } = PROGRAMS[provider];
+  return async ({ system, prompt, signal }) => {
+    const cwd = await mkdtemp(join(tmpdir(), "reasoningbank-llm-"));
+    try {
+      signal.throwIfAborted();
+      // Marked as ours, so that a session which a command does save is not learned as the user's history.
+      const input = markInjected(`${system}\n\n${prompt}`);
+      const { stdout, stderr, status } = await finished(launch(command(model), cwd, env), input, signal);
+      signal.throwIfAborted();
+      const answer = read(stdout);
+      if (answer && (status === 0 || answer.stopped)) return answer;
+      const what = status === 0 ? "printed no answer" : `ended with status ${status ?? "unknown"}`;
+      const said = (stderr.trim() || stdout.trim()).slice(-QUOTED_OUTPUT);
+      throw new LlmFault(`it ${what}${said && `: ${said}`}`);
+    } finally {
+      await rm(cwd, { recursive: true, force: true, maxRetries: 3 });
+    }
+  };
+}
