@@ -1,0 +1,30 @@
+// Reflection is loaded when it is used, so that a bank with no model never pays for it.
+import type { Context } from "../context.ts";
+import type { Estimate } from "../learn/reflect/estimate.ts";
+import type { Assignment, AssignOptions, Submission } from "../learn/reflect/host.ts";
+import type { Kept } from "../learn/reflect/keep.ts";
+import type { Reflection, ReflectOptions } from "../learn/reflect/reflect.ts";
+import type { Verdict } from "../model/verdict.ts";
+
+/** Has the model judge and distil the runs that wait. What a fault or the budget leaves undone stays queued. */
+export async function run(context: Context, options?: ReflectOptions): Promise<Reflection> {
+  return (await import("../learn/reflect/reflect.ts")).reflect(context, options);
+}
+
+/** What `run` would cost. It sends nothing, and needs no model. */
+export async function estimate(context: Context, options?: ReflectOptions): Promise<Estimate> {
+  return (await import("../learn/reflect/estimate.ts")).estimate(context, options);
+}
+
+/** A few waiting runs with instructions, for the user's own agent to reflect on. It needs no model. */
+export async function assign(context: Context, options?: AssignOptions): Promise<Assignment> {
+  return (await import("../learn/reflect/host.ts")).assign(context, options);
+}
+
+/** Takes what an agent made of an assigned run. Its lessons are checked as a model's are. */
+export async function submit(
+  context: Context,
+  submission: Submission,
+): Promise<Kept & { verdict?: Verdict }> {
+  return (await import("../learn/reflect/host.ts")).submit(context, submission);
+}

@@ -1,0 +1,29 @@
+import type { Context } from "../../context.ts";
+import { currentProject, followMerges } from "../../store/projects.ts";
+import { type Waiting, waiting } from "./queue.ts";
+
+/** A run that has been still for this long is taken to be over, and to have had the user's answer if any is coming. */
+const QUIET_MS = 30 * 60_000;
+
+/** Which of the waiting runs to take. */
+export interface Selection {
+  /** These runs, whether or not they are over. Default: all that are over, the newest first. */
+  runs?: string[];
+  project?: string;
+  limit?: number;
+  /** Also leaves a run that has just ended, until the user has answered it, so that it is not paid for twice. */
+  patient?: boolean;
+}
+
+export async function select(context: Context, { runs, project, patient }: Selection): Promise<Waiting[]> {
+  const items = await waiting(context, runs);
+  const wanted = project === undefined ? undefined : await currentProject(context, project);
+  const projects = new Set<string>();
+  for (const name of new Set(items.map((item) => item.project))) {
+    const { project: merged, excluded } = await followMerges(context.namespace, name);
+    if (!excluded && (wanted === undefined || wanted === merged)) projects.add(name);
+  }
+  const isOver = ({ ended, answered, activeAt }: Waiting) =>
+    (patient ? answered : ended || runs !== undefined) || Math.abs(context.now() - activeAt) >= QUIET_MS;
+  return items.filter((item) => projects.has(item.project) && isOver(item));
+}

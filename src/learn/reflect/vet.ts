@@ -1,0 +1,186 @@
+import type { JudgedRun } from "../../model/judged-run.ts";
+import type { Evidence } from "../../model/lesson.ts";
+import { termsOf } from "../../model/terms.ts";
+import { oneLine } from "../../model/text.ts";
+import { clean } from "../sanitise/clean.ts";
+import { HOW_TO_DISTIL, type Proposal } from "./distil.ts";
+import { literalsIn, shareIn, textLikeness, type Words, weightOf, wholeText } from "./likeness.ts";
+import { allRuns, letterOf, type Study } from "./study.ts";
+import { callText, isOwnCall, notesOf, type Transcript } from "./transcript.ts";
+
+// These figures are judgement, checked on the cases in test/llm/junk.test.ts and on a small real model's answers.
+const LONGEST: Record<keyof Words, number> = { title: 120, when: 300, content: 700 };
+const LEAST_TERMS = 3;
+/** A text that is this like another only says it again. */
+const RESTATES = 0.8;
+/** Advice is an echo when this much of it, and at least this weight of terms, is only in one passage of output. */
+const ECHO_SHARE = 0.4;
+const ECHO_WEIGHT = 2;
+const PASSAGE_LINES = 3;
+/** A hash, or a record's number. Ports and years are shorter. */
+const IDENTIFIER = /\d{6,40}|\b(?=[a-f]{0,40}\d)[\da-f]{12,40}\b/g;
+
+/** A lesson that may be stored. */
+export interface Vetted extends Words {
+  kind: "strategy" | "guardrail";
+  evidence: Evidence[];
+  /** Of parallel attempts: the share that bear it out, and whether it is kept although most do not. */
+  agreement?: number;
+  outlier?: boolean;
+}
+
+export interface Dropped {
+  title: string;
+  reason: string;
+}
+
+/** What the runs' people and agents did and asked for, apart from what tools printed. Thoughts may repeat either. */
+interface Sources {
+  own: string;
+  ownTerms: Set<string>;
+  printed: string;
+  outputs: string[];
+  errors: string;
+}
+
+function sourcesOf(runs: JudgedRun[]): Sources {
+  const steps = runs.flatMap(({ run }) => run.steps).filter((step) => !isOwnCall(step));
+  const stated = runs.flatMap(({ verdict }) => (verdict.judge === "llm" ? [] : verdict.reasons));
+  const own = [
+    ...runs.flatMap(({ run }) => [run.task, run.reaction, notesOf(run)]),
+    ...steps.flatMap((step) => [step.tool, callText(step), step.feedback, step.decision]),
+    ...stated,
+  ].join("\n");
+  const outputs = [...new Set(steps.map(({ output = "", error = "" }) => `${error}\n${output}`))];
+  return {
+    own: own.toLowerCase(),
+    ownTerms: new Set(termsOf(own)),
+    printed: outputs.join("\n").toLowerCase(),
+    outputs,
+    errors: runs.flatMap(({ failures }) => failures.map((failure) => failure?.message)).join("\n"),
+  };
+}
+
+function echoes(advice: string, { ownTerms, outputs }: Sources): boolean {
+  const terms = termsOf(advice);
+  const foreign = terms.filter((term) => !ownTerms.has(term));
+  const enough = Math.max(ECHO_WEIGHT, ECHO_SHARE * weightOf(terms));
+  return outputs.some((output) => {
+    const lines = output.split("\n").map((line) => new Set(termsOf(line)));
+    return lines.some((_, first) => {
+      const passage = lines.slice(first, first + PASSAGE_LINES);
+      return weightOf(foreign.filter((term) => passage.some((line) => line.has(term)))) >= enough;
+    });
+  });
+}
+
+/** Whether a lesson passes on what a tool printed and nobody did. An error may be named, but not obeyed untried. */
+function isHearsay({ title, when, content }: Words, sources: Sources): boolean {
+  const { own, printed, errors } = sources;
+  const untried = (text: string) =>
+    literalsIn(text).filter((word) => !own.includes(word) && printed.includes(word));
+  const named = errors.toLowerCase();
+  return (
+    untried(content).length > 0 ||
+    untried(`${title}\n${when}`).some((word) => !named.includes(word)) ||
+    content
+      .split(/(?<=[.!?。])\s/)
+      .concat(content)
+      .some((sentence) => echoes(sentence, sources)) ||
+    [title, when].some((part) =>
+      echoes(part, { ...sources, ownTerms: new Set(termsOf(`${own}\n${errors}`)) }),
+    )
+  );
+}
+
+function flawOf(words: Words, study: Study, sources: Sources): string | undefined {
+  const { title, content } = words;
+  const long = (["title", "when", "content"] as const).find((part) => words[part].length > LONGEST[part]);
+  if (long) return `its ${long} is longer than ${LONGEST[long]} characters`;
+  if (termsOf(title).length === 0 || termsOf(content).length < LEAST_TERMS) return "it says too little";
+  if (HOW_TO_DISTIL.split("\n").some((rule) => shareIn(content, new Set(termsOf(rule))) >= RESTATES)) {
+    return "it repeats the instructions";
+  }
+  if (isHearsay(words, sources)) return "its advice only stood in a tool's output";
+  const { own, printed, ownTerms, errors } = sources;
+  if (shareIn(wholeText(words), new Set([...ownTerms, ...termsOf(errors)])) === 0) {
+    return "it is about nothing that happened in the run";
+  }
+  const told = study.runs.flatMap(({ run }) => [run.task, run.answer ?? ""]);
+  const ids = wholeText(words).toLowerCase().match(IDENTIFIER) ?? [];
+  const particular =
+    ids.some((id) => own.includes(id) || printed.includes(id)) ||
+    told.some((text) => textLikeness(content, text) >= RESTATES);
+  return particular ? "it is about this one task" : undefined;
+}
+
+/** The steps that labels such as "B4" name, by run. Nothing when one of them was not in the transcripts. */
+function citations(
+  labels: string[],
+  study: Study,
+  transcripts: Transcript[],
+): Map<JudgedRun, number[]> | undefined {
+  const runs = allRuns(study);
+  const cited = new Map<JudgedRun, number[]>();
+  for (const label of labels) {
+    const [, letter, number] = /^(?:STEP ?)?([A-Z]?)(\d{1,7})$/.exec(label.trim().toUpperCase()) ?? [];
+    const place = runs.findIndex((_, at) => (letter === "" ? runs.length === 1 : letter === letterOf(at)));
+    const [judged, index] = [runs[place], Number(number) - 1];
+    if (!judged || !transcripts[place]?.shown.has(index)) return undefined;
+    cited.set(
+      judged,
+      [...new Set([...(cited.get(judged) ?? []), index])].sort((a, b) => a - b),
+    );
+  }
+  return cited;
+}
+
+/** What parallel attempts make of a lesson. One that few bear out is kept only if those few beat the rest. */
+function agreementOn(
+  cited: JudgedRun[],
+  attempts: JudgedRun[],
+): Pick<Vetted, "agreement" | "outlier"> | undefined {
+  const agreement = cited.length / attempts.length;
+  if (agreement > 0.5) return { agreement };
+  const others = attempts.filter((attempt) => !cited.includes(attempt));
+  const stoodOut = cited.some(
+    ({ verdict }) =>
+      verdict.result === "success" && others.every((other) => other.verdict.score < verdict.score),
+  );
+  return stoodOut ? { agreement, outlier: true } : undefined;
+}
+
+/** Checks a model's lessons against the runs that they claim to come from. Each is kept, or dropped for a reason. */
+export function vet(proposals: Proposal[], study: Study, transcripts: Transcript[]): (Vetted | Dropped)[] {
+  const sources = sourcesOf(allRuns(study));
+  return proposals.map((given) => {
+    const tidy = (text: string) => oneLine(clean(text));
+    const words = { title: tidy(given.title), when: tidy(given.when), content: tidy(given.content) };
+    const drop = (reason: string) => ({ title: words.title.slice(0, LONGEST.title), reason });
+    const cited = citations(given.steps, study, transcripts);
+    if (!cited) return drop("it cites a step that is not in the transcript");
+    if (cited.size === 0) return drop("it cites no step");
+    const flaw = flawOf(words, study, sources);
+    if (flaw) return drop(flaw);
+    const runs = [...cited.keys()];
+    const agreed = study.scaling === "parallel" ? agreementOn(runs, study.runs) : {};
+    if (!agreed) return drop("the attempts do not agree on it");
+    return {
+      ...words,
+      ...agreed,
+      kind: runs.some(({ verdict }) => verdict.result === "success") ? "strategy" : "guardrail",
+      evidence: [...cited].map(([{ run }, steps]) => ({ stance: "supports", run: run.id, steps })),
+    };
+  });
+}
+
+/** Whether a text that merges others says only what they do. */
+export function isFaithful(merged: string, originals: string[]): boolean {
+  const known = originals.join("\n");
+  return (
+    termsOf(merged).length >= LEAST_TERMS &&
+    merged.length <= LONGEST.content &&
+    shareIn(merged, new Set(termsOf(known))) >= 1 - ECHO_SHARE &&
+    literalsIn(merged).every((word) => known.toLowerCase().includes(word))
+  );
+}
