@@ -53,7 +53,9 @@ function sentencesOf({ steps }: RecordedRun): string[] {
   return steps
     .flatMap(({ thought = "" }) => thought.split(/(?<=[.!?])\s+|\n/))
     .map(oneLine)
-    .filter((sentence) => sentence.length >= 40 && sentence.length <= 160 && /^[A-Z][a-z ]/.test(sentence));
+    .filter(
+      (sentence) => sentence.length >= 40 && sentence.length <= 160 && /^[A-Z][a-z ][ -~]*$/.test(sentence),
+    );
 }
 
 async function gather(redact: (text: string) => string): Promise<Omit<Texts, "fidelity">> {

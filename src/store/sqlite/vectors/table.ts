@@ -1,6 +1,6 @@
 import { BankError } from "../../../model/error.ts";
 import type { VectorItem, VectorReader, VectorSpace, VectorWriter } from "../../vectors.ts";
-import { IN_LIST } from "../clauses.ts";
+import { IN_LIST, LIMIT } from "../clauses.ts";
 import type { Connection, Scope } from "../connection.ts";
 
 // Rows are never updated and their numbers never reused. So whatever was built from the rows up to some
@@ -50,7 +50,7 @@ export function floatsOf({ buffer, byteOffset, byteLength }: Uint8Array): Float3
 /** The next rows of a shard, in order. */
 export function rowsAfter(db: Connection, shard: Shard, after: number, limit: number) {
   return db.all<{ number: number; vector: Uint8Array }>(
-    "SELECT number, vector FROM vectors WHERE shard = ? AND number > ? AND number <= ? ORDER BY number LIMIT ?",
+    `SELECT number, vector FROM vectors WHERE shard = ? AND number > ? AND number <= ? ORDER BY number ${LIMIT}`,
     ...[shard.number, after, shard.latest, limit],
   );
 }
