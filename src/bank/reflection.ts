@@ -5,6 +5,8 @@ import type { Assignment, AssignOptions, Submission } from "../learn/reflect/hos
 import type { Kept } from "../learn/reflect/keep.ts";
 import type { Reflection, ReflectOptions } from "../learn/reflect/reflect.ts";
 import type { Verdict } from "../model/verdict.ts";
+import type { DryRun } from "./dry-run.ts";
+import type { LearnFilesOptions } from "./learn-files.ts";
 
 /** Has the model judge and distil the runs that wait. What a fault or the budget leaves undone stays queued. */
 export async function run(context: Context, options?: ReflectOptions): Promise<Reflection> {
@@ -27,4 +29,13 @@ export async function submit(
   submission: Submission,
 ): Promise<Kept & { verdict?: Verdict }> {
   return (await import("../learn/reflect/host.ts")).submit(context, submission);
+}
+
+/** What learning these files would find, and what reflecting on them would cost. It stores and sends nothing. */
+export async function estimateFiles(
+  context: Context,
+  paths?: string[],
+  options?: LearnFilesOptions,
+): Promise<DryRun> {
+  return (await import("./dry-run.ts")).dryRun(context, paths, options);
 }

@@ -19,10 +19,14 @@ export interface Estimate extends Spent {
   budget: { tokens: number; runs: number };
 }
 
-/** Counts the requests that `reflect` would make. It sends nothing, and needs no model. */
-export async function estimate(context: Context, options: ReflectOptions = {}): Promise<Estimate> {
+/** Counts the requests that `reflect` would make, against the budget of `payer`. It sends nothing, and needs no model. */
+export async function estimate(
+  context: Context,
+  options: ReflectOptions = {},
+  payer = context,
+): Promise<Estimate> {
   const { namespace, settings } = withBudget(context, options.budget);
-  const leftToday = settings["llm.tokensPerDay"] - tokensOf((await spending(context)).today);
+  const leftToday = settings["llm.tokensPerDay"] - tokensOf((await spending(payer)).today);
   const budget = { tokens: Math.max(0, Math.min(leftToday, settings["llm.tokensPerCommand"])), runs: 0 };
   let [cost, runs] = [NOTHING_SPENT, 0];
   const count = (prompt: Prompt<unknown>, outputTokens: number) => {

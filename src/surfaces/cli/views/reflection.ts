@@ -1,7 +1,9 @@
+import type { DryRun } from "../../../bank/dry-run.ts";
 import type { Estimate } from "../../../learn/reflect/estimate.ts";
-import type { Reflection } from "../../../learn/reflect/reflect.ts";
+import type { Reflection, ReflectOptions } from "../../../learn/reflect/reflect.ts";
 import { type Spending, type Spent, tokensOf } from "../../../llm/budget.ts";
 import { counted } from "../../../model/text.ts";
+import type { Progress } from "../progress.ts";
 import { bold, dim, table } from "../terminal.ts";
 
 const figure = (count: number) => count.toLocaleString("en-US");
@@ -37,6 +39,14 @@ export function estimateLine({ runs, budget, ...spent }: Estimate): string {
     `Reflecting on ${bold(counted(runs, "run"))} would take about ${cost(spent)} (${figure(spent.inputTokens)} in, ${figure(spent.outputTokens)} out).`,
     `The budget allows ${counted(budget.tokens, "token")} now, ${reach}. Nothing was sent.`,
   ].join("\n");
+}
+
+export function dryRunPage({ files, runs, estimate }: DryRun): string {
+  return `Found ${bold(counted(runs.added, "run"))} in ${counted(files, "file")}. Nothing was stored.\n${estimateLine(estimate)}`;
+}
+
+export function reflectingOn(bar: Progress): ReflectOptions["onProgress"] {
+  return ({ done, total }) => bar.update(`Reflecting on run ${done + 1} of ${total}`, done / total);
 }
 
 /** No lines until something was spent. */
