@@ -29,7 +29,7 @@ export function programsOf({ head, command }: Action): string[] {
   return [...command.wrappers, baseName(command.program), head.split(" ", 1)[0] ?? head];
 }
 
-export function formsOfAction(action: Action): string[] {
+function formsOfAction(action: Action): string[] {
   return isEveryday(action)
     ? action.command.wrappers.map(programForm)
     : [...programsOf(action).map(programForm), actionForm(action)];

@@ -1,6 +1,7 @@
 import { type Call, commandOf, sameCall } from "./call.ts";
 import { argumentsOf, shapeOf } from "./call-forms.ts";
 import { type Action, actionsOf } from "./shell/action.ts";
+import { remembering } from "./shell/memo.ts";
 
 /**
  * One thing that an agent can do differently, written as its sort, what it applies to, and a detail.
@@ -55,7 +56,9 @@ function bareOperand(operand: string): string {
 }
 
 /** The names that source code uses, each with the first line that holds it. */
-export function namesInCode(code: string): Map<string, string> {
+export const namesInCode = remembering(readNames);
+
+function readNames(code: string): ReadonlyMap<string, string> {
   const names = new Map<string, string>();
   for (const line of code.slice(0, CODE_CHARS).split("\n")) {
     if (/^\s*(?:#|\/\/)/.test(line)) continue;

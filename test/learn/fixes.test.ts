@@ -185,7 +185,7 @@ describe("one occurrence", () => {
 
   it("is said beforehand, and says nothing to a call that already does so", async () => {
     const { bank, mined } = await bankWith(
-      runsOf(["a", "b"].map((name) => [NO_UPSTREAM(name), ok(`git push -u origin ${name}`)])),
+      runsOf(["login", "search"].map((name) => [NO_UPSTREAM(name), ok(`git push -u origin ${name}`)])),
     );
     const warned = async (command) =>
       (await bank.recall({ tool: "Bash", command, project: "shop" })).lessons.length;
@@ -270,6 +270,28 @@ describe("across tasks", () => {
     expect(lesson.content).toContain("`npm install @scope/left-pad`");
     expect(JSON.stringify([lesson.title, lesson.content, lesson.example])).not.toMatch(/chalk|dayjs|zod/);
     for (const name of ["--global", "./local", "a;reboot"]) expect(await ask(missing(name))).toBeUndefined();
+  });
+
+  it("sees one error in messages that differ in a plain word", async () => {
+    const locked = (name) => fails("./deploy", `Error: workspace ${name} is locked`);
+    const { ask } = await bankWith(
+      runsOf(
+        ["acme", "globex", "initech"].map((name) => [locked(name), ok(`ws unlock ${name}`), ok("./deploy")]),
+      ),
+    );
+    expect((await ask(locked("hooli"))).content).toContain("`ws unlock hooli`");
+  });
+
+  it("charges an error the steps up to its end, and leaves out probes and failing tests", async () => {
+    const probes = [
+      fails("ls a.txt", "ls: cannot access 'a.txt': No such file or directory", 2),
+      fails("go test", "--- FAIL: TestA"),
+      { tool: "Read", input: { file_path: "/a" }, error: "File does not exist." },
+    ];
+    const { bank } = await bankWith(runsOf(times(3, (n) => [...probes, ...unsealed(n)])));
+    expect((await bank.findings()).mistakes).toMatchObject([
+      { message: LOCKED.output, tasks: 3, wastedSteps: 15 },
+    ]);
   });
 
   it("warns before a call that keeps failing, until it is seen to work", async () => {

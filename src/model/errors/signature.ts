@@ -26,6 +26,7 @@ const CODE = /^(?:error\[)?[A-Z]{1,4}\d{3,5}\]?$|^[45]\d\d$/;
 const CODE_INTRO = /^(?:|error|err!?|http|http\/[\d.]+|status|code|\w*error)$/i;
 const NOUN =
   /^(?:branch|table|column|relation|database|container|service|pod|namespace|bucket|host|user|role|file|directory|ref|refspec|tag|class|model|index|queue|topic|job)$/i;
+const VERB = /^(?:is|has|was|does|already)$/;
 const GRAMMAR =
   /^(?:a|an|and|are|as|at|by|can|cannot|could|did|does|for|from|has|have|in|is|must|name|named|not|of|on|or|out|should|that|to|was|with|\w+ed|\w+n't|exists|already)$/i;
 
@@ -41,8 +42,7 @@ export function identify(message: string): Identity {
   const words = statement(message).match(WORD)?.slice(0, SIGNATURE_WORDS) ?? [];
   const aboutFile = ABSENT_FILE.test(message);
   const masked = words.map(
-    (word, index) =>
-      (aboutFile && fileName(word)) || mask(word, words[index - 1] ?? "", index === words.length - 1),
+    (word, index) => (aboutFile && fileName(word)) || mask(word, words[index - 1] ?? "", words[index + 1]),
   );
   const signature = join(masked) || VARIES;
   const subject = masked.find(isName)?.slice(1, -1);
@@ -65,7 +65,7 @@ function fileName(word: string): string | undefined {
   return /[/.]/.test(path) && /^[\p{L}_.][\p{L}_.-]{1,60}$/u.test(name) ? `'${name}'` : undefined;
 }
 
-function mask(word: string, before: string, last: boolean): string {
+function mask(word: string, before: string, after: string | undefined): string {
   if (/^['"`‘]/.test(word)) {
     const inner = word.slice(1, -1);
     return NAME.test(inner) && !FILE.test(inner) && !/\d{3}/.test(inner) ? `'${inner}'` : VARIES;
@@ -76,7 +76,11 @@ function mask(word: string, before: string, last: boolean): string {
   if (/^(?:--?[a-zA-Z][\w-]*|[A-Z]+(?:_[A-Z]+)+)$/.test(core)) return core;
   if (/[^\0-\u024f]/.test(core)) return core.replace(/[\w./\\-]+/g, VARIES);
   if (/[/\\_@=]|\w\.\w|^\W?\d|\d\d|\d[a-z]/i.test(core)) return VARIES;
-  if (NOUN.test(label) && !GRAMMAR.test(core) && (last || label === before)) return VARIES;
+  if (NOUN.test(label) && !GRAMMAR.test(core) && (after === undefined || label === before)) return VARIES;
+  // In "workspace acme is locked", the word between a noun and its verb is likely a name.
+  const named =
+    /^[a-z]{3,}$/i.test(before) && !GRAMMAR.test(before) && !GRAMMAR.test(core) && VERB.test(after ?? "");
+  if (named && NAME.test(core)) return `'${core}'`;
   return core.toLowerCase();
 }
 

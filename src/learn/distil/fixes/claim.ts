@@ -56,7 +56,9 @@ export function spelled({ change, worked }: Tally): string {
   const short = shortForm(change);
   if ((sort !== "run" && sort !== "flag") || worked.some(({ tried }) => tried.instead)) return short;
   if (installs(target) && (sort === "flag" || detail.includes(SLOT))) return short;
-  const usual = sharedWords(worked.map(({ tried }) => tried.text));
+  const open = ({ tried, episode: { subject } }: Success) =>
+    subject && detail.includes(SLOT) ? tried.text.replaceAll(subject, SLOT) : tried.text;
+  const usual = sharedWords(worked.map(open));
   const whole = sort === "flag" ? usual.includes(detail) : !usual.includes("…");
   return whole && usual.length <= COMMAND_CHARS ? usual : short;
 }

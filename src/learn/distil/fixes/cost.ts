@@ -47,6 +47,8 @@ export function costOfErrors(judged: JudgedRun): ErrorCost[] {
 function isMistake({ expected, signature, class: sort }: Failure, step: Step): boolean {
   if (expected || signature === UNEXPLAINED) return false;
   const command = commandOf(step);
-  if (command === undefined || sort !== "other") return true;
+  if (sort !== "other") return true;
+  if (command === undefined)
+    return !/^file (?:does not exist|not found)|no such file|^eisdir/.test(signature);
   return !/^(?:ls|cat|grep|find|head|tail|stat|wc) /.test(signature) && !isLookingAround(command);
 }

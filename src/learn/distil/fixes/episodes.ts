@@ -1,6 +1,6 @@
 import { SHELL, toolFamily } from "../../../model/call.ts";
 import type { Change } from "../../../model/change.ts";
-import { isTelling } from "../../../model/errors/detect.ts";
+import { isCodeBug, isTelling } from "../../../model/errors/detect.ts";
 import { during, SLOT } from "../../../model/errors/signature.ts";
 import type { Failure } from "../../../model/failure.ts";
 import { clip, oneLine } from "../../../model/text.ts";
@@ -30,12 +30,14 @@ export function episodesOf(moves: Move[]): Episode[] {
   const files = new Map<string, string>();
   for (const [position, move] of moves.entries()) {
     noteWrites(files, move);
-    if (!isTelling(move.failure)) continue;
+    // A bug that a test or a reproduction shows is the task itself.
+    if (!isTelling(move.failure) || (move.failure.expected && isCodeBug(move.failure.message))) continue;
     const error = `${move.step.tool}\n${move.failure.signature}`;
     if ((tries.get(error) ?? 0) >= MAX_TRIES) continue;
     tries.set(error, (tries.get(error) ?? 0) + 1);
     const episode = episodeAt(moves, position, files);
     if (!episode) continue;
+    if (episode.end !== undefined && episode.class !== "timeout") tries.set(error, MAX_TRIES);
     const key = `${episode.tool}\n${episode.signature}`;
     const earlier = episodes.get(key);
     if (!earlier || (earlier.end === undefined && episode.end !== undefined)) episodes.set(key, episode);

@@ -1,8 +1,10 @@
-import { formsOf, formsOfAction } from "../../../model/call-forms.ts";
+import { actionForm, formsOf, isEveryday, programForm, programsOf } from "../../../model/call-forms.ts";
 import { type Change, changeKey } from "../../../model/change.ts";
 import { digest } from "../../../model/digest.ts";
 import { isCodeBug } from "../../../model/errors/detect.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
+import { type Action, runsInline } from "../../../model/shell/action.ts";
+import { baseName } from "../../../model/shell/parse.ts";
 import { clip, oneLine } from "../../../model/text.ts";
 import type { Note } from "../distiller.ts";
 import { type Episode, episodesOf } from "./episodes.ts";
@@ -16,6 +18,9 @@ export interface Sighting {
   /** The lessons that the run was shown, which it therefore cannot vouch for. */
   shown?: string[];
 }
+
+const OWN_PROGRAM = /\/|\.(?:py|sh|js|ts|rb)\b|^(?:make|just|rake|cd|(?:npm|pnpm|yarn|bun) run)\b/;
+const OWN_FILE = /\/|\.\w+$/;
 
 const TASK_CHARS = 160;
 /** Of the names that one template took in one run, these many are noted. */
@@ -56,6 +61,15 @@ export function studyOf(judged: JudgedRun): Study {
 
 function formsThatRan(moves: Move[], episodes: Episode[]): string[] {
   const failedAt = new Map(episodes.toReversed().map(({ form, step }) => [form, step]));
+  const scripts = new Set(moves.flatMap(({ writes }) => writes.map(([file]) => file)));
+  const formsOfAction = (action: Action) => {
+    const { wrappers, program } = action.command;
+    if (isEveryday(action)) return wrappers.map(programForm);
+    // The agent's own code is new each time, so only what it is run with has a record.
+    if (runsInline(action) || scripts.has(baseName(action.head)))
+      return [...wrappers, baseName(program)].map(programForm);
+    return [...programsOf(action).map(programForm), actionForm(action)];
+  };
   const ran = new Set<string>();
   for (const { step, actions, failure, index } of moves) {
     if (failure && !failure.expected) continue;
@@ -81,10 +95,22 @@ export function notesOf(judged: JudgedRun, project: string | null): Note<Sightin
         task,
         ...(shown.length > 0 && { shown }),
       };
-      if (sighting.episodes.length < NAMES_A_RUN) sighting.episodes.push(episode);
+      if (sighting.episodes.length < NAMES_A_RUN)
+        sighting.episodes.push(project === null ? portable(episode) : episode);
       sightings.set(topic, sighting);
     }
   return [...sightings].map(([topic, data]) => ({ topic, data }));
+}
+
+/** An episode without the changes that rest on a repository's own files or scripts. */
+function portable(episode: Episode): Episode {
+  const travels = ([sort, target, detail]: Change) =>
+    sort === "call" || !(OWN_PROGRAM.test(target) || OWN_FILE.test(detail));
+  return {
+    ...episode,
+    worked: episode.worked.filter(({ change }) => travels(change)),
+    failed: episode.failed.filter(travels),
+  };
 }
 
 /** What mends a bug in one piece of code says nothing about another name, or another project. */

@@ -33,7 +33,11 @@ export interface Tally {
   prompted: Case[];
 }
 
+/** Undefined when nothing could come of the observations yet, as with most errors, which are met once. */
 export function topicOf(observations: Observation<Sighting>[], shared: boolean): Topic | undefined {
+  const several = distinct(observations, (one) => (shared ? one.project : one.taskId)) > 1;
+  if (!several && (shared || !observations.some(({ data }) => data.episodes.some(({ clear }) => clear))))
+    return undefined;
   const cases = observations.flatMap(({ data: { episodes, signature, ...said }, ...run }) =>
     episodes.map((episode): Case => ({ ...run, ...said, episode })),
   );

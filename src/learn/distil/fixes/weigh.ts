@@ -68,7 +68,7 @@ export function isFix(tally: Tally, topic: Topic, background: Background): boole
   )
     return false;
   if (topic.isTemplate && !holdsForOtherNames(tally, cases)) return false;
-  if (topic.project === null && !travels(tally)) return false;
+  if (topic.project === null && distinct(worked, ({ project }) => project) < 2) return false;
   if (!saysSomething(tally, topic, background)) return false;
   const lucky = () => byChance(tally, tasksIn(recovered), background);
   if (worked.some(hasManyCauses) && !worked.every(isRespelling))
@@ -142,7 +142,8 @@ function holdsForOtherNames({ change, worked }: Tally, cases: Case[]): boolean {
  * template holds for names that share a word with those for which it worked.
  */
 export function nameWordsOf({ change: [, target, detail], worked }: Tally): string[] | undefined {
-  if (!detail.includes(SLOT) || installs(target)) return undefined;
+  if (!detail.includes(SLOT) || installs(target) || worked[0]?.episode.class !== "missing_dependency")
+    return undefined;
   return [...new Set(worked.flatMap(({ episode }) => wordsOfName(episode.subject ?? "")))].sort();
 }
 
@@ -150,12 +151,6 @@ export function nameWordsOf({ change: [, target, detail], worked }: Tally): stri
 export function isWorthMention(tally: Tally, main: Tally, background: Background): boolean {
   const tasks = tasksIn(tally.worked);
   const often = tasks >= MENTION.tasks && tasks >= MENTION.share * tasksIn(main.worked);
-  return often && !byChance(tally, tasksIn(main.worked), background);
-}
-
-/** A fix is for every project once it has worked in two, unless it rests on a repository's own files or scripts. */
-function travels({ change: [sort, target, detail], worked }: Tally): boolean {
-  const own =
-    /\/|\.(?:py|sh|js|ts|rb)\b|^(?:make|just|rake|cd|\w+ run)\b/.test(target) || /\/|\.\w+$/.test(detail);
-  return distinct(worked, ({ project }) => project) >= 2 && !(own && sort !== "call");
+  const telling = tally.change[0] !== "code" || main.change[0] === "code";
+  return often && telling && !byChance(tally, tasksIn(main.worked), background);
 }

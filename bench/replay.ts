@@ -1,0 +1,72 @@
+// Replays each set of public runs, as a Markdown table. With a number, the two coding sets are also replayed in
+// that many random orders of their tasks, which shows how much the figures owe to the order.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { runFiles } from "../src/bank/learn-files.ts";
+import { replay } from "../src/bank/replay.ts";
+import type { Agreement } from "../src/measure/replay/report.ts";
+import { quickHash } from "../src/model/digest.ts";
+import { realData, scratchFolder } from "./measure.ts";
+
+const CODING = ["swe-bench", "terminal-bench"];
+const SETS = [...CODING, "tau2-retail", "tau-airline"];
+
+const share = ({ offered, agreed }: Agreement) =>
+  `${agreed} of ${offered} (${offered ? Math.round((100 * agreed) / offered) : 0}%)`;
+const total = (all: Agreement[]) =>
+  all.reduce((a, b) => ({ offered: a.offered + b.offered, agreed: a.agreed + b.agreed }));
+const row = (...cells: (string | number)[]) => console.log(`| ${cells.join(" | ")} |`);
+
+async function shuffled(set: string, seed: number): Promise<string> {
+  const lines: string[] = [];
+  for await (const run of runFiles({ cwd: process.cwd(), env: {} }, [realData(`runs/${set}`)]).runs) {
+    const startedAt = 1e12 + (quickHash(`${seed} ${run.taskId}`) % 1e9);
+    lines.push(JSON.stringify({ ...run, startedAt, endedAt: undefined }));
+  }
+  const path = join(scratchFolder(), "runs.jsonl");
+  writeFileSync(path, lines.join("\n"));
+  return path;
+}
+
+const header = [
+  "Set",
+  "Runs",
+  "Errors",
+  "Repeats",
+  "Agreed",
+  "Next successful call",
+  "Most similar run",
+  "Steps (tokens) between",
+  "Warnings",
+  "False",
+  "Tokens injected",
+];
+row(...header);
+row(...header.map(() => "---"));
+const coding: Agreement[] = [];
+for (const set of SETS) {
+  const report = await replay([realData(`runs/${set}`)]);
+  const { runs, errors, repeats, baselines, stepsSpent, tokensSpent, warnings, falseWarnings, succeeded } =
+    report;
+  const shares = [report, baselines.nextSuccess, baselines.similarRun].map(share);
+  const wrong = `${falseWarnings} (${((100 * falseWarnings) / succeeded).toFixed(2)}%)`;
+  row(
+    set,
+    runs,
+    errors,
+    repeats,
+    ...shares,
+    `${stepsSpent} (${tokensSpent})`,
+    warnings,
+    wrong,
+    report.tokensInjected,
+  );
+  if (CODING.includes(set)) coding.push(report);
+}
+console.log(`\nCoding sets, in recorded order: ${share(total(coding))}`);
+
+for (let seed = 1; seed <= Number(process.argv[2] ?? 0); seed++) {
+  const reports: Agreement[] = [];
+  for (const set of CODING) reports.push(await replay([await shuffled(set, seed)]));
+  console.log(`Coding sets, in random order ${seed}: ${share(total(reports))}`);
+}
