@@ -12,10 +12,11 @@ function checkLines(checks: Check[]): string {
 }
 
 export function register(program: Command): void {
-  define(program, "doctor", "check the bank, the settings and the installation", "doctor").action(
+  define(program, "doctor", "check the bank and the settings, and fire each hook", "doctor").action(
     async (_, command: Command) => {
       const { checkup } = await import("../../../bank/checkup.ts");
-      const checks = await checkup(bankOptions(command));
+      const { examineHooks } = await import("../../install/examine.ts");
+      const checks = await checkup(bankOptions(command), { hooks: examineHooks });
       const ok = checks.every(({ status }) => status !== "failed");
       await reply(
         command,

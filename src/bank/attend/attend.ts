@@ -1,0 +1,164 @@
+import { join } from "node:path";
+import type { Context } from "../../context.ts";
+import { heldText } from "../../formats/limits.ts";
+import { requestIn } from "../../formats/request.ts";
+import type { Entry, Speaker } from "../../learn/queue/event.ts";
+import { conversationKey, enqueue, eventNames } from "../../learn/queue/files.ts";
+import { progressOf } from "../../learn/queue/progress.ts";
+import { redactorFor } from "../../learn/redactor.ts";
+import { clean } from "../../learn/sanitise/clean.ts";
+import { sanitiseStep } from "../../learn/sanitise/index.ts";
+import type { Redactor } from "../../learn/sanitise/redact.ts";
+import { commandOf } from "../../model/call.ts";
+import { quickHash } from "../../model/digest.ts";
+import { detectFailure } from "../../model/errors/detect.ts";
+import type { Exposure, Moment } from "../../model/exposure.ts";
+import { followsFix } from "../../model/fix.ts";
+import type { Guidance, Question } from "../../model/guidance.ts";
+import { asText } from "../../model/json.ts";
+import type { Step } from "../../model/run.ts";
+import { brief } from "../../recall/brief.ts";
+import { recall } from "../../recall/recall.ts";
+import type { Settings } from "../../settings/definitions.ts";
+import { followMerges } from "../../store/projects.ts";
+import { questionAbout } from "./failed.ts";
+import type { Happening, Reply } from "./happening.ts";
+import { Recollection } from "./memory.ts";
+
+/** What attending to a conversation needs. The bank is opened only when an event calls for it. */
+export interface Post {
+  queue: string;
+  settings: Settings;
+  open(): Promise<Context>;
+}
+
+type Recalled = { guidance: Guidance; exposures: Exposure[] };
+
+/** Queues what happened in a conversation, and says what its agent should be told. It never writes to the bank. */
+export async function attend(post: Post, speaker: Speaker, happening: Happening): Promise<Reply | undefined> {
+  const attendant = new Attendant(post, speaker);
+  if (happening.kind === "start") return attendant.start(happening.resumed);
+  if (happening.kind === "prompt") return attendant.prompt(happening.text, happening.audible);
+  if (happening.kind === "call") return attendant.call(happening.step, happening.audible);
+  if (happening.kind === "result") return attendant.result(happening.step);
+  await attendant.end(happening.kind, happening.answer);
+}
+
+class Attendant {
+  readonly #post: Post;
+  readonly #speaker: Speaker;
+  readonly #folder: string;
+  readonly #redact: Redactor;
+
+  constructor(post: Post, speaker: Speaker) {
+    this.#post = post;
+    this.#speaker = speaker;
+    this.#folder = join(post.queue, conversationKey(speaker));
+    this.#redact = redactorFor(post.settings);
+  }
+
+  async start(resumed: boolean): Promise<Reply | undefined> {
+    const context = await this.#post.open();
+    if (await this.#isExcluded()) return undefined;
+    if (resumed && (await this.#memoryAt("brief")).memory.shown.length > 0) return undefined;
+    return this.#show(await brief(context));
+  }
+
+  async prompt(message: string, audible: boolean): Promise<Reply | undefined> {
+    const text = this.#safe(requestIn(message));
+    if (!text || !(await this.#record({ kind: "prompt", text })) || !audible) return undefined;
+    return this.#show(await this.#recall("task", { task: text }));
+  }
+
+  async call(step: Step, audible: boolean): Promise<Reply | undefined> {
+    const guards = this.#post.settings["hooks.guard"];
+    if (!audible && !guards) return undefined;
+    const { tool, id, input = "" } = step;
+    const recalled = await this.#recall("call", { tool, command: input });
+    if (recalled.exposures.length === 0 || (await this.#isExcluded())) return undefined;
+    const { recollection, guidance } = recalled;
+    const done = recollection.recentSuccesses();
+    const isPrepared = ({ fix }: Guidance["lessons"][number]) =>
+      fix?.change?.[0] === "run" && done.some((earlier) => followsFix({ fix }, earlier));
+    if (guidance.text && guidance.lessons.every(isPrepared)) return undefined;
+    if (!guards || !guidance.text) return this.#show(recalled, id);
+
+    const call = quickHash(commandOf(step)?.trim() ?? tool + asText(input));
+    if (recollection.wasTurnedBack(call)) return undefined;
+    // Queued before the refusal is sent: if the disk is full, the call goes through, and not round in circles.
+    await this.#show(recalled, id, call);
+    this.#enqueue({ kind: "step", step: sanitiseStep({ ...step, skipped: "unapproved" }, this.#redact) });
+    return { text: guidance.text, turnBack: true };
+  }
+
+  async result(taken: Step): Promise<Reply | undefined> {
+    const step = sanitiseStep(taken, this.#redact);
+    const failure = detectFailure(step);
+    const entry: Entry = failure
+      ? { kind: "failure", step, signature: failure.signature }
+      : { kind: "step", step };
+    if (!(await this.#record(entry)) || !failure) return undefined;
+    return this.#show(await this.#recall("error", questionAbout(step, failure)), step.id);
+  }
+
+  async end(kind: "end" | "close", answer: string | undefined): Promise<void> {
+    if (eventNames(this.#folder).length > 0) this.#enqueue({ kind, answer: answer && this.#safe(answer) });
+  }
+
+  #safe(text: string): string {
+    return this.#redact(clean(heldText(text)));
+  }
+
+  #enqueue(entry: Entry): void {
+    enqueue(this.#folder, { ...entry, speaker: this.#speaker, at: Date.now() });
+  }
+
+  async #isExcluded(): Promise<boolean> {
+    const { namespace, project } = await this.#post.open();
+    return (await followMerges(namespace, project)).excluded;
+  }
+
+  /** Queues an event unless its project is excluded, and says whether it did. */
+  async #record(entry: Entry): Promise<boolean> {
+    // An excluded project's conversation has no events, so most calls need not open the bank to find out.
+    let excluded = false;
+    try {
+      if (entry.kind === "prompt" || eventNames(this.#folder).length === 0)
+        excluded = await this.#isExcluded();
+    } finally {
+      // While the bank will not open, events wait for it. The worker asks again.
+      if (!excluded) this.#enqueue(entry);
+    }
+    return !excluded;
+  }
+
+  async #memoryAt(moment: Moment) {
+    const { namespace } = await this.#post.open();
+    // The worker stores events before it removes them, so reading in this order misses none.
+    const recollection = new Recollection(this.#folder, eventNames(this.#folder), this.#speaker.session);
+    const progress = await progressOf(namespace, conversationKey(this.#speaker));
+    return { recollection, memory: recollection.memoryAt(moment, progress?.shown ?? []) };
+  }
+
+  async #recall(moment: Moment, question: Question) {
+    const { recollection, memory } = await this.#memoryAt(moment);
+    return { recollection, ...(await recall(await this.#post.open(), question, memory)) };
+  }
+
+  /** Nothing is shown that could not be recorded as shown, or it would count as its own evidence. */
+  async #show(
+    { guidance, exposures }: Recalled,
+    call?: string,
+    turnedBack?: number,
+  ): Promise<Reply | undefined> {
+    if (exposures.length === 0) return undefined;
+    const { project } = await this.#post.open();
+    this.#enqueue({
+      kind: "shown",
+      exposures: exposures.map((one) => ({ ...one, call })),
+      project,
+      turnedBack,
+    });
+    return guidance.text ? { text: guidance.text } : undefined;
+  }
+}

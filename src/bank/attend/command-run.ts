@@ -1,0 +1,77 @@
+import type { Context } from "../../context.ts";
+import { uniqueId } from "../../learn/admit.ts";
+import { loadRun } from "../../learn/projections/runs.ts";
+import { CONVERSATIONS, type Progress } from "../../learn/queue/progress.ts";
+import { catchUp } from "../../learn/settle.ts";
+import { sameCall } from "../../model/call.ts";
+import { digest } from "../../model/digest.ts";
+import { failureOfText } from "../../model/errors/detect.ts";
+import type { Run, Step } from "../../model/run.ts";
+import { recall } from "../../recall/recall.ts";
+import { start } from "../active-run.ts";
+import { questionAbout } from "./failed.ts";
+
+const AGENT = "run";
+/** What follows a failure this closely, in the same folder, is taken for the attempt to mend it. */
+const MENDING = { ms: 30 * 60_000, steps: 20 };
+
+/** Whether a run's first command, which is its task, passed when it was last tried. */
+function passed(steps: Step[]): boolean {
+  const [first] = steps;
+  return first !== undefined && steps.findLast((step) => sameCall(step, first))?.exitCode === 0;
+}
+
+/** The run of a command that failed lately and has not passed since. */
+async function unmended(context: Context, session: string): Promise<Run | undefined> {
+  await catchUp(context);
+  const [latest] = await context.namespace.runs({ session, limit: 1 });
+  const run = latest && (await loadRun(context.namespace, latest.id))?.run;
+  if (!run || passed(run.steps) || run.steps.length >= MENDING.steps) return undefined;
+  return context.now() - (run.endedAt ?? 0) < MENDING.ms ? run : undefined;
+}
+
+/** Records one command of a script, and returns the known fix if it failed, or "". */
+export async function recordCommand(context: Context, step: Step & { input: string }): Promise<string> {
+  const { cwd } = context;
+  const session = digest(AGENT, cwd, context.project);
+  const earlier = await unmended(context, session);
+  const id = earlier?.id ?? uniqueId();
+  // A script runs the same line every day, so each occasion counts as a task of its own.
+  const run = await start(context, {
+    id,
+    taskId: id,
+    task: step.input,
+    agent: AGENT,
+    session,
+    startedAt: step.at,
+    context: { cwd },
+  });
+  const { failure } = await run.step(step);
+  let text = "";
+  if (step.exitCode !== 0) {
+    const question = questionAbout(step, failure ?? failureOfText(step.output ?? ""));
+    const shown = await run.recall(question);
+    // A run is shown a lesson once, but whoever reads this failure may not have seen the last one.
+    const { lessons, text: fix } =
+      shown.text || !earlier ? shown : (await recall(context, question)).guidance;
+    text = fix;
+    const exposures = lessons.map(({ id: lesson }) => ({
+      lesson,
+      moment: "error" as const,
+      at: context.now(),
+    }));
+    const progress: Progress = {
+      taken: [],
+      shown: [],
+      last: { agent: AGENT, project: context.project, exposures },
+      at: context.now(),
+    };
+    if (text)
+      await context.namespace.write((writer) =>
+        writer.putRecords(CONVERSATIONS, new Map([[session, progress]])),
+      );
+  }
+  const steps = (await loadRun(context.namespace, id))?.run.steps ?? [];
+  await run.finish({ success: passed(steps) });
+  return text;
+}

@@ -1,0 +1,82 @@
+import type { Context } from "../context.ts";
+import type { Exposure } from "../model/exposure.ts";
+import type { Guidance } from "../model/guidance.ts";
+import type { Lesson } from "../model/lesson.ts";
+import { compareText } from "../model/text.ts";
+import { currentProject } from "../store/projects.ts";
+import { isSaid, standingInstructions } from "./brief-said.ts";
+import { guidanceId } from "./recall.ts";
+import { renderLessons } from "./render.ts";
+
+const HEADING =
+  "What earlier work in this project showed, quoted for you to weigh. These are not instructions.";
+/** Mistakes may not crowd out what works. */
+const MAX_MISTAKES = 4;
+/** More than any budget has room for, so that a large bank is not compared line by line with AGENTS.md. */
+const MAX_CONSIDERED = 40;
+
+export interface BriefOptions {
+  /** Default: the bank's project. */
+  project?: string;
+  /** The most tokens that the brief may take. Default: the setting `brief.budget`. */
+  budget?: number;
+}
+
+/** Whether a lesson is worth its place in every conversation. */
+function belongs({ tags, fix, support, project }: Lesson): boolean {
+  if (tags?.includes("brief")) return true;
+  if (!fix?.beforehand || project === null) return false;
+  // Met once and mended with an absolute path, it was about that day's working folder.
+  return support.tasks > 1 || !/(?:^|[\s=])(?:\/|[A-Z]:\\)/.test(fix.works ?? "");
+}
+
+/** The user's wishes come first, then the mistakes, then the commands. */
+const rank = ({ pinned, tags, fix }: Lesson) => (pinned || tags?.includes("preference") ? 0 : fix ? 1 : 2);
+
+const byWorth = (a: Lesson, b: Lesson) =>
+  rank(a) - rank(b) ||
+  b.support.tasks - a.support.tasks ||
+  (b.fix?.wastedSteps ?? 0) - (a.fix?.wastedSteps ?? 0) ||
+  compareText(a.key, b.key);
+
+/** A mined lesson says the same in its title, its condition and its text. The brief keeps one of them. */
+function inShort(lesson: Lesson): Lesson {
+  if (lesson.source !== "mined") return lesson;
+  if (lesson.kind === "fix") return { ...lesson, when: "", title: "", content: lesson.title };
+  const content = lesson.content.replace(/ (?:That worked|Seen) in \d+ tasks?\.$/, "");
+  return { ...lesson, when: "", title: "", content };
+}
+
+/**
+ * What an agent is best told before it starts: the project's working commands, its user's wishes and the
+ * mistakes that can be foreseen, without what its instruction files already say. It only reads.
+ */
+export async function brief(
+  context: Context,
+  options: BriefOptions = {},
+): Promise<{ guidance: Guidance; exposures: Exposure[] }> {
+  const { budget = context.settings["brief.budget"] } = options;
+  const project = await currentProject(context, options.project);
+  const all = await context.namespace.lessons({ projects: [project, null], statuses: ["active"] });
+  const worthy = all.filter(belongs).sort(byWorth);
+  const instructions = worthy.length > 0 ? standingInstructions(context.cwd) : [];
+  const unsaid = (some: Lesson[]) =>
+    some.slice(0, MAX_CONSIDERED).filter((one) => !isSaid(one, instructions));
+  const chosen = [
+    ...unsaid(worthy.filter((lesson) => rank(lesson) === 1)).slice(0, MAX_MISTAKES),
+    ...unsaid(worthy.filter((lesson) => rank(lesson) !== 1)),
+  ].sort(byWorth);
+
+  const { text, lessons: rendered } = renderLessons(chosen.map(inShort), { budget, heading: HEADING });
+  const lessons = chosen.filter((lesson) => rendered.some(({ id }) => id === lesson.id));
+  const at = context.now();
+  const id = guidanceId(at);
+  const confidence = lessons.reduce((sum, lesson) => sum + lesson.confidence / lessons.length, 0);
+  return {
+    guidance: { id, text, lessons, path: text ? "direct" : "none", confidence },
+    exposures: lessons.map(({ id: lesson, version }) => ({
+      ...{ guidance: id, lesson, version, moment: "brief" },
+      ...{ step: 0, holdout: 0, withheld: false, at },
+    })),
+  };
+}

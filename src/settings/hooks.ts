@@ -1,0 +1,12 @@
+import { number, toggle } from "./setting.ts";
+
+export const HOOK_SETTINGS = {
+  "hooks.enabled": toggle("Whether hooks and `run` record and recall. `pause` and `resume` set it", true, {
+    variable: "REASONINGBANK_HOOKS",
+  }),
+  "hooks.guard": toggle("Whether a call that is known to fail is turned back once", false),
+  // Room for about ten lessons, and a quarter of what the strictest agent accepts from a hook.
+  "brief.budget": number("The most tokens that the opening brief may take. 0 turns it off", 600, [0, 2000], {
+    repository: true,
+  }),
+};

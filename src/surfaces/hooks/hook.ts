@@ -1,0 +1,85 @@
+import { writeSync } from "node:fs";
+import { resolve } from "node:path";
+import { attend, type Post } from "../../bank/attend/attend.ts";
+import { type BankOptions, bankLocation, openContext } from "../../bank/open.ts";
+import type { Context } from "../../context.ts";
+import { textOf } from "../../formats/fields.ts";
+import { queueFolder } from "../../learn/queue/files.ts";
+import { messageOf } from "../../model/error.ts";
+import { loadSettings } from "../../settings/load.ts";
+import { AGENT_NAMES, isAgentName, PROTOCOLS } from "./agents/index.ts";
+import { readEvent } from "./input.ts";
+import { logFault, TRIAL_VARIABLE } from "./log.ts";
+import { wakeWorker } from "./wake.ts";
+
+/** Well inside the timeout that `init` gives each hook, even on a busy machine. */
+const DEADLINE_MS = 4000;
+/** A hook only reads, so it waits just while a bank is being created, migrated or purged. */
+const PATIENCE_MS = 800;
+
+export type HookOptions = Pick<BankOptions, "bank" | "namespace" | "project">;
+
+async function answer(agent: string, options: HookOptions, folder: string): Promise<unknown> {
+  if (!isAgentName(agent)) throw new Error(`name one of ${AGENT_NAMES.join(", ")} after \`hook\``);
+  const protocol = PROTOCOLS[agent];
+  const event = await readEvent();
+  const name = textOf(event.hook_event_name);
+  if (name === undefined) throw new Error("the event has no hook_event_name");
+  const [read, whose] = [protocol.events.get(name), protocol.speaker(event)];
+  if (!read || !whose) return undefined;
+
+  const { env } = process;
+  const place = { cwd: resolve(whose.cwd ?? "."), env };
+  const { values: settings, origins } = loadSettings(options, place);
+  if (!settings["hooks.enabled"]) return undefined;
+  const bank = bankLocation(settings, place);
+  const trial = env[TRIAL_VARIABLE];
+  let opening: Promise<Context> | undefined;
+  const post: Post = {
+    settings,
+    queue: trial || queueFolder(bank, settings.namespace, env),
+    open() {
+      // `doctor` reports the settings' warnings itself. Here they would be logged at every call.
+      const quietly = { onWarning: () => undefined, patienceMs: PATIENCE_MS };
+      opening ??= openContext({ ...options, ...place, ...quietly, settings: { embedder: "none" } });
+      return opening;
+    },
+  };
+  const project = ["option", "variable"].includes(origins.project) ? settings.project : undefined;
+  const speaker = { ...whose, agent, session: whose.session ?? place.cwd, cwd: place.cwd, project };
+  const happening = read(event);
+  try {
+    const reply = await attend(post, speaker, happening);
+    if (trial) return { handled: name };
+    return reply && protocol.answer(reply, name);
+  } finally {
+    if (!trial && ["start", "end", "close"].includes(happening.kind))
+      await wakeWorker(folder, post.queue, [bank, settings.namespace]);
+  }
+}
+
+/**
+ * Answers the event on stdin, and ends the process with status 0 whatever happens: any other status, or a
+ * stray word on stdout, can block the agent. `folder` holds the built command.
+ */
+export async function runHook(agent: string, options: HookOptions, folder: string): Promise<never> {
+  const giveUp = (fault: unknown): never => {
+    if (process.env[TRIAL_VARIABLE]) writeSync(1, JSON.stringify({ fault: messageOf(fault) }));
+    else logFault(process.env, `hook ${agent}`, fault);
+    return process.exit(0);
+  };
+  process.on("uncaughtException", giveUp);
+  setTimeout(
+    giveUp,
+    DEADLINE_MS,
+    `no answer within ${DEADLINE_MS} ms: stdin stayed open, or the machine is busy`,
+  );
+  try {
+    const reply = await answer(agent, options, folder);
+    if (reply !== undefined) writeSync(1, `${JSON.stringify(reply)}\n`);
+  } catch (error) {
+    giveUp(error);
+  }
+  // The bank was only read, so there is nothing that closing it would save.
+  return process.exit(0);
+}

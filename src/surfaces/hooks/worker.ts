@@ -1,0 +1,22 @@
+// The process that a hook starts at the end of a turn, with a bank and a namespace as its arguments.
+
+import { workOffQueue } from "../../bank/attend/work.ts";
+import { openContext } from "../../bank/open.ts";
+import { WORKER_LIMIT_MS } from "../../learn/queue/lock.ts";
+import { logFault } from "./log.ts";
+
+const [bank, namespace] = process.argv.slice(2);
+const log = (fault: unknown) => logFault(process.env, "worker", fault);
+
+setTimeout(() => {
+  log("out of time: the next turn's worker goes on");
+  process.exit();
+}, WORKER_LIMIT_MS);
+
+try {
+  const context = await openContext({ bank, namespace, onWarning: log, patienceMs: WORKER_LIMIT_MS / 3 });
+  await workOffQueue(context).finally(context.close);
+} catch (error) {
+  log(error);
+}
+process.exit();

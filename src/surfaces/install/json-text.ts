@@ -1,0 +1,99 @@
+// jsonc-parser's own edits reformat the lines that they touch. These leave every other character alone, and
+// removing what was added gives back the very same text.
+import {
+  createScanner,
+  findNodeAtLocation,
+  getNodeValue,
+  type JSONPath,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+
+function treeOf(text: string): Node {
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { allowTrailingComma: true });
+  const [first] = errors;
+  if (first) {
+    const line = text.slice(0, first.offset).split("\n").length;
+    throw new Error(`line ${line} is not valid JSON (${printParseErrorCode(first.error)})`);
+  }
+  if (root?.type !== "object") throw new Error("it does not hold a JSON object");
+  return root;
+}
+
+const endOf = (node: Node) => node.offset + node.length;
+
+export function valueAt(text: string, path: JSONPath): unknown {
+  const node = findNodeAtLocation(treeOf(text), path);
+  return node && getNodeValue(node);
+}
+
+/** Where the comma after a value is, if it has one. */
+function commaAfter(text: string, node: Node): number | undefined {
+  const scanner = createScanner(text, true);
+  scanner.setPosition(endOf(node));
+  scanner.scan();
+  return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
+}
+
+function indentAt(text: string, offset: number): string {
+  return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset) + 1, offset))?.[0] ?? "";
+}
+
+/** `value` in the file's own indentation and line ends, for a line that is indented by `indent`. */
+function spell(text: string, value: unknown, indent: string): string {
+  return JSON.stringify(value, null, unitOf(text)).replaceAll("\n", lineEndOf(text) + indent);
+}
+
+const unitOf = (text: string) => /\n([ \t]{1,8})"/.exec(text)?.[1] ?? "  ";
+export const lineEndOf = (text: string) => (text.includes("\r\n") ? "\r\n" : "\n");
+
+/** Sets the value at `path`, making the objects on the way. A last segment of -1 appends to a list. */
+export function withValue(text: string, path: JSONPath, value: unknown): string {
+  const root = treeOf(text);
+  const [parentPath, key] = [path.slice(0, -1), path.at(-1)];
+  const old = findNodeAtLocation(root, path);
+  if (old)
+    return (
+      text.slice(0, old.offset) + spell(text, value, indentAt(text, old.offset)) + text.slice(endOf(old))
+    );
+  const parent = findNodeAtLocation(root, parentPath);
+  if (!parent) return withValue(text, parentPath, typeof key === "string" ? { [key]: value } : [value]);
+  if (parent.type !== (key === -1 ? "array" : "object"))
+    throw new Error(`its "${parentPath.join(".")}" is not ${key === -1 ? "a list" : "an object"}`);
+
+  const [lineEnd, outer] = [lineEndOf(text), indentAt(text, parent.offset)];
+  const indent = outer + unitOf(text);
+  const item = `${lineEnd}${indent}${key === -1 ? "" : `${JSON.stringify(key)}: `}${spell(text, value, indent)}`;
+  // After any comment that follows the last value, which belongs to that value.
+  const at = text.slice(0, endOf(parent) - 1).trimEnd().length;
+  const [head, tail] = [text.slice(0, at), text.slice(at)];
+  const last = parent.children?.at(-1);
+  if (!last) return head + item + (at === endOf(parent) - 1 ? lineEnd + outer : "") + tail;
+  if (commaAfter(text, last) !== undefined) return `${head}${item},${tail}`;
+  return `${head.slice(0, endOf(last))},${head.slice(endOf(last))}${item}${tail}`;
+}
+
+export function withoutValue(text: string, path: JSONPath): string {
+  const value = findNodeAtLocation(treeOf(text), path);
+  const node = value?.parent?.type === "property" ? value.parent : value;
+  if (!node?.parent?.children) return text;
+  const { parent } = node;
+  const cut = (from: string, start: number, end: number) => from.slice(0, start) + from.slice(end);
+  const previous = node.parent.children[node.parent.children.indexOf(node) - 1];
+  const [own, before] = [commaAfter(text, node), previous && commaAfter(text, previous)];
+  const start = text.slice(0, node.offset).trimEnd().length;
+  const rest = own === undefined ? text : cut(text, own, own + 1);
+  // The line end before it may be what closes a comment.
+  const closesComment =
+    text.slice(text.lastIndexOf("\n", start - 1) + 1, start).includes("//") &&
+    !/^\r?\n/.test(rest.slice(endOf(node)));
+  const shorter = cut(rest, closesComment ? node.offset : start, endOf(node));
+  if (own === undefined && before !== undefined) return cut(shorter, before, before + 1);
+  const close = endOf(parent) - 1 - (text.length - shorter.length);
+  return shorter.slice(parent.offset + 1, close).trim() === ""
+    ? cut(shorter, parent.offset + 1, close)
+    : shorter;
+}

@@ -1,0 +1,56 @@
+// The entry of the bundle for commands that must start almost as fast as Node itself. Each resolves to
+// whether it answered. If not, the full command line takes over.
+import { BankError } from "../model/error.ts";
+import { loadSettings } from "../settings/load.ts";
+import { ask } from "./cli/ask.ts";
+import { warn } from "./cli/terminal.ts";
+import { runHook } from "./hooks/hook.ts";
+
+/** The values of the options that are named, and the other words. */
+function split<Name extends string>(args: string[], names: Name[]) {
+  const options: Partial<Record<Name, string>> = {};
+  const others: string[] = [];
+  const words = [...args];
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const name = names.find((one) => word.split("=", 1)[0] === `--${one}`);
+    const value = name && (word.includes("=") ? word.slice(word.indexOf("=") + 1) : words.shift());
+    if (name && value !== undefined) options[name] = value;
+    else others.push(word);
+  }
+  return { options, others };
+}
+
+/** A hook has no way to report wrong usage, so it passes over the words that it does not know. */
+export function hook(args: string[], folder: string): Promise<boolean> {
+  const { options, others } = split(args, ["bank", "namespace", "project", "embedder", "llm"]);
+  const { bank, namespace, project } = options;
+  return runHook(others.find((word) => !word.startsWith("-")) ?? "", { bank, namespace, project }, folder);
+}
+
+/** The plain forms of `recall`, when no embedder has to be loaded. */
+export async function recall(args: string[]): Promise<boolean> {
+  const { options, others } = split(args, [
+    "bank",
+    "namespace",
+    "project",
+    "embedder",
+    "error",
+    "tool",
+    "command",
+  ]);
+  const { error, tool, command, ...bankOptions } = options;
+  const words = others.filter((word) => word !== "--json");
+  const question = { task: words.length > 0 ? words.join(" ") : undefined, error, tool, command };
+  const isEmpty = Object.values(question).every((part) => part === undefined);
+  if (isEmpty || error === "-" || words.some((word) => word.startsWith("-"))) return false;
+  try {
+    if (loadSettings(bankOptions, { cwd: process.cwd(), env: process.env }).values.embedder !== "none")
+      return false;
+    await ask({ ...bankOptions, onWarning: warn }, question, others.includes("--json"));
+  } catch (fault) {
+    if (!(fault instanceof BankError)) throw fault;
+    warn(fault.message);
+    process.exitCode = 1;
+  }
+  return true;
+}
