@@ -1,0 +1,55 @@
+import { type Call, commandOf } from "./call.ts";
+import { quickHash } from "./digest.ts";
+import type { JudgedRun } from "./judged-run.ts";
+import { isLookingAround } from "./shell/looking.ts";
+import { errorTrigger, triggersFor } from "./triggers.ts";
+
+/** What a lesson that was shown before a call foretold. It holds hashes, and so quotes nothing. */
+export interface Warning {
+  /** The call, as it would be stored. */
+  call: number;
+  /** The errors that it would meet. A rule such as "never reset staging" foretells none. */
+  errors: number[];
+}
+
+/**
+ * - `heeded`: the call was left out, changed or prepared for. `avoided`: so it was, and the error never came.
+ * - `right` and `wrong`: it was made all the same, and met the error or worked. `ignored`: it proved neither.
+ * - `open`: the run shows nothing of what followed.
+ */
+export type Sequel = "heeded" | "avoided" | "ignored" | "right" | "wrong" | "open";
+
+const hashOf = (call: Call) => quickHash(commandOf(call)?.trim() ?? JSON.stringify([call.tool, call.input]));
+
+export function warningOf(triggers: string[] | undefined, stored: Call): Warning {
+  const errors = (triggers ?? []).filter((trigger) => trigger.startsWith(errorTrigger("")));
+  return { call: hashOf(stored), errors: errors.map(quickHash) };
+}
+
+function changesNothing(call: Call): boolean {
+  const command = commandOf(call);
+  return command === undefined ? /^(?:read|view|grep|glob|ls)$/i.test(call.tool) : isLookingAround(command);
+}
+
+/** What came of a warning that was given just before the step at `from`. */
+export function sequelOf({ call, errors }: Warning, from: number, { run, failures }: JudgedRun): Sequel {
+  const made = run.steps
+    .map((step, index) => ({ step, failure: failures[index] }))
+    .filter(({ step }, index) => index >= from && !step.skipped);
+  const metTheError = ({ step, failure }: (typeof made)[number]) =>
+    failure !== undefined &&
+    [
+      errorTrigger(failure.signature),
+      ...triggersFor({ error: failure.message, call: step, project: run.project }),
+    ].some((trigger) => errors.includes(quickHash(trigger)));
+
+  const next = made.find(({ step }) => hashOf(step) === call || !changesNothing(step));
+  if (next && hashOf(next.step) === call) {
+    if (metTheError(next)) return "right";
+    return next.failure || errors.length === 0 ? "ignored" : "wrong";
+  }
+  if (!next) return run.endedAt !== undefined && run.steps.length > 0 ? "heeded" : "open";
+  const relapse = made.find(metTheError);
+  if (relapse) return hashOf(relapse.step) === call ? "right" : "heeded";
+  return errors.length > 0 ? "avoided" : "heeded";
+}
