@@ -1,9 +1,12 @@
 import { type ActiveRun, type RunStart, start } from "./bank/active-run.ts";
+import { type CheckOptions, check } from "./bank/check.ts";
 import { type Decision, type DecisionQuery, decide } from "./bank/decide.ts";
 import { type Facet, facet } from "./bank/facet.ts";
 import { type Findings, findings } from "./bank/findings.ts";
+import { type HealOptions, heal } from "./bank/heal/heal.ts";
 import { type LearnedFiles, type LearnFilesOptions, learnFiles } from "./bank/learn-files.ts";
 import * as lessons from "./bank/lessons.ts";
+import * as memory from "./bank/memory.ts";
 import { type BankOptions, openContext } from "./bank/open.ts";
 import * as projects from "./bank/projects.ts";
 import * as runs from "./bank/runs.ts";
@@ -16,6 +19,7 @@ import type { Embedded, Embeddings, EmbedOptions } from "./embed/explicit.ts";
 import { parseRun } from "./formats/native.ts";
 import { type Learned, learnRuns } from "./learn/intake.ts";
 import { catchUp, settle } from "./learn/settle.ts";
+import type { Call } from "./model/call.ts";
 import type { Guidance, Question } from "./model/guidance.ts";
 import type { RecordedRun } from "./model/run.ts";
 import { recall } from "./recall/recall.ts";
@@ -32,6 +36,7 @@ export class Bank {
   readonly lessons: Facet<typeof lessons>;
   readonly runs: Facet<typeof runs>;
   readonly projects: Facet<typeof projects>;
+  readonly memory: Facet<typeof memory>;
   readonly #context: Context;
 
   /** Use `openBank`. */
@@ -40,6 +45,7 @@ export class Bank {
     this.lessons = facet(context, lessons);
     this.runs = facet(context, runs);
     this.projects = facet(context, projects);
+    this.memory = facet(context, memory);
   }
 
   /** Begins a run that is recorded as it happens. */
@@ -73,6 +79,19 @@ export class Bank {
   /** Walks a decision tree as far as the facts lead, and says how the tree has fared. */
   decide(tree: string, query?: DecisionQuery): Promise<Decision> {
     return decide(this.#context, tree, query);
+  }
+
+  /** The warnings about a call that is about to be made. Most calls get none. */
+  check(call: Call, options?: CheckOptions): Promise<Guidance> {
+    return check(this.#context, call, options);
+  }
+
+  /** Wraps a tool, so that its failures are met with the program's own remedies, the best record first. */
+  heal<Args extends unknown[], Result>(
+    fn: (...args: Args) => Result | Promise<Result>,
+    options: HealOptions<NoInfer<Args>, NoInfer<Result>>,
+  ): (...args: Args) => Promise<Result> {
+    return heal(this.#context, fn, options);
   }
 
   /** The costliest recurring mistakes with their fixes, and what keeps working. */

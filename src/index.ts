@@ -1,7 +1,12 @@
 export type { ActiveRun, RunEnd, RunStart } from "./bank/active-run.ts";
+export type { CheckOptions } from "./bank/check.ts";
 export type { Decision, DecisionQuery } from "./bank/decide.ts";
 export type { Finding, Findings } from "./bank/findings.ts";
+export type { Healing, HealOptions } from "./bank/heal/heal.ts";
+export { backOff, type Remedy } from "./bank/heal/remedy.ts";
+export type { Trouble } from "./bank/heal/trouble.ts";
 export type { LearnedFiles, LearnFilesOptions, LearnProgress } from "./bank/learn-files.ts";
+export type { MemoryEntry, MemoryQuery } from "./bank/memory.ts";
 export type { BankOptions } from "./bank/open.ts";
 export type { SimilarQuery, SimilarRuns } from "./bank/similar.ts";
 export type { Stats } from "./bank/stats.ts";

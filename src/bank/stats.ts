@@ -1,6 +1,8 @@
 import type { Context } from "../context.ts";
 import { catchUp } from "../learn/settle.ts";
 import { type Counts, readCounts } from "../measure/counts.ts";
+import { type HealCounts, readHeals } from "../measure/heals.ts";
+import { readWarnings, type WarningCounts } from "../measure/warnings.ts";
 import type { Kind, Status } from "../model/lesson.ts";
 import { projectRuns } from "../store/projects.ts";
 
@@ -9,6 +11,10 @@ export interface Stats extends Counts {
   lessonsByKind: Partial<Record<Kind, number>>;
   lessonsByStatus: Partial<Record<Status, number>>;
   projects: number;
+  heals: HealCounts;
+  warnings: WarningCounts;
+  /** Warnings that were heeded, in runs that then never met their error. */
+  repeatsAvoided: number;
 }
 
 export async function stats(context: Context): Promise<Stats> {
@@ -26,6 +32,8 @@ export async function stats(context: Context): Promise<Stats> {
     lessons: groups.reduce((sum, { count }) => sum + count, 0),
     projects: (await projectRuns(namespace)).size,
     ...counts,
+    heals: await readHeals(namespace),
+    ...(await readWarnings(namespace)),
     lessonsByKind: lessonsBy("kind"),
     lessonsByStatus: lessonsBy("status"),
   };

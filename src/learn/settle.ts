@@ -4,6 +4,8 @@ import type { FactDraft } from "../model/fact.ts";
 import { type Reader, STALE_TYPES, type StaleType, type Writer } from "../store/port.ts";
 import { appendFacts, UPKEEP } from "./admit.ts";
 import { RULES_VERSION } from "./distil/index.ts";
+import { dueExpiries } from "./memory/entries.ts";
+import { expire } from "./memory/take-back.ts";
 import { projectEntries } from "./projections/entries.ts";
 import { projectLessons } from "./projections/lessons.ts";
 import { projectProjects } from "./projections/projects.ts";
@@ -85,6 +87,7 @@ export async function settle(
 ): Promise<Settled> {
   const settled = nothingSettled();
   let done = await context.namespace.write(async (writer) => {
+    await expire(writer, context.now());
     await first?.(writer);
     return takeTurn(context, writer, settled);
   });
@@ -108,5 +111,6 @@ export async function catchUp(context: Context): Promise<void> {
   const { namespace } = context;
   const stale = await Promise.all(STALE_TYPES.map((type) => namespace.stale(type, 1)));
   const outdated = (await rulesAreOld(namespace)) && (await namespace.log(0, 1)).length > 0;
-  if (outdated || stale.some((names) => names.length > 0)) await settle(context);
+  const expired = (await dueExpiries(namespace, context.now())).size > 0;
+  if (outdated || expired || stale.some((names) => names.length > 0)) await settle(context);
 }

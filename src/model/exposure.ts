@@ -1,3 +1,5 @@
+import type { Warning } from "./warning.ts";
+
 /** The point in a run at which guidance was asked for. */
 export type Moment = "brief" | "task" | "call" | "error";
 
@@ -12,6 +14,8 @@ export interface Exposure {
   step: number;
   /** The id of the call that was about to run or had just failed, where `step` is not certain. */
   call?: string;
+  /** Set when it was shown before a call. */
+  warning?: Warning;
   /** The chance that it would be withheld: 0 when it took no part in the holdout. */
   holdout: number;
   withheld: boolean;

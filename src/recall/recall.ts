@@ -7,6 +7,7 @@ import { checkQuestion, readQuestion } from "./asked.ts";
 import { findMatches } from "./candidates.ts";
 import { type Choice, choose } from "./choose.ts";
 import { cachedConsensus } from "./consensus-cache.ts";
+import { inForce, withWarnings } from "./in-force.ts";
 import { renderLessons } from "./render.ts";
 
 /** Answers a question with the lessons that fit it, or with none. It only reads: the caller records the exposures. */
@@ -20,7 +21,8 @@ export async function recall(
   const now = context.now();
   const asked = readQuestion(question, await currentProject(context, question.project));
   const consensus = await cachedConsensus(context);
-  const choice = choose(await findMatches(context, asked), asked, { settings, now, run, consensus });
+  const matches = await inForce(context, asked, await findMatches(context, asked));
+  const choice = choose(matches, asked, { settings, now, run, consensus });
 
   const budget = question.budget ?? settings["recall.budget"];
   const { text, lessons } = renderLessons(choice.lessons, { budget, dissent: choice.dissent });
@@ -38,7 +40,7 @@ export async function recall(
     ...{ guidance: guidance.id, lesson: id, version, moment: asked.moment },
     ...{ step: run?.steps ?? 0, holdout: 0, withheld: false, at: now },
   }));
-  return { guidance, exposures };
+  return { guidance, exposures: await withWarnings(context, asked, lessons, exposures) };
 }
 
 /** Unique, but no secret: loading node:crypto would cost a hook milliseconds. */

@@ -1,6 +1,8 @@
 import type { Context } from "../../context.ts";
 import { countsOf } from "../../measure/counts.ts";
 import { creditedLesson, creditOf } from "../../measure/credit.ts";
+import { healsOf } from "../../measure/heals.ts";
+import { warningsOf } from "../../measure/warnings.ts";
 import type { Fact } from "../../model/fact.ts";
 import type { JudgedRun } from "../../model/judged-run.ts";
 import { assembleRun } from "../../model/run-parts.ts";
@@ -43,7 +45,13 @@ export function summarise({ run, verdict, failures }: JudgedRun): RunSummary {
 
 async function projectionOf(context: Context, judged: JudgedRun): Promise<RunProjection> {
   const { notes, tallies } = await observe(context, judged);
-  for (const part of [creditOf(judged), countsOf(judged), mistakesOf(judged)]) {
+  for (const part of [
+    creditOf(judged),
+    countsOf(judged),
+    mistakesOf(judged),
+    warningsOf(judged),
+    healsOf(judged),
+  ]) {
     notes.push(...part.notes);
     for (const [key, count] of part.tallies) tallies.set(key, count);
   }

@@ -12,6 +12,12 @@ function breakdown(counts: Record<string, number>): string {
     .join(", ");
 }
 
+function prevention({ heals, warnings: { given, heeded, ignored, wrong }, repeatsAvoided }: Stats): string[] {
+  const warned = `${bold(counted(given, "warning"))}: ${breakdown({ heeded, ignored })} (${wrong} wrong); ${counted(repeatsAvoided, "repeat")} avoided`;
+  const healed = `${bold(counted(heals.healed, "call"))} healed, of ${heals.failures.toLocaleString("en-US")} that failed (${Math.round(100 * (heals.rate ?? 0))}%)`;
+  return [...(given > 0 ? [warned] : []), ...(heals.failures > 0 ? [healed] : [])];
+}
+
 function statsPage(stats: Stats): string {
   const failures = stats.failures
     .slice(0, SHOWN_FAILURES)
@@ -21,6 +27,7 @@ function statsPage(stats: Stats): string {
     `${bold(counted(stats.steps, "step"))}, of which ${stats.errors.toLocaleString("en-US")} met an error`,
     bold(counted(stats.lessons, "lesson")) +
       (stats.lessons > 0 ? `: ${breakdown(stats.lessonsByKind)} (${breakdown(stats.lessonsByStatus)})` : ""),
+    ...prevention(stats),
     ...(failures.length > 0 ? ["", table(["ERRORS", "TOOL", "CLASS"], failures)] : []),
   ].join("\n");
 }
