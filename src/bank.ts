@@ -22,6 +22,7 @@ import { catchUp, settle } from "./learn/settle.ts";
 import type { Call } from "./model/call.ts";
 import type { Guidance, Question } from "./model/guidance.ts";
 import type { RecordedRun } from "./model/run.ts";
+import { type BriefOptions, brief } from "./recall/brief.ts";
 import { recall } from "./recall/recall.ts";
 
 /**
@@ -69,6 +70,11 @@ export class Bank {
   /** The lessons that fit a task, an error or a call, or none. */
   async recall(question: Question): Promise<Guidance> {
     return (await recall(this.#context, question)).guidance;
+  }
+
+  /** What an agent should know before it starts: the project's working commands, and mistakes best avoided. */
+  async brief(options?: BriefOptions): Promise<Guidance> {
+    return (await brief(this.#context, options)).guidance;
   }
 
   /** The likely next steps after some calls, and the habits that are due. */

@@ -3,6 +3,7 @@ import { parseOutcome } from "../formats/native.ts";
 import { tombstone, uniqueId } from "../learn/admit.ts";
 import { statedVerdict } from "../learn/judge/chain.ts";
 import { loadRun } from "../learn/projections/runs.ts";
+import { drainQueue } from "../learn/queue/drain.ts";
 import { verdictFact } from "../learn/record.ts";
 import { catchUp, commit } from "../learn/settle.ts";
 import { BankError } from "../model/error.ts";
@@ -46,6 +47,8 @@ export async function forget(
   context: Context,
   ids: string | string[],
 ): Promise<{ forgotten: string[]; retracted: string[] }> {
+  // What hooks have queued is recorded first, so that no copy of a run outlives it.
+  await drainQueue(context, { everything: true });
   const forgotten = new Set<string>();
   for (const id of [ids].flat()) forgotten.add((await findRun(context, id)).id);
   const { removed } = await commit(

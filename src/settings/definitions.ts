@@ -1,4 +1,5 @@
 import { EMBED_SETTINGS } from "./embed.ts";
+import { HOOK_SETTINGS } from "./hooks.ts";
 import { LLM_SETTINGS } from "./llm.ts";
 import { RECALL_SETTINGS } from "./recall.ts";
 import { list, text, toggle } from "./setting.ts";
@@ -23,6 +24,7 @@ export const DEFINITIONS = {
   ...RECALL_SETTINGS,
   ...EMBED_SETTINGS,
   ...LLM_SETTINGS,
+  ...HOOK_SETTINGS,
 };
 
 export type SettingName = keyof typeof DEFINITIONS;

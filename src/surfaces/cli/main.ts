@@ -9,6 +9,10 @@ type Loader = () => Promise<{ register(program: Command): void }>;
 const COMMANDS = new Map<string, Loader>([
   ["learn", () => import("./commands/learn.ts")],
   ["recall", () => import("./commands/recall.ts")],
+  ["init", () => import("./commands/init.ts")],
+  ["replay", () => import("./commands/replay.ts")],
+  ["why", () => import("./commands/why.ts")],
+  ["run", () => import("./commands/run.ts")],
   ["lessons", () => import("./commands/lessons.ts")],
   ["runs", () => import("./commands/runs.ts")],
   ["projects", () => import("./commands/projects.ts")],
@@ -19,6 +23,10 @@ const COMMANDS = new Map<string, Loader>([
   ["decide", () => import("./commands/decide.ts")],
   ["export", () => import("./commands/transfer.ts")],
   ["import", () => import("./commands/transfer.ts")],
+  ["pause", () => import("./commands/pause.ts")],
+  ["resume", () => import("./commands/pause.ts")],
+  ["uninstall", () => import("./commands/uninstall.ts")],
+  ["hook", () => import("./commands/hook.ts")],
   ["config", () => import("./commands/config.ts")],
   ["doctor", () => import("./commands/doctor.ts")],
 ]);
