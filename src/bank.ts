@@ -9,7 +9,9 @@ import * as lessons from "./bank/lessons.ts";
 import * as memory from "./bank/memory.ts";
 import { type BankOptions, openContext } from "./bank/open.ts";
 import * as projects from "./bank/projects.ts";
+import * as reflection from "./bank/reflection.ts";
 import * as runs from "./bank/runs.ts";
+import { type Scale, scale } from "./bank/scale.ts";
 import { type Stats, stats } from "./bank/stats.ts";
 import { type Suggestion, type SuggestionQuery, suggest } from "./bank/suggest.ts";
 import { exportBank, type Imported, importBank } from "./bank/transfer.ts";
@@ -18,6 +20,7 @@ import type { Context } from "./context.ts";
 import type { Embedded, Embeddings, EmbedOptions } from "./embed/explicit.ts";
 import { parseRun } from "./formats/native.ts";
 import { type Learned, learnRuns } from "./learn/intake.ts";
+import { withReflection } from "./learn/reflect/after.ts";
 import { catchUp, settle } from "./learn/settle.ts";
 import type { Call } from "./model/call.ts";
 import type { Guidance, Question } from "./model/guidance.ts";
@@ -38,6 +41,8 @@ export class Bank {
   readonly runs: Facet<typeof runs>;
   readonly projects: Facet<typeof projects>;
   readonly memory: Facet<typeof memory>;
+  readonly reflection: Facet<typeof reflection>;
+  readonly scale: Scale;
   readonly #context: Context;
 
   /** Use `openBank`. */
@@ -47,6 +52,8 @@ export class Bank {
     this.runs = facet(context, runs);
     this.projects = facet(context, projects);
     this.memory = facet(context, memory);
+    this.reflection = facet(context, reflection);
+    this.scale = scale(context);
   }
 
   /** Begins a run that is recorded as it happens. */
@@ -56,10 +63,10 @@ export class Bank {
 
   /** Learns from runs recorded elsewhere. Learning one again changes nothing. */
   async learn(recorded: Iterable<RecordedRun>): Promise<Learned> {
-    return learnRuns(
-      this.#context,
-      Array.from(recorded, (run) => parseRun(run)),
-    );
+    const runs: string[] = [];
+    const parsed = Array.from(recorded, (run) => parseRun(run));
+    const learned = await learnRuns(this.#context, parsed, { onRun: (id) => runs.push(id) });
+    return withReflection(this.#context, learned, { runs });
   }
 
   /** Learns from files and folders in any known format, or with none from the user's agents' history. */

@@ -7,6 +7,7 @@ import { placer } from "../learn/placement.ts";
 import { identify } from "../learn/prepare.ts";
 import { loadRun } from "../learn/projections/runs.ts";
 import { verdictFact } from "../learn/record.ts";
+import { reflectAfter } from "../learn/reflect/after.ts";
 import { sanitiseRun, sanitiseStep } from "../learn/sanitise/index.ts";
 import { settle } from "../learn/settle.ts";
 import { BankError } from "../model/error.ts";
@@ -100,6 +101,7 @@ export async function start(context: Context, given: RunStart): Promise<ActiveRu
       await store({ head: ended }, ...(verdict ? [verdictFact(run, verdict, uniqueId())] : []));
       finished = true;
       await settle(context);
+      await reflectAfter(context, { runs: [run.id] });
       const [summary] = await context.namespace.runs({ ids: [run.id] });
       return summary?.verdict ?? verdict ?? judgeRun(run, []).verdict;
     },

@@ -7,6 +7,8 @@ import { uniqueId } from "../learn/admit.ts";
 import { type Learned, learnRuns } from "../learn/intake.ts";
 import { statedVerdict } from "../learn/judge/chain.ts";
 import { verdictFact } from "../learn/record.ts";
+import { withReflection } from "../learn/reflect/after.ts";
+import type { ReflectOptions } from "../learn/reflect/reflect.ts";
 import { commit } from "../learn/settle.ts";
 import type { Outcome, RecordedRun, Run } from "../model/run.ts";
 import { counted } from "../model/text.ts";
@@ -36,6 +38,8 @@ export interface LearnFilesOptions {
   /** A CSV or JSON file of run ids and results. */
   outcomes?: string;
   onProgress?: (progress: LearnProgress) => void;
+  /** Told how far the model is, where one is set. */
+  onReflecting?: ReflectOptions["onProgress"];
 }
 
 /** Reads the runs in files and folders ("-" is stdin), or in the user's agents' history when none is named. */
@@ -102,7 +106,11 @@ export async function learnFiles(
   };
 
   const { runs, report } = runFiles(context, paths, options.onProgress);
-  const learned = await learnRuns(context, runs, { outcomeOf });
+  const ids: string[] = [];
+  const learned = await learnRuns(context, runs, { outcomeOf, onRun: (id) => ids.push(id) });
   if (file !== undefined) await stateRemaining(context, file, unused);
-  return { ...learned, ...report };
+  return {
+    ...(await withReflection(context, learned, { runs: ids, onProgress: options.onReflecting })),
+    ...report,
+  };
 }

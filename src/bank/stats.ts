@@ -1,5 +1,6 @@
 import type { Context } from "../context.ts";
 import { catchUp } from "../learn/settle.ts";
+import { type Spending, spending } from "../llm/budget.ts";
 import { type Counts, readCounts } from "../measure/counts.ts";
 import { type HealCounts, readHeals } from "../measure/heals.ts";
 import { readWarnings, type WarningCounts } from "../measure/warnings.ts";
@@ -15,6 +16,7 @@ export interface Stats extends Counts {
   warnings: WarningCounts;
   /** Warnings that were heeded, in runs that then never met their error. */
   repeatsAvoided: number;
+  spending: Spending;
 }
 
 export async function stats(context: Context): Promise<Stats> {
@@ -36,5 +38,6 @@ export async function stats(context: Context): Promise<Stats> {
     ...(await readWarnings(namespace)),
     lessonsByKind: lessonsBy("kind"),
     lessonsByStatus: lessonsBy("status"),
+    spending: await spending(context),
   };
 }

@@ -4,6 +4,7 @@ import type { Writer } from "../store/port.ts";
 import { placer } from "./placement.ts";
 import { type PreparedRun, prepare } from "./prepare.ts";
 import { type Recorded, record } from "./record.ts";
+import type { Reflection } from "./reflect/reflect.ts";
 import { settle } from "./settle.ts";
 
 /** What learning did. */
@@ -12,6 +13,8 @@ export interface Learned {
   /** Runs that were forgotten before, or whose project is excluded. */
   leftOut: number;
   lessons: { added: number; updated: number };
+  /** What the model made of the runs, where one is set. Its lessons are among those counted above. */
+  reflection?: Reflection;
 }
 
 export interface IntakeOptions {

@@ -13,6 +13,7 @@ const COMMANDS = new Map<string, Loader>([
   ["replay", () => import("./commands/replay.ts")],
   ["why", () => import("./commands/why.ts")],
   ["run", () => import("./commands/run.ts")],
+  ["reflect", () => import("./commands/reflect.ts")],
   ["lessons", () => import("./commands/lessons.ts")],
   ["runs", () => import("./commands/runs.ts")],
   ["projects", () => import("./commands/projects.ts")],

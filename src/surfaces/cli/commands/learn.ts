@@ -5,12 +5,14 @@ import { answer, define, onBank } from "../command.ts";
 import { progress } from "../progress.ts";
 import { warn } from "../terminal.ts";
 import { findingsPage, learnedLine } from "../views/findings.ts";
+import { dryRunPage, reflectingOn, reflectionLine } from "../views/reflection.ts";
 
 const SHOWN_NOTES = 5;
 
 interface Options {
   outcomes?: string;
   verbose?: boolean;
+  dryRun?: boolean;
   project?: string;
 }
 
@@ -24,8 +26,9 @@ export function register(program: Command): void {
   )
     .option("--outcomes <file>", "a CSV or JSON file of run ids and results")
     .option("--verbose", "name every file that was skipped or read in part")
+    .option("--dry-run", "store and send nothing, and estimate what a model would cost")
     .action(
-      onBank(async (bank, paths: string[], { outcomes, verbose, project }: Options) => {
+      onBank(async (bank, paths: string[], { outcomes, verbose, project, dryRun }: Options) => {
         const bar = progress();
         const onProgress = ({ stage, files, totalFiles, runs }: LearnProgress) =>
           stage === "reading"
@@ -34,7 +37,11 @@ export function register(program: Command): void {
                 files / totalFiles,
               )
             : bar.update(`Drawing lessons from ${counted(runs, "run")}`);
-        const learned = await bank.learnFiles(paths, { outcomes, onProgress }).finally(bar.end);
+        const options = { outcomes, onProgress, onReflecting: reflectingOn(bar) };
+        const trial = dryRun
+          ? await bank.reflection.estimateFiles(paths, options).finally(bar.end)
+          : undefined;
+        const learned = trial ?? (await bank.learnFiles(paths, options).finally(bar.end));
 
         const notes = [
           ...learned.skipped.map(({ path, reason }) => `skipped ${path}: ${reason}`),
@@ -45,10 +52,15 @@ export function register(program: Command): void {
         if (notes.length > shown.length)
           warn(`and ${notes.length - shown.length} more; --verbose names them all`);
 
-        const page = async () =>
-          learned.files === 0
-            ? learnedLine(learned, paths)
-            : `${learnedLine(learned, paths)}\n${findingsPage(await bank.findings({ project }), await bank.stats())}`;
+        const page = async () => {
+          if (learned.files === 0) return learnedLine(learned, paths);
+          if (trial) return dryRunPage(trial);
+          return [
+            learnedLine(learned, paths),
+            ...(learned.reflection ? [reflectionLine(learned.reflection)] : []),
+            findingsPage(await bank.findings({ project }), await bank.stats()),
+          ].join("\n");
+        };
         return answer(learned, page, paths.length > 0 && learned.files === 0);
       }),
     );

@@ -3,6 +3,7 @@ import type { Stats } from "../../../bank/stats.ts";
 import { counted } from "../../../model/text.ts";
 import { answer, define, onBank } from "../command.ts";
 import { bold, table } from "../terminal.ts";
+import { spendingLines } from "../views/reflection.ts";
 
 const SHOWN_FAILURES = 10;
 
@@ -28,6 +29,7 @@ function statsPage(stats: Stats): string {
     bold(counted(stats.lessons, "lesson")) +
       (stats.lessons > 0 ? `: ${breakdown(stats.lessonsByKind)} (${breakdown(stats.lessonsByStatus)})` : ""),
     ...prevention(stats),
+    ...spendingLines(stats.spending),
     ...(failures.length > 0 ? ["", table(["ERRORS", "TOOL", "CLASS"], failures)] : []),
   ].join("\n");
 }
