@@ -3,7 +3,14 @@ import { scratchBank } from "../support/bank.ts";
 
 const ran = (input) => ({ tool: "bash", input, output: "", exitCode: 0 });
 const refused = (input, feedback) => ({ tool: "bash", input, skipped: "refused", feedback });
-const run = (n, steps, reaction) => ({ id: `r${n}`, task: `Task ${n}`, project: "shop", startedAt: (n + 1) * 1e6, steps, reaction });
+const run = (n, steps, reaction) => ({
+  id: `r${n}`,
+  task: `Task ${n}`,
+  project: "shop",
+  startedAt: (n + 1) * 1e6,
+  steps,
+  reaction,
+});
 
 async function learned(runs) {
   const bank = await scratchBank({ project: "shop" });
@@ -21,7 +28,9 @@ describe("a user's corrections", () => {
     "I'd prefer pnpm over npm.",
     "以后不要直接修改锁文件。",
   ])("become a guardrail when they last: %s", async (said) => {
-    const { guardrails } = await learned([run(0, [ran("npm install left-pad")], `${said} Now add the footer.`)]);
+    const { guardrails } = await learned([
+      run(0, [ran("npm install left-pad")], `${said} Now add the footer.`),
+    ]);
     expect(guardrails.map(({ content }) => content)).toEqual([`The user said: "${said}"`]);
   });
 
@@ -48,6 +57,11 @@ describe("a user's corrections", () => {
     expect(guardrails[0].content).toContain("declined `rails g migration DropTax`");
   });
 
+  it("keep the reason that came with a refusal", async () => {
+    const said = "Don't use git add -A here. It stages the logs.";
+    expect((await learned([run(0, [refused("git add -A", said)])])).guardrails[0].content).toContain(said);
+  });
+
   it("are recalled before the call that they rule out, and no other", async () => {
     const { bank } = await learned([run(0, [ran("npm install left-pad")], "Use pnpm, not npm.")]);
     expect((await bank.recall({ tool: "bash", command: "npm ci" })).text).toContain("Use pnpm");
@@ -65,11 +79,19 @@ describe("a user's corrections", () => {
 });
 
 describe("a user's refusals", () => {
-  const deploys = (count, from = 0, step = refused) => Array.from({ length: count }, (_, n) => run(from + n, [step("fly deploy")]));
+  const deploys = (count, from = 0, step = refused) =>
+    Array.from({ length: count }, (_, n) => run(from + n, [step("npm publish")]));
 
   it("become a guardrail when they recur", async () => {
     const { bank } = await learned(deploys(2));
-    expect((await bank.recall({ tool: "bash", command: "fly deploy" })).text).toContain("declined `fly` in 2 tasks");
+    expect((await bank.recall({ tool: "bash", command: "npm publish" })).text).toContain(
+      "declined `npm publish` in 2 tasks",
+    );
+  });
+
+  it("tell an unknown tool's subcommands apart", async () => {
+    const { guardrails } = await learned([0, 1].map((n) => run(n, [ran("fly logs"), refused("fly deploy")])));
+    expect(guardrails.map(({ title }) => title)).toEqual(["The user declines `fly deploy`"]);
   });
 
   it("are no lesson when single, or when the call is often allowed", async () => {

@@ -4,9 +4,13 @@ import { type Finder, matchAt, REDACTED, type Span, scan } from "./span.ts";
 const HINT = /pass|pwd|secret|token|key|auth|credential|_pat\b|session_?id/gi;
 // The rest of the name, a closing quote or bracket, a declared type, and then what joins it to its value.
 const JOINT =
-  /([\w-]{0,24})(?:(?:\\{0,3}["'])?\]?(?:: ?(?:str|string|String)(?= ?=))?([ \t]{0,40}(?::=|=>|=(?![=~])|:(?!:))[ \t]{0,40})|(>)|( is:? | {1,8}|", ?(?="))|("?,?\s{1,40}"?value"?: ?))/y;
-const NAME_START = /(?<=([\w.-]{0,48}))/y;
+  /([\w-]{0,24})(?:(?:\\{0,3}["'])?\]?(?:: ?(?:str|string|String)(?= ?=))?([ \t]{0,40}(?::=|=>|=(?![=~])|:(?!:))[ \t]{0,40})|(>)|( is:? | {1,40}\| | {1,8}|["'], ?(?=["']))|("?,?\s{1,40}"?value"?: ?))/y;
+const NAME_START = /(?<=((?:(?:API|[Aa]pi|[Ss]ecret|[Aa]ccess|[Ll]icense) )?[\w.-]{0,48}))/y;
+/** A value on the next line, or first in a list. */
+const BELOW = /(?:[|>]-?)?\n[ \t]{1,40}(?:- )?(?=\S{12,512}(?:\s|$))|\[(?=["'])/y;
 const OPENING_QUOTE = /[bru]?(\\{0,3}["'`])/y;
+/** The working folder, and a test's result. */
+const HOMONYM = /^(?:(?:PWD|pwd)["']?[=:] ?["']?(?:\/|[A-Z]:)|PASS:)/;
 const BARE = /(?:[^\s"'`\\]|\\(?![nrt"'\\]))+/y;
 const REST_OF_LINE = /[^\n]{0,200}/y;
 /** Above any real password or token; a longer quoted value is hidden up to here. */
@@ -28,25 +32,30 @@ export const findAssignments: Finder = (text, found) =>
     if (!joint) return undefined;
     const start = matchAt(NAME_START, text, hint.index)?.[1] ?? "";
     const name = start + hint[0] + joint[1];
-    if (joint[4] && !takesValueAfterSpace(name, joint[4])) return undefined;
+    const [, , operator, , gap] = joint;
     const secrecy = secrecyOf(name);
-    if (!secrecy || /(?:authorization|cookie)$/i.test(name)) return undefined;
+    if (!secrecy || /(?:authorization|cookie)$/i.test(name) || (gap && !takesValueAfter(gap, name, secrecy)))
+      return undefined;
+    const end = joint.index + joint[0].length;
+    if (HOMONYM.test(name + text.slice(joint.index + (joint[1]?.length ?? 0), end + 3))) return undefined;
+    const below = operator ? (matchAt(BELOW, text, end)?.[0] ?? "") : "";
+    // What merely stands near a name is its value only if it looks generated.
+    const near = below !== "" || /[,|]/.test(gap ?? "");
     const site = {
       text,
       name,
-      secrecy,
+      secrecy: near ? "key" : secrecy,
       nameStart: hint.index - start.length,
-      at: joint.index + joint[0].length,
+      at: end + below.length,
     };
-    const [secret, end] = valueAt(site, joint);
+    const [secret, next] = valueAt(site, joint);
     if (secret) found.push(secret);
-    return end;
+    return next;
   });
 
-function takesValueAfterSpace(name: string, gap: string): boolean {
-  return (
-    name.startsWith("-") || gap.startsWith(" is") || /^password$|_secret_access_key$|_authToken$/i.test(name)
-  );
+/** An option takes its value after a space, and so does a setting in many commands. A word of prose or a branch does not. */
+function takesValueAfter(gap: string, name: string, secrecy: Secrecy): boolean {
+  return secrecy === "password" || gap.startsWith(" is") || /^-|^[A-Z0-9]+_[A-Z0-9_]+$|\.token$/.test(name);
 }
 
 /** The secret at a site, if it is one, and where the search goes on. */
@@ -78,7 +87,7 @@ function bareValueAt(site: Site, operator: string | undefined): [Span | undefine
 
 function trimEnd(word: string): string {
   let end = word.length;
-  while (end > 0 && ",;)}]".includes(word.charAt(end - 1))) end--;
+  while (end > 0 && ",;:)}]".includes(word.charAt(end - 1))) end--;
   return word.slice(0, end);
 }
 
@@ -105,7 +114,8 @@ function delimited({ text, secrecy }: Site, from: number, closer: string): Span 
 }
 
 function isSecretAfterSpace({ name, text, nameStart }: Site, value: string): boolean {
-  if (!name.startsWith("-")) return looksGenerated(value) || /^[A-Za-z]+\d+[!.]?$/.test(value);
+  if (!name.startsWith("-"))
+    return looksGenerated(value) || (/password$/i.test(name) && /^[A-Za-z]+\d+[!.]?$/.test(value));
   // Help text and prose name an option without giving it a value.
   const described = /^(?:[-<[|&>]|[A-Z_]+$|(?:option|flag|argument|is|to|and|or|for|the|with)$)/.test(value);
   return !described && !name.startsWith("--no-") && !/\w/.test(text[nameStart - 1] ?? "");
@@ -116,7 +126,6 @@ const TYPE_OR_KEYWORD =
 
 /** Whether an unquoted value is an expression, or the name of something, in source code. */
 function isCode({ name, text, at }: Site, word: string, value: string, operator: string): boolean {
-  if (/^pwd$|^oldpwd$/i.test(name) && /^(?:\/|[A-Z]:)/.test(value)) return true;
   if (/^[&*]?[A-Za-z_$][\w$.?:]{0,80}(?:\(|\[|<[A-Z])|^[[({|>]/.test(word))
     return !/^\w+[([<]\w*\d\w*$/.test(word);
   if (

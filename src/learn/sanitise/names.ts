@@ -2,7 +2,7 @@
 export type Secrecy = "password" | "key";
 
 const PASSWORD =
-  /(?:pass(?:word|wd|phrase)|(?:^|_)pwd|[a-z]_pass|secret(?:_?(?:access_?)?key(?:_base)?)?)\d?$/;
+  /(?:pass(?:words?|wd|phrase)|(?:^|_)pwd|[a-z]_pass|secret(?:_?(?:access_?)?key(?:_base)?)?)\d?$/;
 const CREDENTIAL =
   /(?:(?:api|access|private|auth|account|signing|encryption|master|license|subscription|client|app)_?key(?:_data)?|(?:access|refresh|auth|api|session|bearer|bot|private)_?token|(?:^|_)(?:authorization|cookie))$/;
 const KEY =

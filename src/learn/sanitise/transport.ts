@@ -60,6 +60,9 @@ const COMMANDS = [
   ),
   rule(`redis-cli${SAME_COMMAND}-a ${WORD}`, "", "password"),
   rule(String.raw`(?:IDENTIFIED BY|identified by|PASSWORD|with password) ('[^'\n]{1,256}')`, "", "password"),
+  rule(String.raw`echo (?:-n )?${WORD}(?= ?\|[^\n|]{0,200}--(?:password-stdin|with-token))`, "", "password"),
+  rule(`gh secret set${SAME_COMMAND}(?:--body|-b)[ =]${WORD}`, "", "password"),
+  rule(String.raw`[Aa]uth=?\(["'][^"'\n]{0,80}["'], ?("[^"\n]{1,256}"|'[^'\n]{1,256}')`, "", "password"),
 ];
 
 // One pass for a cheap hint spares most texts every rule of a group.
@@ -67,7 +70,7 @@ const GROUPS: [hint: RegExp, rules: Rule[]][] = [
   [/:\/\//, URLS],
   [/uthorization|UTHORIZATION|earer |EARER |ookie|OOKIE/, HEADERS],
   [
-    /curl|wget|http |mysql|mariadb|sshpass| login|mongo|redis-cli| -u |--user |(?: BY| by|WORD|word) '/,
+    /curl|wget|http |mysql|mariadb|sshpass| login|mongo|redis-cli| -u |--user |gh secret|uth=?\(["']|(?: BY| by|WORD|word) '/,
     COMMANDS,
   ],
 ];

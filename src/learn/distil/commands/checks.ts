@@ -108,7 +108,7 @@ function trialOf(judged: JudgedRun, purpose: Purpose, tool: string, uses: Use[])
     tool,
     forms,
     ...(narrowed && { narrowed }),
-    whole: worked.some((use) => !use.narrowed),
+    whole: worked.some((use) => use.whole && use.form === forms[0]),
     passed: worked.some(({ result }) => result === "passed"),
     prompted: wasShown(judged, idOf(judged.run.project, purpose, tool)),
   };
@@ -204,7 +204,7 @@ function lessonOf(
   const backed = backing(unprompted(standing), standing.broke);
   const trials = standing.worked.map(({ data }) => data);
   const example = shortest(trials.flatMap(({ forms, narrowed }) => (forms[0] === form && narrowed) || []));
-  const whole = trials.some((trial) => trial.whole);
+  const whole = trials.some((trial) => trial.whole && trial.forms[0] === form);
   const subject = purpose === "test" ? "the tests to run" : "the files or targets";
   const usage = example ? `, ${whole ? "alone or " : ""}followed by ${subject}` : "";
   const { tasks, against } = backed.support;

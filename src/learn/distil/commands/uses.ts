@@ -17,6 +17,8 @@ export interface Use {
   form: string;
   /** The command with them, where it had any. */
   narrowed?: string;
+  /** Whether it was run on everything. */
+  whole: boolean;
   /** `ran`: it did its job, and found fault with the code. `broke`: the command itself is not there. */
   result: "passed" | "ran" | "broke";
 }
@@ -101,7 +103,7 @@ function spell(
   command: SimpleCommand,
   length: number,
   folder: string | undefined,
-): Pick<Use, "tool" | "form" | "narrowed"> {
+): Pick<Use, "tool" | "form" | "narrowed" | "whole"> {
   const words = [command.program, ...command.args];
   const head = words.slice(0, length);
   const parts = partsOf(words.slice(length));
@@ -115,7 +117,7 @@ function spell(
   };
   const [form, narrowed] = [line(parts.filter(({ picks }) => !picks)), line(parts)];
   const quotable = narrowed !== form && narrowed.length <= 2 * LONGEST_COMMAND && !/[`\n]/.test(narrowed);
-  return { tool: toolOf(head), form, ...(quotable && { narrowed }) };
+  return { tool: toolOf(head), form, whole: narrowed === form, ...(quotable && { narrowed }) };
 }
 
 /** An argument, or an option with its value, and whether it picks what to run on. */

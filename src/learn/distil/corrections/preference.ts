@@ -4,6 +4,8 @@ import { oneLine } from "../../../model/text.ts";
 export interface Preference {
   /** The user's own sentence. */
   said: string;
+  /** That sentence with those around it, where they belong to it. */
+  inFull?: string;
   /** What it is about: its content words, sorted. Opposed wishes about one thing share it. */
   subject: string[];
   /** The words of the subject that the user spoke against. */
@@ -62,12 +64,20 @@ export function preferencesIn(message: string, occasion: Occasion): Preference[]
       .replaceAll("’", "'")
       .trim()
       .split(/\n\s*\n|```|\n\s*>|:\s*\n|^>/, 1)[0] ?? "";
-  return opening
-    .split(/(?<=[.!?])\s+|(?<=[。！？])|\n/, OPENING_SENTENCES)
-    .map(oneLine)
-    .filter((said) => said.length <= LONGEST_SENTENCE && lasts(said, occasion))
-    .map(preferenceOf)
-    .filter(({ subject }) => subject.length > 0);
+  return (
+    opening
+      .split(/(?<=[.!?])\s+|(?<=[。！？])|\n/, OPENING_SENTENCES)
+      .map(oneLine)
+      .filter((said) => said.length <= LONGEST_SENTENCE && lasts(said, occasion))
+      .map(preferenceOf)
+      // The few words that come with a refusal are all about it, and often give its reason.
+      .map((found) =>
+        occasion.refused && opening.length <= LONGEST_SENTENCE
+          ? { ...found, inFull: oneLine(opening) }
+          : found,
+      )
+      .filter(({ subject }) => subject.length > 0)
+  );
 }
 
 function lasts(sentence: string, { refused, programs }: Occasion): boolean {

@@ -6,7 +6,7 @@ import { onlyLooks } from "../../../model/shell/looking.ts";
 import { clip, counted, oneLine, slug } from "../../../model/text.ts";
 import { callTrigger } from "../../../model/triggers.ts";
 import type { Distiller } from "../distiller.ts";
-import { movesIn } from "../routines/moves.ts";
+import { movesIn, nameOfAction } from "../routines/moves.ts";
 import { backing, type Sighting, sightingIn } from "../support.ts";
 
 interface Refusal extends Sighting {
@@ -34,10 +34,7 @@ export const refusalDistiller: Distiller<Refusal> = {
       const line = commandOf(step);
       const sighting = sightingIn(judged, [index]);
       const action = line && actionsIn(line).at(-1);
-      if (action)
-        return [
-          { ...sighting, name: action.head, form: actionForm(action), example: clip(oneLine(line), 120) },
-        ];
+      if (action) return [{ ...sighting, ...identify(action), example: clip(oneLine(line), 120) }];
       // To decline an edit or a plan is to decline its content, and not the tool.
       return line !== undefined || /edit|write|patch|replace|plan|ask/i.test(step.tool)
         ? []
@@ -74,6 +71,12 @@ export const refusalDistiller: Distiller<Refusal> = {
     ];
   },
 };
+
+/** A call's form leaves out an unknown tool's subcommand, and would then warn of its other subcommands too. */
+function identify(action: Action): Pick<Refusal, "name" | "form"> {
+  const name = nameOfAction(action);
+  return name.endsWith(action.head) ? { name, form: actionForm(action) } : { name };
+}
 
 function actionsIn(line: string): Action[] {
   if (line.length > LONGEST_LINE) return [];

@@ -96,7 +96,7 @@ function lessonOf(held: Observation<Correction>[]): Candidate[] {
       kind: "guardrail",
       title: `The user's preference: "${clip(data.said, 90)}"`,
       when: data.declined ? `Before anything like ${data.declined}` : "Working in this project",
-      content: `${occasion}: "${data.said}"${again}`,
+      content: `${occasion}: "${data.inFull ?? data.said}"${again}`,
       project,
       triggers: [...new Set(held.flatMap((seen) => seen.data.forms))].map(callTrigger),
       tags: ["brief", "preference"],

@@ -1,6 +1,7 @@
 import { type Call, commandOf } from "../../../model/call.ts";
 import { isEveryday } from "../../../model/call-forms.ts";
 import { workIn } from "../../../model/checks/outline.ts";
+import { purposeOf } from "../../../model/checks/purpose.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
 import { type Action, actionsOf } from "../../../model/shell/action.ts";
 import { onlyLooks } from "../../../model/shell/looking.ts";
@@ -69,12 +70,21 @@ function shellMoves(line: string, written: Set<string>): Named[] {
   return name ? [{ name, role: "common" }] : [];
 }
 
-function actionMove({ head, command }: Action, written: Set<string>): Named {
+/** A command as one would say it: with its interpreter's `-m`, and with the subcommand of a tool that is not well known. */
+export function nameOfAction({ head, command }: Action): string {
+  const [first = "", second] = command.args;
+  if (first === "-m" && second === head && head !== "pytest") return `python -m ${head}`;
+  const subcommand = head === command.program && /^[a-z][a-z-]{1,19}$/.test(first) && !/[/.]/.test(head);
+  return subcommand && !COMMON_PROGRAM.test(head) && !purposeOf(command) ? `${head} ${first}` : head;
+}
+
+function actionMove(action: Action, written: Set<string>): Named {
+  const { head, command } = action;
   // A script that the run wrote for itself will not be there next time.
   if (written.has(baseName(head))) {
     const interpreter = baseName(command.program);
     return { name: COMMON_PROGRAM.test(interpreter) ? interpreter : "sh", role: "common" };
   }
   const common = onlyLooks(command) || COMMON_PROGRAM.test(head) || !/^\w[\w ./:@+-]*$/.test(head);
-  return { name: head, role: common ? "common" : "work" };
+  return { name: nameOfAction(action), role: common ? "common" : "work" };
 }

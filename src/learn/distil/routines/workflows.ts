@@ -1,6 +1,8 @@
+import { purposeOf } from "../../../model/checks/purpose.ts";
 import { digest } from "../../../model/digest.ts";
 import type { Candidate } from "../../../model/lesson.ts";
 import type { Observation } from "../../../model/observation.ts";
+import { parseShell } from "../../../model/shell/parse.ts";
 import { counted, slug } from "../../../model/text.ts";
 import { chanceOfAtLeast, FALSE_FINDINGS } from "../chance.ts";
 import type { Distiller } from "../distiller.ts";
@@ -88,8 +90,11 @@ export const workflowDistiller: Distiller<Trail> = {
   },
 };
 
-/** Everyone knows that a push follows a commit. */
-const isGeneral = ({ calls }: Workflow) => calls.every((call) => call.startsWith("git "));
+/** Everyone knows that a push follows a commit, and the checks before one are in the lesson on commits. */
+function isGeneral({ calls }: Workflow): boolean {
+  const isCheck = (call: string) => calls.includes("git commit") && parseShell(call).some(purposeOf);
+  return calls.every((call) => call.startsWith("git ") || isCheck(call));
+}
 
 function includes(whole: Workflow, part: Workflow): boolean {
   return whole.calls.length > part.calls.length && part.calls.every((call) => whole.calls.includes(call));
