@@ -1,18 +1,13 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openBank } from "../../src/index.ts";
-import { timed } from "../measure.ts";
 import { type Corpus, WORK } from "./corpus.ts";
 import { range, tenthBest } from "./exact.ts";
+import { type Cost, costOf } from "./timing.ts";
 
 /** Nearly all lessons are in one project, which is the hard case for speed. The rest test the filter. */
 export const projectOf = (number: number): string => (number % 100 === 0 ? "small" : "large");
 const LESSONS_PER_CALL = 50_000;
-
-interface Cost {
-  seconds: number;
-  cpuSeconds: number;
-}
 
 export interface BuiltBank {
   size: number;
@@ -22,13 +17,6 @@ export interface BuiltBank {
   megabytes: number;
   /** By project: see `tenthBest`. */
   tenths: { large: number[]; small: number[] };
-}
-
-async function costOf(work: () => Promise<unknown>): Promise<Cost> {
-  const before = process.cpuUsage();
-  const seconds = (await timed(work)) / 1000;
-  const { user, system } = process.cpuUsage(before);
-  return { seconds, cpuSeconds: (user + system) / 1e6 };
 }
 
 async function build(corpus: Corpus, size: number, folder: string): Promise<BuiltBank> {

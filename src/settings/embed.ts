@@ -1,4 +1,15 @@
-import { number, text, toggle } from "./setting.ts";
+import { number, type Setting, text, toggle } from "./setting.ts";
+
+export const EMBEDDER: Setting<string> = {
+  about: "What recalls by meaning: none, local, or PROVIDER:MODEL",
+  default: "none",
+  takes: "none, local, local:OWNER/MODEL, local:./FOLDER, openai:MODEL or ollama:MODEL",
+  parse: (given) =>
+    typeof given === "string" && /^(none|local|(local|openai|ollama):\S.*)$/.test(given.trim())
+      ? given.trim()
+      : undefined,
+  variable: "REASONINGBANK_EMBEDDER",
+};
 
 export const EMBED_SETTINGS = {
   "embed.url": text(
