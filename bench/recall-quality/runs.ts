@@ -53,10 +53,10 @@ export const FOLDS = 4;
 /** Every attempt at a task falls in one fold. A fold is asked about by a bank that learned the others. */
 export const foldOf = ({ taskId }: RealRun): number => quickHash(taskId) % FOLDS;
 
-export type Part = "tuning" | "held-out";
+type Part = "tuning" | "held-out";
 
 /** Constants were chosen on the questions of two folds. Those of the other two only report. */
-export const partOf = (run: RealRun): Part => (foldOf(run) < FOLDS / 2 ? "tuning" : "held-out");
+export const partOf = (fold: number): Part => (fold < FOLDS / 2 ? "tuning" : "held-out");
 
 /** One attempt at each task. */
 export function distinctTasks(runs: RealRun[]): RealRun[] {

@@ -38,7 +38,7 @@ function stem(word: string): string {
   const bare = singular.replace(/(..)ied$/, "$1y").replace(/^(.*[aeiouy].*?)(?:ing|(?<!e)ed)$/, "$1");
   const root = bare.length > 2 || bare === "us" ? bare : singular;
   return root
-    .replace(/(.{4})(?:ion|ly)$/, "$1")
+    .replace(/(.{4})(?:ion|ly|(?<!st)en)$/, "$1")
     .replace(/(..)e$/, "$1")
     .replace(/(..)([^aeiou])\2$/, "$1$2")
     .slice(0, STEM_LENGTH);

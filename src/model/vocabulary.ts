@@ -1,4 +1,4 @@
-/** English words that say nothing of a text's subject. They are never terms. */
+/** Words that say nothing of a text's subject: English ones, then the commonest of some other languages. */
 export const FUNCTION_WORDS = `a about above after again against all already also always am an and another any
 anything are aren as at be because been before being below between both but by can cannot could couldn did didn
 do does doesn doing don done during each eg either else etc even ever every few for from further had has hasn
@@ -8,7 +8,12 @@ on once one only onto or other our ours out over own per please quite rather re 
 shouldn since so some something sometimes still such than thank thanks that the their them then there these they
 this those though through thus to too under unless until up upon us ve very via was wasn we well were what
 whatever when whenever where whether which while who whom whose why will with within without won would wouldn yes
-yet you your yours`;
+yet you your yours
+aber als auch auf aus bei beim bitte das dem den der des die ein eine einen einer fur ich ist mit nicht oder sich
+sie sind und vom von vor wenn wie wir wird zu zum zur
+au aux avant avec ce cette dans du elle en est et il je la le les lors ne nous ou pas pour quand que qui sur un
+une vous al antes como con cuando da de el es las lo los nao para por quando se um uma una che di gli
+без бы во вы да для до если же за из или как когда ли мне мы на не но нужно от перед по при со то что это`;
 
 /** Words that turn up in requests and errors on any subject. A small bank cannot tell, so they are listed. */
 export const COMMON_WORDS = `able add agent allow app appear apply ask available back bad bug call case change

@@ -41,7 +41,7 @@ export function checkQuestion(question: Question): void {
   if (budget !== undefined && !(Number.isFinite(budget) && budget >= 0)) {
     refuse(`The budget is ${budget}, but must be a number of tokens, such as 400.`);
   }
-  if (stakes !== undefined && !(stakes >= 0 && stakes <= 1)) {
+  if (stakes !== undefined && !(typeof stakes === "number" && stakes >= 0 && stakes <= 1)) {
     refuse(`The stakes are ${stakes}, but must be a number from 0 to 1.`);
   }
 }

@@ -8,7 +8,8 @@ import { wordingOf } from "./wording.ts";
 
 /** How many lessons text search hands over. Each is read and measured, so this bounds a recall's time. */
 const TEXT_CANDIDATES = 24;
-export const F = { vector: 0.5 };
+/** How far words and vectors are each trusted when both speak. Chosen on the tuning part of bench/recall-quality.ts. */
+const TRUST = { text: 0.9, vector: 0.45 };
 /** Words and vectors guess where a signature knows, so at an error or a call they rank behind it. */
 const BEST_GUESS = 0.85;
 
@@ -22,7 +23,9 @@ export interface Match {
 }
 
 export function fuse({ signature, text = 0, vector }: Fits, { moment }: Pick<Asked, "moment">): number {
-  const guess = vector === undefined ? text : F.vector * vector + (1 - F.vector) * text;
+  // Two witnesses: either may be enough, and they are surer together.
+  const guess =
+    vector === undefined ? text : Math.max(vector, 1 - (1 - TRUST.text * text) * (1 - TRUST.vector * vector));
   return Math.max(signature ?? 0, moment === "task" ? guess : Math.min(guess, BEST_GUESS));
 }
 

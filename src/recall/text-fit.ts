@@ -18,6 +18,8 @@ const USUAL_CONTENT = 25;
 const CONDITION_SHARE = { task: 0.3, error: 0.65, call: 0.65 };
 /** One shared word is often chance. This many are enough, unless the question has fewer. */
 const ENOUGH_WORDS = 2;
+/** The least that a question must say: more than a common word, and no more than two Chinese characters. */
+const ONE_WORD = 0.7;
 /** The least score of a lesson whose whole condition is met. */
 const DESCRIBED_SCORE = 0.7;
 /** Spreads the scores over 0 to 1, with the best point of silence at 0.4. */
@@ -94,7 +96,7 @@ export function textFit(asked: Asked, stated: Wording, counts: TermCounts): (les
     const { met, share } = conditionMet(when, words);
 
     const brevity = Math.min(1, (USUAL_WHEN / sum(when.map(priorWeight))) ** 0.25);
-    const certainty = Math.min(1, shared / Math.min(ENOUGH_WORDS, Math.max(1, mass)));
+    const certainty = Math.min(1, shared / Math.min(ENOUGH_WORDS, Math.max(ONE_WORD, mass)));
     const overlap = (product / length) * brevity * certainty * (1 - conditionShare * (1 - share));
     // However much else a question says, a condition that it meets in full applies.
     const described = DESCRIBED_SCORE * share ** 2 * Math.min(1, met / ENOUGH_WORDS);

@@ -6,13 +6,31 @@ import type { Asked } from "./asked.ts";
 
 /** How many lessons the vector index hands over. */
 const VECTOR_CANDIDATES = 12;
-export const V = { low: 0.2, high: 1, task: 0.9, mined: 0.7 };
+/** The fit of a lesson as near as two wordings of one task. Chosen on the tuning part of bench/recall-quality.ts. */
+export const RELATED_FIT = 0.7;
+/** A task that taught a lesson is one step removed from it. */
+const TASK_SHARE = 0.9;
+/** A mined lesson came up by the way, so a task must be nearer to it than to a written one. */
+const MINED_SHARE = 0.55;
 
 export interface ByMeaning {
   /** The near lessons that were not `known`. */
   lessons: Lesson[];
   /** A lesson that has no vector yet, while the bank re-embeds, is absent. */
-  fits: Map<string, { fit: number; vector?: Float32Array }>;
+  fits: Map<string, { fit: number; vector: Float32Array }>;
+}
+
+/**
+ * Nonsense in the script of `text`, if that is not Latin. A model that cannot read a script finds all texts in it
+ * alike, so a lesson only counts for being nearer to the question than this is.
+ */
+function nonsenseLike(text: string): string[] {
+  const words = text.match(/[\u0370-\u1dff\u3041-\ud7af]+/g) ?? [];
+  const reversed = words.join(" ").split("").reverse();
+  const shifted = reversed.map((unit, index) =>
+    unit === " " || index % 2 ? unit : String.fromCharCode(unit.charCodeAt(0) ^ 1),
+  );
+  return shifted.length > text.length / 4 ? [shifted.join("")] : [];
 }
 
 /** The lessons nearest the question in meaning, and how well they and the `known` ones fit. */
@@ -22,8 +40,10 @@ export async function byMeaning(
   known: Map<string, Lesson>,
 ): Promise<ByMeaning | undefined> {
   const meaning = await meaningOf(context);
-  const [question] = (await meaning?.embed([context.redact(asked.text)])) ?? [];
-  if (!meaning || !question) return undefined;
+  if (!meaning) return undefined;
+  const text = context.redact(asked.text);
+  const [question, nonsense] = (await meaning.embed([text, ...nonsenseLike(text)])) ?? [];
+  if (!question) return undefined;
 
   const projects = [asked.project, null];
   const nearest = await meaning.nearest(question, { projects, limit: VECTOR_CANDIDATES });
@@ -32,15 +52,17 @@ export async function byMeaning(
   const vectors = await meaning.vectorsOf([...known.keys(), ...ids]);
 
   const { unrelated, related } = meaning.calibration;
+  const floor = Math.max(unrelated, nonsense ? dot(question, nonsense) : -1);
+  const fitOf = (vector: Float32Array) =>
+    (RELATED_FIT * (dot(question, vector) - floor)) / (related - unrelated);
   const fits: ByMeaning["fits"] = new Map();
-  for (const lesson of [...known.values(), ...lessons]) {
-    const [own, ...tasks] = vectors.get(lesson.id) ?? [];
-    if (!own) continue;
-    const mined = lesson.source === "mined";
-    const taught = mined || !asked.byTasks ? [] : tasks.map((task) => dot(question, task) * V.task);
-    const scaled = (Math.max(dot(question, own), ...taught) - unrelated) / (related - unrelated);
-    const fit = Math.min(1, Math.max(0, (scaled - V.low) / (V.high - V.low)));
-    fits.set(lesson.id, { fit: mined ? fit * V.mined : fit, vector: own });
+  for (const { id, source } of [...known.values(), ...lessons]) {
+    const [vector, ...tasks] = vectors.get(id) ?? [];
+    if (!vector) continue;
+    const taught = asked.byTasks ? tasks.map((task) => fitOf(task) * TASK_SHARE) : [];
+    const fit = source === "mined" ? fitOf(vector) * MINED_SHARE : Math.max(fitOf(vector), ...taught);
+    // Near 1 it levels off, and keeps the order of very close matches.
+    fits.set(id, { fit: Math.max(0, Math.tanh(fit)), vector });
   }
   return { lessons, fits };
 }

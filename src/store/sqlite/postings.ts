@@ -1,6 +1,6 @@
 import { quickHash } from "../../model/digest.ts";
 import { rankingWeight, type TermCounts } from "../search.ts";
-import { IN_LIST } from "./clauses.ts";
+import { IN_LIST, LIMIT } from "./clauses.ts";
 import type { Connection } from "./connection.ts";
 
 // FTS5 keeps the posting lists and nothing else. Its own ranking reads every posting of every term, which takes
@@ -76,7 +76,7 @@ export function lookUp(db: Connection, table: TermTable, lookup: Lookup): TermCo
     const all = lookup.within === undefined ? terms : [...terms, lookup.within];
     const query = shelves.map(({ shelf }) => `(${all.map((term) => `"${shelf}${term}"`).join(" AND ")})`);
     const [list = "[]"] = db.column<string>(
-      `SELECT json_group_array(rowid) FROM (SELECT rowid FROM ${table}(?) ORDER BY rowid DESC LIMIT ?)`,
+      `SELECT json_group_array(rowid) FROM (SELECT rowid FROM ${table}(?) ORDER BY rowid DESC ${LIMIT})`,
       ...[query.join(" OR "), depth],
     );
     return JSON.parse(list);

@@ -1,0 +1,60 @@
+import type { Context } from "../../src/context.ts";
+import { meaningOf } from "../../src/embed/index.ts";
+import type { Lesson } from "../../src/model/lesson.ts";
+import { readQuestion } from "../../src/recall/asked.ts";
+import { recall } from "../../src/recall/recall.ts";
+import { textFit } from "../../src/recall/text-fit.ts";
+import { RELATED_FIT } from "../../src/recall/vector-fit.ts";
+import { wordingOf } from "../../src/recall/wording.ts";
+import type { Labelled } from "./questions.ts";
+
+/** The first lesson that each way of recalling gives, by the way's name. */
+export type Answers = Map<string, Lesson | undefined>;
+
+const leastFit = ({ settings }: Context) => 1 - settings["recall.gate.novelty"];
+
+async function byText(context: Context, { question }: Labelled): Promise<Answers> {
+  const asked = readQuestion(question, question.project);
+  const wording = wordingOf(asked.text);
+  const search = { terms: [...wording.keys()], projects: [question.project, null], limit: 24 };
+  const matches = await context.namespace.searchLessons(search);
+  const fitOf = textFit(asked, wording, matches);
+  // With no signatures to find them by, mined lessons must compete for an error on equal terms.
+  const [best] = matches.found
+    .map((lesson) => ({ lesson, fit: fitOf(question.error ? { ...lesson, source: "person" } : lesson) }))
+    .sort((a, b) => b.fit - a.fit);
+  return new Map([
+    ["plain top-k, text", matches.found[0]],
+    ["text alone", best && best.fit >= leastFit(context) ? best.lesson : undefined],
+  ]);
+}
+
+async function byVectors(context: Context, { question }: Labelled): Promise<Answers> {
+  const meaning = await meaningOf(context);
+  const [vector] = (await meaning?.embed([readQuestion(question, question.project).text])) ?? [];
+  if (!meaning || !vector) throw new Error(`The embedder ${context.settings.embedder} is not available.`);
+  const [near] = await meaning.nearest(vector, { projects: [question.project, null], limit: 1 });
+  const [lesson] = await context.namespace.lessons({ ids: near ? [near.id] : [] });
+  const { unrelated, related } = meaning.calibration;
+  const fit = Math.tanh((RELATED_FIT * ((near?.similarity ?? 0) - unrelated)) / (related - unrelated));
+  return new Map([
+    ["plain top-k, vectors", lesson],
+    ["vectors alone", fit >= leastFit(context) ? lesson : undefined],
+  ]);
+}
+
+/** The pipeline's guidance, and the most salient lesson, which it would give without consensus. */
+export async function consult(context: Context, question: Labelled["question"]) {
+  const { guidance } = await recall(context, { ...question, explain: true });
+  const active = guidance.explanation?.candidates.find(({ dropped }) => !dropped?.includes("its fit"));
+  const [top] = await context.namespace.lessons({
+    ids: active && guidance.path !== "none" ? [active.id] : [],
+  });
+  return { guidance, top: guidance.lessons.find(({ id }) => id === top?.id) ?? top };
+}
+
+export async function answersTo(context: Context, labelled: Labelled): Promise<Answers> {
+  const baselines = await (context.settings.embedder === "none" ? byText : byVectors)(context, labelled);
+  const { guidance, top } = await consult(context, labelled.question);
+  return baselines.set("pipeline, top-1", top).set("pipeline", guidance.lessons[0]);
+}
