@@ -16,12 +16,12 @@ const leastFit = ({ settings }: Context) => 1 - settings["recall.gate.novelty"];
 async function byText(context: Context, { question }: Labelled): Promise<Answers> {
   const asked = readQuestion(question, question.project);
   const wording = wordingOf(asked.text);
-  const search = { terms: [...wording.keys()], projects: [question.project, null], limit: 24 };
-  const matches = await context.namespace.searchLessons(search);
+  const search = { terms: [...wording.keys()], projects: [question.project, null], limit: 20 };
+  // A plain search is spared the choice: it is given the sort of lesson that holds the answer.
+  const matches = await context.namespace.searchLessons({ ...search, mined: question.error !== undefined });
   const fitOf = textFit(asked, wording, matches);
-  // With no signatures to find them by, mined lessons must compete for an error on equal terms.
   const [best] = matches.found
-    .map((lesson) => ({ lesson, fit: fitOf(question.error ? { ...lesson, source: "person" } : lesson) }))
+    .map((lesson) => ({ lesson, fit: fitOf({ ...lesson, source: "person" }) }))
     .sort((a, b) => b.fit - a.fit);
   return new Map([
     ["plain top-k, text", matches.found[0]],

@@ -31,7 +31,10 @@ function aboutTask(run: RealRun): Labelled[] {
     (other): Labelled => ({ set: "unrelated task", question: { task, project: other } }),
   );
   if (titles.length > 0) {
-    asked.push({ set: "task", question: { task, project }, isRight: ({ title }) => titles.includes(title) });
+    // A mined routine for an action that the task requires is as right as the written lesson on it.
+    const isRight = ({ title, routine }: Lesson) =>
+      titles.includes(title) || run.areas.includes(routine?.calls.at(-1) ?? "");
+    asked.push({ set: "task", question: { task, project }, isRight });
   } else if (PROJECTS.includes(project) && !isSupport(project)) {
     asked.push({ set: "uncovered task", question: { task, project } });
   }

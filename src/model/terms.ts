@@ -1,4 +1,4 @@
-import { COMMON_WORDS, ERROR_CODES, FUNCTION_WORDS, SYNONYMS } from "./vocabulary.ts";
+import { COMMON_WORDS, ERROR_CODES, FUNCTION_WORDS, PHRASES, SYNONYMS } from "./vocabulary.ts";
 
 /** Cutting long words short joins `config`, `configure` and `configuration`, and inflections in any alphabet. */
 const STEM_LENGTH = 6;
@@ -73,7 +73,8 @@ function termsOfWord(word: string): string[] {
     .map(termOf);
 }
 
-function wordsOf(text: string): string[] {
+function wordsOf(given: string): string[] {
+  const text = PHRASES.reduce((joined, [phrase, word]) => joined.replace(phrase, word), given);
   if (!/[\u0080-\uffff]/.test(text)) return text.match(/[A-Za-z\d]+/g) ?? [];
   const unaccented = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
   return unaccented.normalize("NFC").match(anyWord()) ?? [];

@@ -17,10 +17,10 @@ une vous al antes como con cuando da de el es las lo los nao para por quando se 
 
 /** Words that turn up in requests and errors on any subject. A small bank cannot tell, so they are listed. */
 export const COMMON_WORDS = `able add agent allow app appear apply ask available back bad bug call case change
-check code come command correct create current data default different edit end ensure error example exception
+check code codebase come command correct create current data default different edit end ensure error example exception
 exist expect fail failure file find first fix follow found function get give go good got happen help implement
 include invalid issue keep know last like line list look made make many message method miss name need new next
-number old open output part possible print problem program project provide put read recent result return right
+number old open output part possible print problem program project provide put read recent repository result return right
 run say script see seem set show simple small start step support sure take task tell thing time tool traceback
 try two type unable update use user value want way work write wrong`;
 
@@ -55,6 +55,13 @@ send sent
 break broke broken
 hang hung stuck freeze frozen
 index indices`;
+
+/** Phrases that are as often written as one word. */
+export const PHRASES: [RegExp, string][] = [
+  [/\btim(?:e[sd]?|ing)[ -]out\b/gi, "timeout"],
+  [/\b(set|back|clean|look)(?:s|ed|t?ing)?[ -]up\b/gi, "$1up"],
+  [/\broll(?:s|ed|ing)?[ -](back|out)\b/gi, "roll$1"],
+];
 
 /** What the system's error codes stand for, since people describe an error in words. */
 export const ERROR_CODES = new Map([

@@ -65,7 +65,10 @@ export function readQuestion(question: Question, project: string): Asked {
   if (error.trim() !== "") {
     const failure = failureOfText(error);
     const surroundings = `${called}\n${error.slice(-SEARCHED_LENGTH)}`;
-    return { ...common, moment: "error", error, failure, text: failure.message, surroundings };
+    // The file in which an error happened says little of what the error is.
+    const words = failure.message.split(" ").filter((word) => !/[/\\]/.test(word));
+    const text = [...words, failure.subject ?? ""].join(" ");
+    return { ...common, moment: "error", error, failure, text, surroundings };
   }
   if (task.trim() !== "" || !call)
     return { ...common, moment: "task", byTasks: true, text: task, surroundings: called };

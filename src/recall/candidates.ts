@@ -1,13 +1,14 @@
 import type { Context } from "../context.ts";
 import type { Fits } from "../model/guidance.ts";
 import type { Lesson } from "../model/lesson.ts";
-import { fitLesson, triggersFor } from "../model/triggers.ts";
+import { type Fitted, fitLesson, triggersFor } from "../model/triggers.ts";
 import type { Asked } from "./asked.ts";
-import { textFit } from "./text-fit.ts";
+import { aboutAnother, textFit } from "./text-fit.ts";
 import { wordingOf } from "./wording.ts";
 
 /** How many lessons text search hands over. Each is read and measured, so this bounds a recall's time. */
-const TEXT_CANDIDATES = 24;
+const WRITTEN_BY_TEXT = 20;
+const MINED_BY_TEXT = 6;
 /** How far words and vectors are each trusted when both speak. Chosen on the tuning part of bench/recall-quality.ts. */
 const TRUST = { text: 0.9, vector: 0.45 };
 /** Words and vectors guess where a signature knows, so at an error or a call they rank behind it. */
@@ -22,7 +23,7 @@ export interface Match {
   vector?: Float32Array;
 }
 
-export function fuse({ signature, text = 0, vector }: Fits, { moment }: Pick<Asked, "moment">): number {
+function fuse({ signature, text = 0, vector }: Fits, { moment }: Pick<Asked, "moment">): number {
   // Two witnesses: either may be enough, and they are surer together.
   const guess =
     vector === undefined ? text : Math.max(vector, 1 - (1 - TRUST.text * text) * (1 - TRUST.vector * vector));
@@ -33,44 +34,63 @@ export function fuse({ signature, text = 0, vector }: Fits, { moment }: Pick<Ask
  * Whether a lesson may be found by resemblance. A mined lesson knows its errors and calls exactly, so a
  * question that only resembles them is another one. Most calls need no warning, so few lessons may give one.
  */
-function mayResemble({ moment, stakes }: Asked, { source, kind }: Lesson): boolean {
+function mayResemble(asked: Asked, lesson: Lesson): boolean {
+  const [{ moment, stakes }, { source, kind }] = [asked, lesson];
   if (moment === "task") return true;
-  return source !== "mined" && (moment === "error" || kind === "guardrail" || stakes > 0);
+  if (source === "mined") return false;
+  return moment === "error" ? !aboutAnother(asked, lesson) : kind === "guardrail" || stakes > 0;
+}
+
+async function bySignature({ namespace }: Context, asked: Asked): Promise<Fitted[]> {
+  const triggers = triggersFor(asked);
+  if (triggers.length === 0) return [];
+  const lessons = await namespace.lessons({
+    triggers,
+    projects: [asked.project, null],
+    statuses: ["active"],
+  });
+  return lessons.flatMap((lesson) => fitLesson(lesson, asked) ?? []);
+}
+
+async function byText({ namespace }: Context, asked: Asked, mined: boolean) {
+  const wording = wordingOf(asked.text);
+  const search = { terms: [...wording.keys()], projects: [asked.project, null], mined };
+  const matches = await namespace.searchLessons({
+    ...search,
+    limit: mined ? MINED_BY_TEXT : WRITTEN_BY_TEXT,
+  });
+  return { lessons: matches.found, fitOf: textFit(asked, wording, matches) };
+}
+
+/** Loading a model takes far longer than the rest of a recall, so only a question that needs it pays. */
+function needsMeaning({ embedder, settings }: Context, { moment, text }: Asked, exact: Fitted[]): boolean {
+  if ((!embedder && settings.embedder === "none") || text.trim() === "") return false;
+  return moment === "task" || (moment === "error" && exact.length === 0);
 }
 
 /** The lessons of the project, and of all projects, that the question's signature, words or meaning find. */
 export async function findMatches(context: Context, asked: Asked): Promise<Match[]> {
-  const { namespace } = context;
-  const projects = [asked.project, null];
-  const found = new Map<string, Omit<Match, "fit">>();
-
-  const triggers = triggersFor(asked);
-  const triggered =
-    triggers.length > 0 ? await namespace.lessons({ triggers, projects, statuses: ["active"] }) : [];
-  for (const { lesson, fit } of triggered.flatMap((lesson) => fitLesson(lesson, asked) ?? [])) {
-    found.set(lesson.id, { lesson, fits: { signature: fit } });
-  }
-  const answered = found.size > 0 && asked.moment !== "task";
-
-  const wording = wordingOf(asked.text);
-  const search = { terms: [...wording.keys()], projects, writtenOnly: asked.moment !== "task" };
-  const matches = await namespace.searchLessons({ ...search, limit: TEXT_CANDIDATES });
-  const resembling = new Map(matches.found.map((lesson) => [lesson.id, lesson]));
-  // Loading a model takes far longer than the rest of a recall, so only a question that needs it pays.
-  const embeds = context.embedder !== undefined || context.settings.embedder !== "none";
-  const needsMeaning = embeds && !answered && asked.moment !== "call" && asked.text.trim() !== "";
-  const near = needsMeaning
-    ? await (await import("./vector-fit.ts")).byMeaning(context, asked, resembling)
+  const exact = await bySignature(context, asked);
+  const written = await byText(context, asked, false);
+  const mined = asked.moment === "task" ? await byText(context, asked, true) : undefined;
+  const worded = [...written.lessons, ...(mined?.lessons ?? [])];
+  const near = needsMeaning(context, asked, exact)
+    ? await (await import("./vector-fit.ts")).byMeaning(context, asked, worded)
     : undefined;
 
-  let fitOf: ReturnType<typeof textFit> | undefined;
-  for (const lesson of [...resembling.values(), ...(near?.lessons ?? [])]) {
-    if (!mayResemble(asked, lesson)) continue;
-    fitOf ??= textFit(asked, wording, matches);
-    const exact = found.get(lesson.id);
-    const { fit, vector } = near?.fits.get(lesson.id) ?? {};
-    const fits = { ...exact?.fits, text: fitOf(lesson), ...(fit !== undefined && { vector: fit }) };
-    found.set(lesson.id, { lesson: exact?.lesson ?? lesson, fits, vector });
+  const found = new Map<string, Omit<Match, "fit">>();
+  for (const lesson of [...worded, ...(near?.lessons ?? [])].filter((lesson) => mayResemble(asked, lesson))) {
+    const text = (lesson.source === "mined" ? mined : written)?.fitOf(lesson);
+    const meant = near?.fits.get(lesson.id);
+    found.set(lesson.id, {
+      lesson,
+      fits: { text, ...(meant && { vector: meant.fit }) },
+      vector: meant?.vector,
+    });
+  }
+  for (const { lesson, fit } of exact) {
+    const guessed = found.get(lesson.id);
+    found.set(lesson.id, { ...guessed, lesson, fits: { signature: fit, ...guessed?.fits } });
   }
   return [...found.values()].map((match) => ({ ...match, fit: fuse(match.fits, asked) }));
 }

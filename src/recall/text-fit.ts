@@ -26,7 +26,7 @@ const DESCRIBED_SCORE = 0.7;
 const SCALE = 1.15;
 
 /** Whether a lesson quotes an error like this one, but about another module, command or name. */
-function aboutAnother({ failure }: Asked, { when, title }: Lesson): boolean {
+export function aboutAnother({ failure }: Asked, { when, title }: Lesson): boolean {
   if (!failure?.subject) return false;
   const terms = termsIn(`${title}\n${when}`);
   if (termsOf(failure.subject).every((term) => terms.includes(term))) return false;
@@ -88,10 +88,10 @@ export function textFit(asked: Asked, stated: Wording, counts: TermCounts): (les
   const conditionShare = CONDITION_SHARE[asked.moment];
 
   return (lesson) => {
-    if (aboutAnother(asked, lesson)) return 0;
     const mined = lesson.source === "mined";
     const when = termsIn(lesson.when.trim() || lesson.title);
-    const tasks = asked.byTasks ? (lesson.tasks ?? []).map(wordingOf) : [];
+    // A request such as "go on" is alike in every run.
+    const tasks = asked.byTasks && mass >= ENOUGH_WORDS ? (lesson.tasks ?? []).map(wordingOf) : [];
     const { product, shared } = overlapOf(placesOf(lesson, when, mined ? [] : tasks), words);
     const { met, share } = conditionMet(when, words);
 

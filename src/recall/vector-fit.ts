@@ -37,7 +37,7 @@ function nonsenseLike(text: string): string[] {
 export async function byMeaning(
   context: Context,
   asked: Asked,
-  known: Map<string, Lesson>,
+  known: Lesson[],
 ): Promise<ByMeaning | undefined> {
   const meaning = await meaningOf(context);
   if (!meaning) return undefined;
@@ -47,16 +47,16 @@ export async function byMeaning(
 
   const projects = [asked.project, null];
   const nearest = await meaning.nearest(question, { projects, limit: VECTOR_CANDIDATES });
-  const ids = nearest.map(({ id }) => id).filter((id) => !known.has(id));
+  const ids = nearest.map(({ id }) => id).filter((id) => !known.some((lesson) => lesson.id === id));
   const lessons = await context.namespace.lessons({ ids, projects, statuses: ["active"] });
-  const vectors = await meaning.vectorsOf([...known.keys(), ...ids]);
+  const vectors = await meaning.vectorsOf([...known.map(({ id }) => id), ...ids]);
 
   const { unrelated, related } = meaning.calibration;
   const floor = Math.max(unrelated, nonsense ? dot(question, nonsense) : -1);
   const fitOf = (vector: Float32Array) =>
     (RELATED_FIT * (dot(question, vector) - floor)) / (related - unrelated);
   const fits: ByMeaning["fits"] = new Map();
-  for (const { id, source } of [...known.values(), ...lessons]) {
+  for (const { id, source } of [...known, ...lessons]) {
     const [vector, ...tasks] = vectors.get(id) ?? [];
     if (!vector) continue;
     const taught = asked.byTasks ? tasks.map((task) => fitOf(task) * TASK_SHARE) : [];

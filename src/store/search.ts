@@ -7,8 +7,8 @@ export interface LessonSearch {
   terms: string[];
   /** Null stands for the lessons that hold in all projects. */
   projects: (string | null)[];
-  /** Leaves out mined lessons. */
-  writtenOnly?: boolean;
+  /** Only mined lessons, or only written ones: each sort has its own usual words. Default: both. */
+  mined?: boolean;
   limit: number;
 }
 

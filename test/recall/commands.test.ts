@@ -79,7 +79,10 @@ describe("tune", () => {
   it("learns to stay silent where loose matches were followed by failure, and saves that only when told to", async () => {
     const { bank, run } = await shop();
     await bank.lessons.add({ title: "Tag it", when: "Deploying the API to staging", content: "Push a tag." });
-    const [close, loose] = ["Deploy the API to staging", "Rotate staging API keys"];
+    const [close, loose] = [
+      "Deploy the API to staging",
+      "Document the staging API rate limits, quotas and error codes",
+    ];
     for (let n = 0; n < 36; n++) {
       const attempt = await bank.start({ task: n % 2 ? close : loose, taskId: `task-${n}` });
       expect((await attempt.recall()).lessons).toHaveLength(1);

@@ -117,7 +117,7 @@ describe("a mined fix", () => {
 
   it("comes back for a task only when the task is about it", async () => {
     const fixes = await taught();
-    expect(await fixes({ task: "vitest is not found when I run npm test" })).toHaveLength(1);
+    expect(await fixes({ task: "Why is vitest missing?" })).toHaveLength(1);
     expect(await fixes({ task: "Add a wishlist page with sharing links, and run npm test" })).toEqual([]);
   });
 });

@@ -26,7 +26,13 @@ export function searchContract(open: () => Promise<Store>): void {
     const put = (more: Lesson[]) => space.write((writer) => writer.putLessons(projections(more)));
     await put(lessons);
     const search = (text: string, more: Partial<LessonSearch> = {}) =>
-      space.searchLessons({ terms: termsOf(text), projects: ["shop", null], limit: 10, ...more });
+      space.searchLessons({
+        terms: termsOf(text),
+        projects: ["shop", null],
+        mined: false,
+        limit: 10,
+        ...more,
+      });
     const find = async (text: string, more?: Partial<LessonSearch>) =>
       (await search(text, more)).found.map(({ id }) => id);
     return { store, space, put, search, find };
@@ -40,7 +46,7 @@ export function searchContract(open: () => Promise<Store>): void {
     expect([...frequencies.values()]).toEqual([1, 3, 0]);
   });
 
-  it("keeps to the namespace, the projects, active lessons and, if asked, written ones", async () => {
+  it("keeps to the namespace, the projects, active lessons and the sort asked for", async () => {
     const about = (id: string, more: Partial<Lesson>) => lesson(id, { content: "webhook", ...more });
     const { store, find } = await holding([
       about("own", {}),
@@ -50,8 +56,8 @@ export function searchContract(open: () => Promise<Store>): void {
       about("retired", { status: "retired" }),
     ]);
     await store.namespace("else").write((writer) => writer.putLessons(projections([about("foreign", {})])));
-    expect((await find("webhook")).sort()).toEqual(["global", "mined", "own"]);
-    expect(await find("webhook", { writtenOnly: true, projects: ["shop"] })).toEqual(["own"]);
+    expect((await find("webhook")).sort()).toEqual(["global", "own"]);
+    expect(await find("webhook", { mined: true })).toEqual(["mined"]);
   });
 
   it("follows an edit, a move and a removal", async () => {

@@ -35,10 +35,10 @@ export function searchReader({ db, namespace }: Scope): SearchReader {
       .map((row) => JSON.parse(row));
 
   return {
-    async searchLessons({ terms, projects, writtenOnly, limit }) {
-      const sorts = writtenOnly ? [false] : [false, true];
+    async searchLessons({ terms, projects, mined, limit }) {
+      const sorts = mined === undefined ? [false, true] : [mined];
       const shelves = projects.flatMap((project) =>
-        sorts.map((mined) => lessonShelf(namespace, project, mined)),
+        sorts.map((sort) => lessonShelf(namespace, project, sort)),
       );
       const { rowids, ...counts } = lookUp(db, "lesson_terms", { shelves, terms, limit });
       return { ...counts, found: rows<Lesson>("lessons", "lesson", rowids) };
