@@ -1,14 +1,16 @@
 import { type Call, commandOf, sameCall } from "./call.ts";
 import { argumentsOf, shapeOf } from "./call-forms.ts";
 import { type Action, actionsOf } from "./shell/action.ts";
+import { onlyLooks } from "./shell/looking.ts";
 import { remembering } from "./shell/memo.ts";
+import { extensionsIn } from "./shell/syntax.ts";
 
 /**
  * One thing that an agent can do differently, written as its sort, what it applies to, and a detail.
  *
  * - `run`: a command, perhaps with one operand. `flag`, `env`, `wrap`: an option, variable or wrapper added.
  * - `launch`: the same program started another way. `background`: the command left running with `&`.
- * - `drop`: an option, wrapper or argument left out. `code`: a name used in a script.
+ * - `drop`: an option, wrapper, argument or piece of syntax left out. `code`: a name used in a script.
  * - `call`: a structured tool. `pass`: an argument added. `shape`: an argument written another way.
  * - `vary`: an argument given another value. `retry`: the same call again.
  */
@@ -104,13 +106,17 @@ function inCommand(command: string, change: Change, failed?: Call): boolean {
   if (sort === "launch") return actions.some(({ launcher }) => launcher === target);
   if (sort !== "drop")
     return actions.flatMap(changesInAction).some((made) => changeKey(made) === changeKey(change));
-  const has = (action: Action) => [...action.flags, ...action.command.wrappers].includes(detail);
-  const heads = target
-    ? [target]
-    : actionsOf((failed && commandOf(failed)) ?? "")
-        .filter(has)
-        .map(({ head }) => head);
-  return !actions.some(has) && actions.some(({ head }) => heads.includes(head));
+  const before = actionsOf((failed && commandOf(failed)) ?? "").filter(
+    (action) => !onlyLooks(action.command) || action.command.wrappers.includes(detail),
+  );
+  const heads = target ? [target] : before.map(({ head }) => head);
+  return !hasPart(command, detail) && actions.some(({ head }) => heads.includes(head));
+}
+
+/** Whether a command line holds an option, a wrapper or a piece of syntax that could be left out. */
+export function hasPart(line: string, part: string): boolean {
+  const holds = ({ flags, command }: Action) => flags.includes(part) || command.wrappers.includes(part);
+  return actionsOf(line).some(holds) || extensionsIn(line).includes(part);
 }
 
 /** What a call passes under one name, as text to compare. */

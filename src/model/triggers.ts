@@ -1,5 +1,6 @@
 import { type Call, commandOf, toolFamily } from "./call.ts";
 import { formsOf } from "./call-forms.ts";
+import { hasPart } from "./change.ts";
 import { failureOfText } from "./errors/detect.ts";
 import { errorLines } from "./errors/lines.ts";
 import { during, type Identity, identify, SLOT } from "./errors/signature.ts";
@@ -81,14 +82,13 @@ export function fitLesson(lesson: Lesson, situation: Situation): Fitted | undefi
 function fitCall(lesson: Lesson, situation: Situation): Fitted | undefined {
   const { call } = situation;
   const known = triggersFor(situation).some((trigger) => lesson.triggers?.includes(trigger));
-  return call && known && !followsFix(lesson, call) ? { lesson, fit: 1 } : undefined;
+  return call && known && !alreadyDone(lesson, call) ? { lesson, fit: 1 } : undefined;
 }
 
 function fitError(lesson: Lesson, error: string, call: Call | undefined): Fitted | undefined {
   const { fix, triggers = [] } = lesson;
   if (call && fix && lesson.source === "mined" && fix.tool !== toolFamily(call.tool)) return undefined;
-  // A call that already does as the lesson says has failed for another reason.
-  if (call && fix?.change && fix.change[0] !== "run" && followsFix(lesson, call)) return undefined;
+  if (call?.input !== undefined && fix?.change?.[0] !== "run" && alreadyDone(lesson, call)) return undefined;
   const identities = identitiesIn(error, call);
   if (identities.some(({ signature }) => triggers.includes(errorTrigger(signature))))
     return { lesson, fit: 1 };
@@ -98,6 +98,13 @@ function fitError(lesson: Lesson, error: string, call: Call | undefined): Fitted
   return name !== undefined && takesName(fix, name)
     ? { lesson: filled(lesson, name), fit: TEMPLATE_FIT }
     : undefined;
+}
+
+/** A call that already does as a lesson says needs no warning, and if it fails, it is for another reason. */
+function alreadyDone(lesson: Lesson, call: Call): boolean {
+  const [sort, , detail = ""] = lesson.fix?.change ?? [];
+  const command = commandOf(call);
+  return sort === "drop" && command !== undefined ? !hasPart(command, detail) : followsFix(lesson, call);
 }
 
 function takesName(fix: Fix | undefined, name: string): boolean {

@@ -125,6 +125,11 @@ describe("one occurrence", () => {
       "without `--color`",
     ],
     [
+      "syntax left out",
+      [fails("comm <(sort old) new", 'sh: 1: Syntax error: "(" unexpected', 2), ok("sort old | comm - new")],
+      "without `<(…)`",
+    ],
+    [
       "a package of another name",
       [
         fails("python a.py", "ModuleNotFoundError: No module named 'yaml'"),

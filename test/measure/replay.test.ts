@@ -43,7 +43,12 @@ describe("replay", () => {
   });
 
   it("counts a warning as false when its call succeeds", async () => {
-    const report = await replayed([fixedRun(1), fixedRun(2), fixedRun(3), fixedRun(4, { steps: [PASSES] })]);
+    const report = await replayed([
+      fixedRun(1),
+      fixedRun(2),
+      fixedRun(3, { task: "Rename a column" }),
+      fixedRun(4, { task: "Update the licence", steps: [PASSES] }),
+    ]);
     expect(report).toMatchObject({ warnings: 2, falseWarnings: 1 });
   });
 
@@ -144,7 +149,8 @@ describe("the replay command", () => {
   it("fails, and names the file, when nothing can be read or written", async () => {
     const unread = await cli(["replay", join(scratch({ "a.json": "" }), "a.json")]);
     const unwritten = await cli(["replay", fileOf([fixedRun(1)]), "--html", join(scratch(), "no/such.html")]);
-    expect(unread).toMatchObject({ status: 1, stderr: expect.stringContaining("a.json") });
-    expect(unwritten).toMatchObject({ status: 1, stderr: expect.stringContaining("such.html") });
+    expect([unread.status, unwritten.status]).toEqual([1, 1]);
+    expect(unread.stderr).toContain("a.json");
+    expect(unwritten.stderr).toContain("such.html");
   });
 });

@@ -69,7 +69,7 @@ describe("detectFailure", () => {
       { output: '{"error":{"message":"Seat 7 is taken"}}' },
     ];
     expect(steps.map((step) => detectFailure({ tool: "book", ...step })?.signature)).toEqual(
-      Array(3).fill("seat _ is taken"),
+      Array(3).fill("seat is taken"),
     );
     expect(detectFailure({ tool: "read_file", output: "Error: Seat 40 is taken" })).toBeUndefined();
     expect(detectFailure({ tool: "book", output: '{"error":null,"seat":7}' })).toBeUndefined();

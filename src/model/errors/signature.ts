@@ -81,11 +81,12 @@ function mask(word: string, before: string, after: string | undefined): string {
   const named =
     /^[a-z]{3,}$/i.test(before) && !GRAMMAR.test(before) && !GRAMMAR.test(core) && VERB.test(after ?? "");
   if (named && NAME.test(core)) return `'${core}'`;
-  return core.toLowerCase();
+  // "1 argument" and "2 arguments" are one error.
+  return core.toLowerCase().replace(/(?<=[a-z]{3}[^sui])s$/, "");
 }
 
 function join(words: string[]): string {
-  return words.filter((word, index) => word && !(word === VARIES && words[index - 1] === VARIES)).join(" ");
+  return words.filter((word) => word && word !== VARIES).join(" ");
 }
 
 /** A timeout says nothing of its cause, so its signature is also taken together with what was running. */

@@ -71,7 +71,7 @@ export function remediesOf(topic: Topic, background: Background): Remedy[] {
       (tally) =>
         adds(tally, old) &&
         overlap(tally, old.main) >= TOGETHER &&
-        isWorthMention(tally, old.main, background),
+        isWorthMention(tally, old.main, topic, background),
     );
     if (often) old.often = often;
     const newer = remedies.findLast((other) => replaces(other.main, old.main));

@@ -1,9 +1,11 @@
+import { commandOf } from "../../../model/call.ts";
 import { actionForm, isEveryday, programForm, programsOf } from "../../../model/call-forms.ts";
 import { type Change, changeKey, changesInAction, namesInCode } from "../../../model/change.ts";
 import { missingIn } from "../../../model/errors/missing.ts";
 import type { Failure } from "../../../model/failure.ts";
 import { type Action, installs, runsInline } from "../../../model/shell/action.ts";
 import { baseName } from "../../../model/shell/parse.ts";
+import { extensionsIn, isShellSyntax } from "../../../model/shell/syntax.ts";
 import { acts, culpritOf, type Move } from "./moves.ts";
 import { EDIT, type Reading, type Trail, type Tried } from "./recovery.ts";
 import { type Failed, isConclusive, retryIn, wordsOf } from "./shell-retry.ts";
@@ -30,7 +32,12 @@ export function shellTrail(move: Move, failure: Failure, files: Map<string, stri
   const names = new Set(namesInCode(culprit.code ?? files.get(baseName(culprit.head)) ?? "").keys());
   const failed: Failed = { move, failure, culprit, missing, absent, names, files };
   const had = new Set(move.actions.flatMap(changesInAction).map(changeKey));
-  const ownCode = runsInline(culprit) || files.has(baseName(culprit.head)) || isEveryday(culprit);
+  // Code of the agent's own, or a line that the shell cannot read, says nothing of the program in it.
+  const ownCode =
+    runsInline(culprit) ||
+    files.has(baseName(culprit.head)) ||
+    isEveryday(culprit) ||
+    isShellSyntax(failure.message);
   return {
     call: culprit.command.text,
     head: absent ?? culprit.head,
@@ -90,11 +97,16 @@ function edits({ culprit }: Failed, move: Move, retry: Action | undefined): bool
 }
 
 /** How the retry itself differs from the command that failed. */
-function changesInRetry({ culprit, failure, absent }: Failed, retry: Action, move: Move): Tried[] {
-  const base = { text: retry.command.text, step: move.index, direct: true } as const;
+function changesInRetry(failed: Failed, retry: Action, move: Move): Tried[] {
+  const { culprit, failure, absent } = failed;
+  const base = {
+    text: retry.command.text + (retry.command.operator === "&" ? " &" : ""),
+    step: move.index,
+    direct: true,
+  } as const;
   const all = changesInAction(retry);
   const around = all.filter(([sort]) => sort === "env" || sort === "wrap" || sort === "background");
-  const changes = [...around, ...dropped(culprit, retry, failure)];
+  const changes = [...around, ...dropped(culprit, retry, failure), ...droppedSyntax(failed, move)];
   const sameProgram = retry.head === culprit.head || (runsInline(culprit) && runsInline(retry));
   if (sameProgram && retry.launcher !== culprit.launcher && (absent || failure.class !== "other"))
     changes.unshift(["launch", retry.launcher, ""]);
@@ -120,6 +132,15 @@ function dropped(culprit: Action, retry: Action, { message }: Failure): Change[]
     ...gone(culprit.command.wrappers, retry.command.wrappers).map((wrapper): Change => ["drop", "", wrapper]),
     ...flags.map((flag): Change => ["drop", culprit.head, flag]),
   ];
+}
+
+/** When the shell itself cannot read a line, the syntax that the next try does without. */
+function droppedSyntax({ failure, move: origin }: Failed, move: Move): Change[] {
+  if (!isShellSyntax(failure.message)) return [];
+  const kept = extensionsIn(commandOf(move.step) ?? "");
+  return extensionsIn(commandOf(origin.step) ?? "").flatMap((name): Change[] =>
+    kept.includes(name) ? [] : [["drop", "", name]],
+  );
 }
 
 /** A command that may have prepared the way. Being new itself, its options say nothing more. */

@@ -36,6 +36,7 @@ const SHARE_OF_TWO = 0.6;
 const MAX_CLEAR_CHANGES = 5;
 /** The shape of a value is to blame when calls that use it fail at least this often. */
 const SHAPE_RISK = 0.75;
+const PLAIN_TASKS = 3;
 const MENTION = { tasks: 3, share: 0.3 };
 /** The most that chance may have to do with a change that merely followed the error. */
 const CHANCE = 0.02;
@@ -51,7 +52,7 @@ const ABOUT_A_PLACE =
 
 /** Whether the evidence shows that a change is what ends the error. */
 export function isFix(tally: Tally, topic: Topic, background: Background): boolean {
-  const { worked, failed, prompted, change } = tally;
+  const { worked, failed, prompted } = tally;
   const alike = topic.isTemplate ? nameWordsOf(tally) : undefined;
   const cases = topic.cases.filter(
     (one) =>
@@ -61,21 +62,31 @@ export function isFix(tally: Tally, topic: Topic, background: Background): boole
   const recovered = cases.filter(({ episode }) => episode.end !== undefined);
   const tasks = tasksIn(worked);
   const ofRecoveries = shareOf(worked, recovered);
-  if (
-    tasks < tasksIn(failed) ||
-    ofRecoveries < SHARE_OF_RECOVERIES ||
-    shareOf(worked, cases) < SHARE_OF_TASKS
-  )
-    return false;
+  const usual = ofRecoveries >= SHARE_OF_RECOVERIES && shareOf(worked, cases) >= SHARE_OF_TASKS;
+  if (tasks < tasksIn(failed) || !(usual || isPlain(tally, topic))) return false;
   if (topic.isTemplate && !holdsForOtherNames(tally, cases)) return false;
   if (topic.project === null && distinct(worked, ({ project }) => project) < 2) return false;
   if (!saysSomething(tally, topic, background)) return false;
-  const lucky = () => byChance(tally, tasksIn(recovered), background);
+  return isEnough(tally, ofRecoveries, () => byChance(tally, tasksIn(recovered), background));
+}
+
+/** Whether a change has worked in enough tasks, for the sort of error and of change that they are. */
+function isEnough({ change, worked }: Tally, ofRecoveries: number, lucky: () => boolean): boolean {
+  const tasks = tasksIn(worked);
   if (worked.some(hasManyCauses) && !worked.every(isRespelling))
     return tasks >= CODE_BUG.tasks && ofRecoveries >= CODE_BUG.share && !lucky();
   if (worked.some(isUnmistakable) && (tasks > 1 || ofRecoveries > SHARE_OF_ONE)) return true;
   if (tasks < (change[0] === "code" || ofRecoveries < SHARE_OF_TWO ? 3 : 2)) return false;
   return worked.some(({ tried }) => tried.direct) || !lucky();
+}
+
+/** Supplying the very thing that was missing is a fix, even where most tasks did without that thing. */
+function isPlain({ change, worked }: Tally, { isTemplate }: Topic): boolean {
+  return (
+    !isTemplate &&
+    change[0] === "run" &&
+    tasksIn(worked.filter(({ tried }) => tried.direct && !tried.instead)) >= PLAIN_TASKS
+  );
 }
 
 /** "Pass another value" needs to say where from, and "write it this way" that the other way does not work. */
@@ -148,9 +159,14 @@ export function nameWordsOf({ change: [, target, detail], worked }: Tally): stri
 }
 
 /** Whether a change came with a remedy often enough, and is rare enough elsewhere, to be mentioned. */
-export function isWorthMention(tally: Tally, main: Tally, background: Background): boolean {
+export function isWorthMention(tally: Tally, main: Tally, topic: Topic, background: Background): boolean {
   const tasks = tasksIn(tally.worked);
   const often = tasks >= MENTION.tasks && tasks >= MENTION.share * tasksIn(main.worked);
   const telling = tally.change[0] !== "code" || main.change[0] === "code";
-  return often && telling && !byChance(tally, tasksIn(main.worked), background);
+  return (
+    often &&
+    telling &&
+    saysSomething(tally, topic, background) &&
+    !byChance(tally, tasksIn(main.worked), background)
+  );
 }
