@@ -1,4 +1,4 @@
-import { EMBED_SETTINGS } from "./embed.ts";
+import { EMBED_SETTINGS, EMBEDDER } from "./embed.ts";
 import { HOOK_SETTINGS } from "./hooks.ts";
 import { LLM_SETTINGS } from "./llm.ts";
 import { RECALL_SETTINGS } from "./recall.ts";
@@ -13,9 +13,7 @@ export const DEFINITIONS = {
     variable: "REASONINGBANK_PROJECT",
     repository: true,
   }),
-  embedder: text("What recalls by meaning: none, local, or PROVIDER:MODEL", "none", {
-    variable: "REASONINGBANK_EMBEDDER",
-  }),
+  embedder: EMBEDDER,
   llm: text("The model that judges and distils: none, or PROVIDER:MODEL", "none", {
     variable: "REASONINGBANK_LLM",
   }),
