@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import { bankOptions, define } from "../command.ts";
+import { warn } from "../terminal.ts";
+
+async function serve(this: Command): Promise<void> {
+  const [{ openBank }, { mcpServer }, { serveStdio }] = await Promise.all([
+    import("../../../bank.ts"),
+    import("../../mcp/server.ts"),
+    import("@modelcontextprotocol/server/stdio"),
+  ]);
+  const bank = await openBank(bankOptions(this));
+  serveStdio(() => mcpServer(bank), { onerror: (error) => warn(error.message) });
+  // Once the client has hung up and the last write is done, nothing else keeps the process alive.
+  process.once("beforeExit", () => bank.close());
+}
+
+export function register(program: Command): void {
+  define(program, "mcp", "serve the bank to an agent over MCP, on stdio", "mcp --project shop").action(serve);
+}

@@ -1,0 +1,90 @@
+import { type Message, type Part, textIn } from "./prompt.ts";
+import type { Turn, Turns } from "./turns.ts";
+
+/** Runs the bank's part of a call. A fault in it is reported, and never reaches the agent. */
+export type Contain = <T>(work: () => Promise<T>) => Promise<T | undefined>;
+
+interface Params {
+  prompt: Message[];
+}
+
+interface Response {
+  content: Part[];
+  providerMetadata?: object;
+}
+
+interface StreamPart extends Part {
+  delta?: string;
+  providerMetadata?: object;
+}
+
+/** A middleware for `wrapLanguageModel`, in version 6 or 7 of the AI SDK. */
+export interface Middleware {
+  readonly specificationVersion: "v3";
+  transformParams<P extends Params>(options: { params: P; model: { modelId: string } }): Promise<P>;
+  wrapGenerate<R extends Response>(options: { params: object; doGenerate(): PromiseLike<R> }): Promise<R>;
+  wrapStream<R extends { stream: ReadableStream<StreamPart> }>(options: {
+    params: object;
+    doStream(): PromiseLike<R>;
+  }): Promise<R>;
+}
+
+export function middlewareOf(turns: Turns, contain: Contain): Middleware {
+  /** By the prompt that came in, which the SDK sends again when it retries a request. */
+  const guided = new WeakMap<object, { turn: Turn; prompt: Message[] }>();
+  const sent = new WeakMap<object, Turn>();
+
+  const note = (turn: Turn, { type, toolCallId, providerExecuted }: Part) => {
+    if (type === "tool-call" && toolCallId !== undefined && !providerExecuted) turns.expect(turn, toolCallId);
+  };
+  /** An answer with no call for the program to make ends the run. */
+  const end = async (turn: Turn, answer: string) => {
+    if (turn.asked.size === 0) await contain(() => turn.run.finish({ answer: answer || undefined }));
+  };
+  const named = <T extends { providerMetadata?: object }>(turn: Turn, response: T): T => ({
+    ...response,
+    providerMetadata: { ...response.providerMetadata, reasoningbank: { run: turn.run.id } },
+  });
+
+  return {
+    specificationVersion: "v3",
+
+    async transformParams({ params, model }) {
+      const made =
+        guided.get(params.prompt) ??
+        (await contain(async () => {
+          const turn = await turns.of(params.prompt, model.modelId);
+          return turn && { turn, prompt: await turn.guide(params.prompt) };
+        }));
+      if (!made) return params;
+      const transformed = { ...params, prompt: made.prompt };
+      guided.set(params.prompt, made);
+      sent.set(transformed, made.turn);
+      return transformed;
+    },
+
+    async wrapGenerate({ params, doGenerate }) {
+      const [response, turn] = [await doGenerate(), sent.get(params)];
+      if (!turn) return response;
+      for (const part of response.content) note(turn, part);
+      await end(turn, textIn(response.content));
+      return named(turn, response);
+    },
+
+    async wrapStream({ params, doStream }) {
+      const [response, turn] = [await doStream(), sent.get(params)];
+      if (!turn) return response;
+      let text = "";
+      const watch = new TransformStream<StreamPart, StreamPart>({
+        async transform(part, stream) {
+          if (part.type === "text-delta") text += part.delta ?? "";
+          // The SDK may start a tool as soon as it sees the call.
+          note(turn, part);
+          if (part.type === "finish") await end(turn, text);
+          stream.enqueue(part.type === "finish" ? named(turn, part) : part);
+        },
+      });
+      return { ...response, stream: response.stream.pipeThrough(watch) };
+    },
+  };
+}
