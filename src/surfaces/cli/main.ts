@@ -28,6 +28,7 @@ const COMMANDS = new Map<string, Loader>([
   ["resume", () => import("./commands/pause.ts")],
   ["uninstall", () => import("./commands/uninstall.ts")],
   ["hook", () => import("./commands/hook.ts")],
+  ["mcp", () => import("./commands/mcp.ts")],
   ["config", () => import("./commands/config.ts")],
   ["doctor", () => import("./commands/doctor.ts")],
 ]);
