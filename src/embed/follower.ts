@@ -13,10 +13,18 @@ const BATCH_MS = 1000;
 /** How long a model is trusted to be the one that it was. */
 const TRUST_MS = 60_000;
 
+/** How long a question or a write waits for a backlog: a few hundred lessons, with the local model. */
+export const CATCH_UP_MS = 2000;
+
 export interface Following {
   onProgress?: OnProgress;
   /** Stops the work after the batch in hand. The next call goes on from there. */
   signal?: AbortSignal;
+}
+
+export interface Turn extends Following {
+  /** How many lessons the caller changed. Changes beyond as many are a backlog, which gets only `CATCH_UP_MS`. */
+  changed?: number;
 }
 
 type Change = Awaited<ReturnType<Reader["lessonChanges"]>>[number];
@@ -64,8 +72,8 @@ export class Follower {
     return { ...profile, behind: followed < (await namespace.lessonRevision()) };
   }
 
-  /** Embeds what has changed, and returns how many lessons that was. Calls take turns. */
-  catchUp(options: Following): Promise<number> {
+  /** Embeds what has changed, and says how many lessons that was. Calls take turns. */
+  catchUp(options: Turn): Promise<{ embedded: number; finished: boolean }> {
     this.#waiting++;
     const result = this.#queue.then(() => this.#follow(options)).finally(() => this.#waiting--);
     // The caller is given the failure; the queue only needs to know that the turn is over.
@@ -73,9 +81,10 @@ export class Follower {
     return result;
   }
 
-  async #follow({ onProgress, signal }: Following): Promise<number> {
+  async #follow({ onProgress, signal, changed = Number.POSITIVE_INFINITY }: Turn) {
     const { namespace } = this.#context;
-    let embedded = 0;
+    const end = performance.now() + CATCH_UP_MS;
+    let [embedded, followed] = [0, 0];
     let start = Number.POSITIVE_INFINITY;
     while (!signal?.aborted && !this.#model.closed) {
       const began = performance.now();
@@ -83,19 +92,25 @@ export class Follower {
       const latest = await namespace.lessonRevision();
       const changes = await namespace.lessonChanges(cursor.revision, this.#batch);
       const revision = changes.at(-1)?.revision;
-      if (revision === undefined) break;
+      if (revision === undefined) return { embedded, finished: true };
+      if (followed >= changed && began > end) break;
 
       const items = await this.#itemsFor(changes, cursor);
       if (!items) continue;
       embedded += await this.#commit(items, { from: cursor, to: revision, latest });
+      followed += changes.length;
       start = Math.min(start, cursor.revision);
       onProgress?.({ stage: "embed", done: revision - start, total: Math.max(latest, revision) - start });
-      // A batch that needed no vectors says nothing of the embedder's speed.
-      if (items.size * 2 < this.#batch) continue;
-      const fitting = Math.ceil((this.#batch * BATCH_MS) / (performance.now() - began));
-      this.#batch = Math.max(FIRST_BATCH, Math.min(fitting, this.#batch * 4, LARGEST_BATCH));
+      this.#pace(items.size, performance.now() - began);
     }
-    return embedded;
+    return { embedded, finished: false };
+  }
+
+  #pace(made: number, ms: number): void {
+    // A batch that needed few vectors says little of the embedder's speed.
+    if (made * 2 < this.#batch) return;
+    const fitting = Math.ceil((this.#batch * BATCH_MS) / ms);
+    this.#batch = Math.max(FIRST_BATCH, Math.min(fitting, this.#batch * 4, LARGEST_BATCH));
   }
 
   /** The items that differ from those stored, or nothing when the space was started afresh meanwhile. */

@@ -1,8 +1,8 @@
 // Recall and hooks import this file, so all that an embedder needs is loaded only when one is set.
 import type { Context } from "../context.ts";
-import type { Following } from "./follower.ts";
 import type { Meaning } from "./meaning.ts";
 import type { Model } from "./model.ts";
+import type { Update } from "./upkeep.ts";
 
 export type { Meaning };
 
@@ -21,7 +21,7 @@ export async function meaningOf(context: Context): Promise<Meaning | undefined> 
  * Brings the vectors in step with the lessons, going on from wherever any process last stopped. The lessons
  * are already safe, so an embedder's failure is only a warning.
  */
-export async function embedLessons(context: Context, options: Following = {}): Promise<void> {
+export async function embedLessons(context: Context, options: Update = {}): Promise<void> {
   const model = await modelIn(context);
   if (!model) return;
   const { update } = await import("./upkeep.ts");

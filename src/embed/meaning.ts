@@ -2,11 +2,9 @@ import { once } from "node:events";
 import type { Context } from "../context.ts";
 import type { NearestFilter, Neighbour } from "../store/vectors.ts";
 import type { Calibration } from "./calibration.ts";
-import { type Follower, followerOf } from "./follower.ts";
+import { CATCH_UP_MS, type Follower, followerOf } from "./follower.ts";
 import type { Model } from "./model.ts";
 
-/** How long a question waits for lessons to be embedded: enough for a few hundred with the local model. */
-const CATCH_UP_MS = 2000;
 /** After a wait that was not enough, questions do not wait again for this long. */
 const RESPITE_MS = 60_000;
 
@@ -31,10 +29,7 @@ async function catchUpBriefly(context: Context, model: Model, follower: Follower
   await Promise.race([model.attempt(() => follower.catchUp({ signal })), once(signal, "abort")]);
   if (!signal.aborted) return;
   gaveUpAt.set(follower, context.now());
-  model.sayOnce(
-    "behind",
-    `Some lessons are not embedded with ${model.name} yet, and are found by their text alone. Run \`reasoningbank embed\` to finish.`,
-  );
+  model.sayBehind();
 }
 
 export async function openMeaning(context: Context, model: Model): Promise<Meaning | undefined> {

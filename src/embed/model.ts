@@ -73,15 +73,26 @@ export class Model {
       return await job;
     } catch (error) {
       if (!(error instanceof BankError)) throw error;
-      this.#failedAt = this.#context.now();
-      this.sayOnce(error.code, `${error.message} Until then, recall goes by text alone.`);
+      const modelFailed = error.code === "embedder_failed" || error.code === "missing_dependency";
+      if (modelFailed) this.#failedAt = this.#context.now();
+      this.#sayOnce(
+        error.code,
+        error.message + (modelFailed ? " Until then, recall goes by text alone." : ""),
+      );
       return undefined;
     } finally {
       this.#jobs.delete(job);
     }
   }
 
-  sayOnce(topic: string, message: string): void {
+  sayBehind(): void {
+    this.#sayOnce(
+      "behind",
+      `Some lessons are not embedded with ${this.name} yet, and are found by their text alone. Run \`reasoningbank embed\` to finish.`,
+    );
+  }
+
+  #sayOnce(topic: string, message: string): void {
     if (!this.closed && !this.#said.has(topic)) this.#context.warn(message);
     this.#said.add(topic);
   }

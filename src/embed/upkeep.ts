@@ -1,20 +1,28 @@
 import type { Context } from "../context.ts";
-import { type Following, followerOf } from "./follower.ts";
+import { followerOf, type Turn } from "./follower.ts";
 import { isCurrent } from "./items.ts";
 import type { Model } from "./model.ts";
 import { cursors, spaceOf } from "./space.ts";
 
 const CHANGES_PER_WRITE = 2000;
 
+export interface Update extends Turn {
+  /** Whether the caller is about to write again, so that indexing can wait until then. */
+  more?: boolean;
+}
+
 /** Embeds the lessons that have changed, then brings the index up to date. Returns how many it embedded. */
-export async function update(context: Context, model: Model, options: Following): Promise<number> {
-  const { onProgress = context.onEmbedProgress, signal } = options;
+export async function update(context: Context, model: Model, options: Update): Promise<number> {
+  const { onProgress = context.onEmbedProgress, signal, changed, more } = options;
   const follower = followerOf(context, model);
-  const embedded = await follower.catchUp({ onProgress, signal });
-  await context.namespace.indexVectors(follower.space, {
-    signal,
-    onProgress: (done, total) => onProgress?.({ stage: "index", done, total }),
-  });
+  const { embedded, finished } = await follower.catchUp({ onProgress, signal, changed });
+  if (finished && !more) {
+    await context.namespace.indexVectors(follower.space, {
+      signal,
+      onProgress: (done, total) => onProgress?.({ stage: "index", done, total }),
+    });
+  }
+  if (!finished && !signal?.aborted) model.sayBehind();
   return embedded;
 }
 

@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, open, rename, rm } from "node:fs/promises";
+import { mkdir, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { BankError } from "../../model/error.ts";
 import type { Environment } from "../../settings/folders.ts";
 import { causeOf } from "../http.ts";
 import type { OnProgress } from "../port.ts";
+import { createWhole } from "./draft.ts";
 
 export const TOKENIZER = "tokenizer.json";
 export const TOKENIZER_SETTINGS = "tokenizer_config.json";
@@ -21,31 +21,23 @@ interface Download {
   onProgress?: OnProgress;
 }
 
-/** Downloads a model from the Hugging Face hub. `folder` appears whole or not at all. */
 export async function downloadModel(folder: string, download: Download): Promise<void> {
-  await mkdir(dirname(folder), { recursive: true });
-  const draft = await mkdtemp(`${folder}.downloading-`);
-  const first = async (files: string[], onProgress?: OnProgress): Promise<void> => {
-    for (const file of files) if (await fetchFile(file, draft, { ...download, onProgress })) return;
-    throw new Error(`it has no ${files[0]}`);
-  };
+  const { repository, env } = download;
   try {
-    await first([TOKENIZER]);
-    for (const file of [TOKENIZER_SETTINGS, POOLING_SETTINGS]) {
-      await fetchFile(file, draft, { ...download, onProgress: undefined });
-    }
-    await first(WEIGHTS, download.onProgress);
-    await rename(draft, folder);
+    await createWhole(folder, async (draft) => {
+      const small = (file: string) => fetchFile(file, draft, { repository, env });
+      if (!(await small(TOKENIZER))) throw new Error(`it has no ${TOKENIZER}`);
+      await small(TOKENIZER_SETTINGS);
+      await small(POOLING_SETTINGS);
+      for (const file of WEIGHTS) if (await fetchFile(file, draft, download)) return;
+      throw new Error("it has no weights in ONNX form");
+    });
   } catch (error) {
-    // Another process may have downloaded it in the meantime.
-    if (existsSync(folder)) return;
     throw new BankError(
       "embedder_failed",
-      `The model ${download.repository} cannot be downloaded: ${causeOf(error)}. Check its name and the connection, and run \`reasoningbank embed\` again; or name a folder that holds it, as local:./FOLDER.`,
+      `The model ${repository} cannot be downloaded: ${causeOf(error)}. Check its name and the connection, and run \`reasoningbank embed\` again; or name a folder that holds it, as local:./FOLDER.`,
       { cause: error },
     );
-  } finally {
-    await rm(draft, { recursive: true, force: true });
   }
 }
 

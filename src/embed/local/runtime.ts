@@ -1,12 +1,13 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { readdir, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { BankError, messageOf } from "../../model/error.ts";
 import { clip, oneLine } from "../../model/text.ts";
 import type { Environment } from "../../settings/folders.ts";
+import { createWhole } from "./draft.ts";
 
 // It unpacks to 300 MB, so it is no dependency: a program's own copy is used, or else one in the cache.
 const PACKAGE = "onnxruntime-node";
@@ -56,31 +57,25 @@ export function loadRuntime(folder: string): Runtime {
 
 /** Installs the runtime with the user's own npm, so that their registry and proxy apply. No install script runs. */
 export async function installRuntime(cache: string, env: Environment): Promise<string> {
-  await mkdir(cache, { recursive: true });
-  const draft = await mkdtemp(join(cache, "installing-"));
   const target = runtimeFolder(cache);
   try {
-    await writeFile(join(draft, "package.json"), JSON.stringify({ dependencies: { [PACKAGE]: VERSION } }));
-    const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--global=false", "--fetch-retries=0"];
-    await promisify(execFile)("npm", ["install", "--prefix=.", ...flags], {
-      cwd: draft,
-      env,
-      timeout: INSTALL_LIMIT_MS,
-      shell: process.platform === "win32",
+    await createWhole(target, async (draft) => {
+      await writeFile(join(draft, "package.json"), JSON.stringify({ dependencies: { [PACKAGE]: VERSION } }));
+      const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--global=false", "--fetch-retries=0"];
+      await promisify(execFile)("npm", ["install", "--prefix=.", ...flags], {
+        cwd: draft,
+        env,
+        timeout: INSTALL_LIMIT_MS,
+        shell: process.platform === "win32",
+      });
+      await dropOtherPlatforms(join(draft, "node_modules", PACKAGE, "bin"));
     });
-    await dropOtherPlatforms(join(draft, "node_modules", PACKAGE, "bin"));
-    await rename(draft, target);
   } catch (error) {
-    // Another process may have installed it in the meantime.
-    if (!findRuntime(cache)) {
-      throw new BankError(
-        "missing_dependency",
-        `npm could not install ${PACKAGE}, which runs local models (${clip(oneLine(messageOf(error)), 400)}). Check the connection, and run \`reasoningbank embed\` again.`,
-        { cause: error },
-      );
-    }
-  } finally {
-    await rm(draft, { recursive: true, force: true });
+    throw new BankError(
+      "missing_dependency",
+      `npm could not install ${PACKAGE}, which runs local models (${clip(oneLine(messageOf(error)), 400)}). Check the connection, and run \`reasoningbank embed\` again.`,
+      { cause: error },
+    );
   }
   return join(target, "node_modules", PACKAGE);
 }
