@@ -97,7 +97,8 @@ export async function settle(
     done = await context.namespace.write((writer) => takeTurn(context, writer, settled));
   }
   await purgeIfDue(context);
-  if (!more) await embedLessons(context);
+  const changed = settled.added.size + settled.updated.size + settled.removed.size;
+  await embedLessons(context, { changed, more });
   return settled;
 }
 
