@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { embedLessons } from "../../src/embed/index.ts";
 import { unit } from "../../src/model/vector.ts";
 import { fixedRun } from "../support/bank.ts";
 import { LESSONS, numbered, open } from "./open.ts";
@@ -128,6 +130,17 @@ describe("a change of model", () => {
     );
     expect(warnings).toEqual([expect.stringMatching(/not embedded with slow yet/)]);
     release();
+  });
+
+  it("does not hold a small write up until the whole bank is embedded", async () => {
+    const { bank, path } = await open();
+    await bank.lessons.add(numbered(100));
+    const embedder = standIn("slow");
+    embedder.before = (texts) => sleep(topics(texts).length > 0 ? 2100 : 0);
+    const { context, warnings } = await open({ bank: path, embedder });
+    await embedLessons(context, { changed: 1 });
+    expect(topics(embedder.texts).length).toBeLessThan(100);
+    expect(warnings).toEqual([expect.stringMatching(/Run `reasoningbank embed` to finish/)]);
   });
 
   it("resumes where a failed run stopped", async () => {

@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { dot, unit } from "../../src/model/vector.ts";
+import { unit } from "../../src/model/vector.ts";
 import type { Namespace } from "../../src/store/port.ts";
 import { openSqlite } from "../../src/store/sqlite/index.ts";
 import { native } from "../../src/store/sqlite/vectors/native.ts";
 import { scratch } from "../support/scratch.ts";
-import { point, putPoints, SPACE } from "./vector-points.ts";
+import { exactly, point, putPoints, SPACE } from "./vector-points.ts";
 
 const LARGE = 4500;
 const WRITER = ["--import", "tsx", fileURLToPath(new URL("vector-writer.ts", import.meta.url))];
@@ -31,16 +31,6 @@ async function large() {
 
 async function ids(space: Namespace, vector: Float32Array, limit = 1, projects?: (string | null)[]) {
   return (await space.nearest(SPACE, vector, { limit, projects })).map(({ id }) => id);
-}
-
-function exactly(query: Float32Array, from: number, to: number, limit: number): string[] {
-  return Array.from({ length: to - from }, (_, at) => ({
-    id: `${from + at}`,
-    score: dot(query, point(from + at)),
-  }))
-    .sort((a, b) => b.score - a.score)
-    .slice(0, limit)
-    .map(({ id }) => id);
 }
 
 const item = (...vectors: number[][]) => ({
