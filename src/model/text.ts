@@ -10,7 +10,9 @@ export function oneLine(text: string): string {
 
 /** "1 run", "2 runs". */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : plural}`;
+  // toLocaleString loads locale data, which costs a hook about 10 ms.
+  const digits = count < 1000 && Number.isInteger(count) ? String(count) : count.toLocaleString("en-US");
+  return `${digits} ${count === 1 ? noun : plural}`;
 }
 
 /** A tokenizer-free estimate: four ASCII characters to a token, and one token for any other character. */
