@@ -20,6 +20,8 @@ const CLAUSE_END = /[.;:!?,](?:\s|$)|[\n。；，！、]|\s(?:but|because|since|
 interface Stance {
   advised: Wording;
   ruledOut: Wording[];
+  /** Both as one term vector, in which a term that is ruled out is another term. */
+  vector: Wording;
 }
 
 const stances = new WeakMap<Lesson, Stance>();
@@ -37,7 +39,11 @@ function readStance({ content, when }: Lesson): Stance {
     advised.push(clause.slice(0, negation?.index));
     if (negation) ruledOut.push(weighed(clause.slice(negation.index + negation[0].length)));
   }
-  return { advised: weighed(advised.join("\n")), ruledOut };
+  const wanted = weighed(advised.join("\n"));
+  const barred = ruledOut.flatMap((clause) =>
+    [...clause].map(([term, weight]) => [`-${term}`, weight] as const),
+  );
+  return { advised: wanted, ruledOut, vector: new Map([...wanted, ...barred]) };
 }
 
 function stanceOf(lesson: Lesson): Stance {
@@ -62,14 +68,6 @@ export function opposed(a: Lesson, b: Lesson): boolean {
   return rulesOut(a, b) || rulesOut(b, a);
 }
 
-function adviceVector(lesson: Lesson): Wording {
-  const { advised, ruledOut } = stanceOf(lesson);
-  const barred = ruledOut.flatMap((clause) =>
-    [...clause].map(([term, weight]) => [`-${term}`, weight] as const),
-  );
-  return new Map([...advised, ...barred]);
-}
-
 /** How alike two lessons' advice is, from 0 to 1. Opposed advice is never alike, however many words it shares. */
 export function agreement(a: Match, b: Match): number {
   if (a.lesson === b.lesson) return 1;
@@ -77,7 +75,7 @@ export function agreement(a: Match, b: Match): number {
   const [first, second] = [a.lesson.fix?.change, b.lesson.fix?.change];
   // Mined fixes are worded from one pattern, and only their changes tell them apart.
   if (first && second) return first.join() === second.join() ? 1 : 0;
-  const words = cosine(adviceVector(a.lesson), adviceVector(b.lesson));
+  const words = cosine(stanceOf(a.lesson).vector, stanceOf(b.lesson).vector);
   if (!a.vector || !b.vector) return words;
   return Math.max(words, (words + (dot(a.vector, b.vector) - RIVALS_COSINE) / (1 - RIVALS_COSINE)) / 2);
 }

@@ -59,7 +59,7 @@ async function byText({ namespace }: Context, asked: Asked, mined: boolean) {
     ...search,
     limit: mined ? MINED_BY_TEXT : WRITTEN_BY_TEXT,
   });
-  return { lessons: matches.found, fitOf: textFit(asked, wording, matches) };
+  return { lessons: matches.found, documents: matches.documents, fitOf: textFit(asked, wording, matches) };
 }
 
 /** Loading a model takes far longer than the rest of a recall, so only a question that needs it pays. */
@@ -75,7 +75,12 @@ export async function findMatches(context: Context, asked: Asked): Promise<Match
   const mined = asked.moment === "task" ? await byText(context, asked, true) : undefined;
   const worded = [...written.lessons, ...(mined?.lessons ?? [])];
   const near = needsMeaning(context, asked, exact)
-    ? await (await import("./vector-fit.ts")).byMeaning(context, asked, worded)
+    ? await (await import("./vector-fit.ts")).byMeaning(
+        context,
+        asked,
+        worded,
+        written.documents + (mined?.documents ?? 0),
+      )
     : undefined;
 
   const found = new Map<string, Omit<Match, "fit">>();

@@ -3,7 +3,16 @@ import type { Lesson } from "../model/lesson.ts";
 import { priorWeight, termsOf } from "../model/terms.ts";
 import type { TermCounts } from "../store/search.ts";
 import type { Asked } from "./asked.ts";
-import { amongDocuments, cosine, lengthOf, sum, termsIn, type Wording, wordingOf } from "./wording.ts";
+import {
+  amongDocuments,
+  cosine,
+  crowding,
+  lengthOf,
+  sum,
+  termsIn,
+  type Wording,
+  wordingOf,
+} from "./wording.ts";
 
 // The figures here were chosen on the tuning part of bench/recall-quality.ts.
 
@@ -84,7 +93,7 @@ export function textFit(asked: Asked, stated: Wording, counts: TermCounts): (les
     around: new Set(termsOf(asked.surroundings)),
   };
   const mass = sum(stated.values());
-  const length = Math.max(lengthOf(words.weighed), Math.min(1, mass));
+  const length = Math.max(lengthOf(words.weighed), Math.min(1, mass)) * crowding(counts.documents);
   const conditionShare = CONDITION_SHARE[asked.moment];
 
   return (lesson) => {

@@ -3,6 +3,7 @@ import { meaningOf } from "../embed/index.ts";
 import type { Lesson } from "../model/lesson.ts";
 import { dot } from "../model/vector.ts";
 import type { Asked } from "./asked.ts";
+import { crowding } from "./wording.ts";
 
 /** How many lessons the vector index hands over. */
 const VECTOR_CANDIDATES = 12;
@@ -12,6 +13,8 @@ export const RELATED_FIT = 0.7;
 const TASK_SHARE = 0.9;
 /** A mined lesson came up by the way, so a task must be nearer to it than to a written one. */
 const MINED_SHARE = 0.55;
+/** Error messages sound alike, whatever their cause. */
+const ERROR_SHARE = 0.65;
 
 export interface ByMeaning {
   /** The near lessons that were not `known`. */
@@ -38,6 +41,7 @@ export async function byMeaning(
   context: Context,
   asked: Asked,
   known: Lesson[],
+  documents: number,
 ): Promise<ByMeaning | undefined> {
   const meaning = await meaningOf(context);
   if (!meaning) return undefined;
@@ -52,9 +56,10 @@ export async function byMeaning(
   const vectors = await meaning.vectorsOf([...known.map(({ id }) => id), ...ids]);
 
   const { unrelated, related } = meaning.calibration;
+  const share = asked.moment === "error" ? ERROR_SHARE : 1;
+  const scale = (RELATED_FIT * share) / (related - unrelated) / crowding(documents);
   const floor = Math.max(unrelated, nonsense ? dot(question, nonsense) : -1);
-  const fitOf = (vector: Float32Array) =>
-    (RELATED_FIT * (dot(question, vector) - floor)) / (related - unrelated);
+  const fitOf = (vector: Float32Array) => (dot(question, vector) - floor) * scale;
   const fits: ByMeaning["fits"] = new Map();
   for (const { id, source } of [...known, ...lessons]) {
     const [vector, ...tasks] = vectors.get(id) ?? [];

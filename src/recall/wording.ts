@@ -12,6 +12,10 @@ const IMAGINED_DOCUMENTS = 60;
 /** A term that no document has may be the question's subject, or only a name or an id. */
 const UNSEEN_WEIGHT = 0.6;
 
+/** From the best chance matches of unrelated questions among 1,000 to 100,000 lessons of bench/recall-speed. */
+const UNCROWDED = 50;
+const CROWDING_PER_TENFOLD = 0.25;
+
 /** Terms, each with how much it says of a text's subject. */
 export type Wording = Map<string, number>;
 
@@ -33,13 +37,22 @@ export function amongDocuments(wording: Wording, { documents, frequencies }: Ter
   return new Map([...wording].map(([term, weight]) => [term, weight * rarity(frequencies.get(term))]));
 }
 
+/** The more lessons there are, the better the best of them matches by chance. Resemblance is divided by this. */
+export function crowding(documents: number): number {
+  return 1 + CROWDING_PER_TENFOLD * Math.log10(Math.max(1, documents / UNCROWDED));
+}
+
 export function sum(values: Iterable<number>): number {
   let total = 0;
   for (const value of values) total += value;
   return total;
 }
 
-export const lengthOf = (wording: Wording): number => Math.hypot(...wording.values());
+export function lengthOf(wording: Wording): number {
+  let squares = 0;
+  for (const weight of wording.values()) squares += weight * weight;
+  return Math.sqrt(squares);
+}
 
 export function cosine(a: Wording, b: Wording): number {
   let shared = 0;

@@ -8,8 +8,8 @@ import type { Connection } from "./connection.ts";
 
 export type TermTable = "lesson_terms" | "run_terms";
 
-/** The postings that one search may read, shared among its terms: about 2 ms of work. */
-const POSTINGS_BUDGET = 8000;
+/** The postings that one search may read, shared among its terms. */
+const POSTINGS_BUDGET = 5000;
 const LEAST_DEPTH = 64;
 /** How many of the terms too common to read in full are also looked up together. */
 const JOINED_TERMS = 3;
@@ -82,37 +82,52 @@ export function lookUp(db: Connection, table: TermTable, lookup: Lookup): TermCo
     return JSON.parse(list);
   };
 
-  const depth = Math.max(LEAST_DEPTH, Math.ceil(POSTINGS_BUDGET / Math.max(lookup.terms.length, 8)));
-  const lists = lookup.terms.map((term) => ({ term, rowids: newest([term], depth) }));
-  const top = lists.reduce((highest, { rowids }) => Math.max(highest, rowids[0] ?? 0), 0);
-  const scores = new Map<number, number>();
-  const cut: { term: string; weight: number; last: number }[] = [];
-  for (const { term, rowids } of lists) {
-    const last = rowids.at(-1) ?? 0;
+  const depth = Math.max(LEAST_DEPTH, Math.ceil(POSTINGS_BUDGET / Math.max(lookup.terms.length, 4)));
+  const read = lookup.terms.map((term) => ({ term, rowids: newest([term], depth) }));
+  const top = read.reduce((highest, { rowids }) => Math.max(highest, rowids[0] ?? 0), 0);
+  const lists = read.map(({ term, rowids }) => {
     // A list that was cut short is taken to go on as densely as it began.
-    const estimate = rowids.length < depth ? rowids.length : Math.round((depth * top) / (top - last + 1));
-    frequencies.set(term, Math.min(estimate, documents));
-    const weight = rankingWeight(term, Math.min(estimate, documents), documents);
-    if (rowids.length === depth) cut.push({ term, weight, last });
-    for (const rowid of rowids) scores.set(rowid, (scores.get(rowid) ?? 0) + weight);
-  }
+    const cutAt = rowids[depth - 1] ?? 0;
+    const frequency = cutAt
+      ? Math.min(documents, Math.round((depth * top) / (top - cutAt + 1)))
+      : rowids.length;
+    frequencies.set(term, frequency);
+    return { term, rowids, cutAt, weight: rankingWeight(term, frequency, documents) };
+  });
 
   // An old document whose terms are all common is beyond the depth of each list, but near the top of their meet.
-  const joined = cut.sort((a, b) => b.weight - a.weight).slice(0, JOINED_TERMS);
+  const cut = lists.filter(({ cutAt }) => cutAt > 0).sort((a, b) => b.weight - a.weight);
+  const joined = cut.slice(0, JOINED_TERMS);
   const together = joined.map(({ term }) => term);
-  for (const rowid of joined.length > 1 ? newest(together, LEAST_DEPTH) : []) {
-    const unread = joined.reduce((sum, { weight, last }) => sum + (rowid < last ? weight : 0), 0);
-    scores.set(rowid, (scores.get(rowid) ?? 0) + unread);
-  }
-  return { documents, frequencies, rowids: best(scores, lookup.limit) };
+  const meet = joined.length > 1 ? newest(together, LEAST_DEPTH) : [];
+  const unread = joined.map(({ weight, cutAt }) => ({
+    weight,
+    rowids: meet.filter((rowid) => rowid < cutAt),
+  }));
+  return { documents, frequencies, rowids: best([...lists, ...unread], lookup.limit) };
 }
 
-function best(scores: Map<number, number>, limit: number): number[] {
-  const least = Float64Array.from(scores.values()).sort().at(-limit) ?? 0;
-  const kept: [rowid: number, score: number][] = [];
-  scores.forEach((score, rowid) => {
-    if (score >= least) kept.push([rowid, score]);
-  });
-  kept.sort((a, b) => b[1] - a[1] || b[0] - a[0]);
-  return kept.slice(0, limit).map(([rowid]) => rowid);
+/** The rows with the highest sum of their lists' weights, and among equals the newest. */
+function best(lists: { rowids: number[]; weight: number }[], limit: number): number[] {
+  // Each posting is packed into one number, since a typed sort is several times faster than a Map of sums.
+  const postings = new Float64Array(lists.reduce((count, { rowids }) => count + rowids.length, 0));
+  let filled = 0;
+  for (const [list, { rowids }] of lists.entries()) {
+    for (const rowid of rowids) postings[filled++] = rowid * lists.length + list;
+  }
+  postings.sort();
+
+  const kept: { rowid: number; score: number }[] = [];
+  const rowAt = (index: number) => Math.floor((postings[index] ?? -1) / lists.length);
+  for (let index = postings.length - 1, score = 0; index >= 0; index--) {
+    const rowid = rowAt(index);
+    score += lists[(postings[index] ?? 0) - rowid * lists.length]?.weight ?? 0;
+    if (index > 0 && rowAt(index - 1) === rowid) continue;
+    if (score > (kept[limit - 1]?.score ?? 0)) {
+      kept.splice(kept.findLastIndex((other) => other.score >= score) + 1, 0, { rowid, score });
+      kept.length = Math.min(kept.length, limit);
+    }
+    score = 0;
+  }
+  return kept.map(({ rowid }) => rowid);
 }

@@ -1,9 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { openContext } from "../../../bank/open.ts";
 import type { Question } from "../../../model/guidance.ts";
-import { recall } from "../../../recall/recall.ts";
-import { answer, bankOptions, define, type GlobalOptions, reply, wholeNumber } from "../command.ts";
-import { warn } from "../terminal.ts";
+import { ask } from "../ask.ts";
+import { bankOptions, define, type GlobalOptions, wholeNumber } from "../command.ts";
 
 const NAMED_STAKES = new Map([
   ["low", 0],
@@ -21,7 +19,7 @@ async function orStdin(text: string | undefined): Promise<string | undefined> {
   return text === "-" ? (await import("node:stream/consumers")).text(process.stdin) : text;
 }
 
-async function ask(words: string[], options: Question, command: Command): Promise<void> {
+async function act(words: string[], options: Question, command: Command): Promise<void> {
   const task = await orStdin(words.length > 0 ? words.join(" ") : undefined);
   const question = { ...options, task, error: await orStdin(options.error) };
   if ([task, question.error, question.tool, question.command].every((part) => part === undefined)) {
@@ -29,21 +27,7 @@ async function ask(words: string[], options: Question, command: Command): Promis
       'error: give a task ("Add a health route"), an --error, or a --command that is about to run',
     );
   }
-  // The whole Bank would load the readers and the distillers, and double the time that this takes.
-  const context = await openContext(bankOptions(command));
-  try {
-    const { guidance } = await recall(context, question);
-    const page = async () =>
-      guidance.explanation
-        ? (await import("../views/explanation.ts")).explanationPage(guidance)
-        : guidance.text;
-    await reply(command, answer(guidance, page));
-    if (guidance.text === "" && !options.explain && !command.optsWithGlobals<GlobalOptions>().json) {
-      warn(`No lesson fits, in the project ${context.project}. --explain says why.`);
-    }
-  } finally {
-    await context.close();
-  }
+  await ask(bankOptions(command), question, command.optsWithGlobals<GlobalOptions>().json);
 }
 
 export function register(program: Command): void {
@@ -61,5 +45,5 @@ export function register(program: Command): void {
     .option("--budget <tokens>", "the most tokens that the guidance may take", wholeNumber)
     .option("--stakes <level>", "what a mistake would cost: low, medium, high, or 0 to 1", stakes)
     .option("--explain", "show each candidate's salience, and why it was chosen or dropped")
-    .action(ask);
+    .action(act);
 }
