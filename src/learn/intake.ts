@@ -1,11 +1,13 @@
 import type { Context } from "../context.ts";
+import type { Fact } from "../model/fact.ts";
 import type { Outcome, RecordedRun, Run } from "../model/run.ts";
 import type { Writer } from "../store/port.ts";
 import { placer } from "./placement.ts";
 import { type PreparedRun, prepare } from "./prepare.ts";
+import { projectRuns } from "./projections/runs.ts";
 import { type Recorded, record } from "./record.ts";
 import type { Reflection } from "./reflect/reflect.ts";
-import { settle } from "./settle.ts";
+import { adoptRules, settle } from "./settle.ts";
 
 /** What learning did. */
 export interface Learned {
@@ -27,7 +29,7 @@ export interface IntakeOptions {
 }
 
 /** Runs wait in memory until they have this many steps between them, and are then stored in one transaction. */
-const BATCH_STEPS = 4000;
+const BATCH_STEPS = 2000;
 
 /** Records runs as they come, in bounded memory, then settles. */
 export async function learnRuns(
@@ -40,11 +42,16 @@ export async function learnRuns(
   let batch: PreparedRun[] = [];
   let steps = 0;
   const store = async (writer: Writer) => {
+    await adoptRules(writer);
+    const changed = new Map<string, Fact[]>();
     for (const prepared of batch) {
-      const { id, result } = await record(writer, prepared, context.now(), live);
+      const { id, result, facts } = await record(writer, prepared, context.now(), live);
       counts[result]++;
       if (result !== "leftOut") onRun?.(id);
+      if (facts) changed.set(id, facts);
     }
+    await projectRuns(context, writer, [...changed.keys()], changed);
+    await writer.markFresh("run", [...changed.keys()]);
     [batch, steps] = [[], 0];
   };
 

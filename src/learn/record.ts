@@ -14,6 +14,8 @@ export interface Recorded {
   /** The id under which the bank holds it. */
   id: string;
   result: "added" | "updated" | "unchanged" | "leftOut";
+  /** Every fact about it, when it was added or updated. */
+  facts?: Fact[];
 }
 
 /** The records that tie a conversation's calls to the run that holds them. */
@@ -46,7 +48,7 @@ async function held(writer: Writer, id: string): Promise<{ id: string; facts: Fa
 }
 
 /** What is held about a run. A different run that its source gave the same id gets an id of its own. */
-export async function findStored(writer: Writer, run: Run, live: boolean): ReturnType<typeof held> {
+async function findStored(writer: Writer, run: Run, live: boolean): ReturnType<typeof held> {
   const first = await held(writer, await anchoredId(writer, run, live));
   const other = first.stored?.fingerprint;
   if (!run.fingerprint || !other || other === run.fingerprint) return first;
@@ -105,6 +107,7 @@ export async function record(
   }
 
   const added = await appendFacts(writer, [...placement.remembered, ...drafts], now);
-  if (!added.some((fact) => fact.subject === subject)) return { id, result: "unchanged" };
-  return { id, result: stored ? "updated" : "added" };
+  const own = added.filter((fact) => fact.subject === subject);
+  if (own.length === 0) return { id, result: "unchanged" };
+  return { id, result: stored ? "updated" : "added", facts: [...facts, ...own] };
 }

@@ -30,6 +30,14 @@ async function rulesAreOld(reader: Reader): Promise<boolean> {
   return ((await reader.records<number>(UPKEEP, ["rules"])).get("rules") ?? 0) < RULES_VERSION;
 }
 
+/** Marks all that older rules projected as stale. Call it before projecting anything. */
+export async function adoptRules(writer: Writer): Promise<void> {
+  if (await rulesAreOld(writer)) {
+    await writer.markAllStale();
+    await writer.putRecords(UPKEEP, new Map([["rules", RULES_VERSION]]));
+  }
+}
+
 async function project(context: Context, writer: Writer, type: StaleType, names: string[], settled: Settled) {
   if (type === "project") return projectProjects(writer, names);
   if (type === "entry") return projectEntries(writer, names);
@@ -43,10 +51,6 @@ async function project(context: Context, writer: Writer, type: StaleType, names:
 
 /** Projects for one turn. Returns whether nothing is left. */
 async function takeTurn(context: Context, writer: Writer, settled: Settled): Promise<boolean> {
-  if (await rulesAreOld(writer)) {
-    await writer.markAllStale();
-    await writer.putRecords(UPKEEP, new Map([["rules", RULES_VERSION]]));
-  }
   const end = performance.now() + TURN_MS;
   for (const type of STALE_TYPES) {
     for (
@@ -88,6 +92,7 @@ export async function settle(
   const settled = nothingSettled();
   let done = await context.namespace.write(async (writer) => {
     await expire(writer, context.now());
+    await adoptRules(writer);
     await first?.(writer);
     return takeTurn(context, writer, settled);
   });

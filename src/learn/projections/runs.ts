@@ -58,11 +58,18 @@ async function projectionOf(context: Context, judged: JudgedRun): Promise<RunPro
   return { summary: summarise(judged), notes, tallies };
 }
 
-export async function projectRuns(context: Context, writer: Writer, ids: string[]): Promise<void> {
+/** `inHand` has the facts of runs that were just recorded, which spares reading them back. */
+export async function projectRuns(
+  context: Context,
+  writer: Writer,
+  ids: string[],
+  inHand?: Map<string, Fact[]>,
+): Promise<void> {
   const projections = new Map<string, RunProjection | undefined>();
   const lessons: string[] = [];
   for (const id of ids) {
-    const judged = await loadRun(writer, id);
+    const facts = inHand?.get(id);
+    const judged = await (facts ? judgedFrom(writer, facts) : loadRun(writer, id));
     projections.set(id, judged && (await projectionOf(context, judged)));
     for (const lesson of await writer.lessons({ cites: id })) lessons.push(lesson.id);
   }
