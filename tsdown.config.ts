@@ -8,9 +8,9 @@ export default defineConfig([
     ...common,
     entry: {
       index: "src/index.ts",
+      ai: "src/surfaces/sdk/ai.ts",
       cli: "src/surfaces/cli/main.ts",
       worker: "src/surfaces/hooks/worker.ts",
-      bin: "src/surfaces/bin.ts",
     },
     dts: { compilerOptions: { incremental: false, tsBuildInfoFile: undefined } },
   },
@@ -19,11 +19,12 @@ export default defineConfig([
   {
     ...commonJs,
     entry: { quick: "src/surfaces/quick.ts" },
-    inputOptions: { preserveEntrySignatures: "allow-extension" },
+    minify: true,
+    inputOptions: { preserveEntrySignatures: "allow-extension", checks: { ineffectiveDynamicImport: false } },
     outputOptions: {
       dynamicImportInCjs: false,
       chunkFileNames: "quick-[name].cjs",
-      comments: false,
+      codeSplitting: { groups: [{ name: "core", tags: ["$initial"] }] },
     },
   },
 ]);

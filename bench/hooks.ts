@@ -1,11 +1,9 @@
 // How long an agent waits for each hook, against Node doing nothing, in a bank of 10,000 lessons.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { openBank } from "../src/index.ts";
-import { median, runNode, scratchFolder } from "./measure.ts";
+import { BIN, median, runNode, scratchFolder } from "./measure.ts";
 
-const BIN = fileURLToPath(new URL("../dist/bin.cjs", import.meta.url));
 const LESSONS = 10_000;
 const ROUNDS = Number(process.argv[2] ?? 31);
 

@@ -2,10 +2,17 @@ import type { Context } from "../../context.ts";
 import { drainQueue, dropOldProgress, queueOf } from "../../learn/queue/drain.ts";
 import { allDue } from "../../learn/queue/due.ts";
 import { releaseLock, takeLock } from "../../learn/queue/lock.ts";
+import { reflectAfter } from "../../learn/reflect/after.ts";
 import { catchUp } from "../../learn/settle.ts";
 
-/** Stores, judges, distils and credits every turn that has ended. The caller holds the queue's lock. */
-export async function workOffQueue(context: Context): Promise<void> {
+/** Enough to keep up with one person's turns. The rest wait for the next worker. */
+const REFLECTED_RUNS = 5;
+
+/**
+ * Stores, judges, distils and credits every turn that has ended. The caller holds the queue's lock,
+ * which is let go before a model is asked. `signal` ends the wait for that model.
+ */
+export async function workOffQueue(context: Context, signal: AbortSignal): Promise<void> {
   const queue = queueOf(context);
   let tried: Set<string>;
   do {
@@ -19,4 +26,5 @@ export async function workOffQueue(context: Context): Promise<void> {
     }
     // A hook that found the lock taken has left its turn to this worker.
   } while (allDue(queue).some((name) => !tried.has(name)) && takeLock(queue));
+  await reflectAfter(context, { patient: true, limit: REFLECTED_RUNS, signal });
 }

@@ -41,7 +41,8 @@ async function answer(agent: string, options: HookOptions, folder: string): Prom
     open() {
       // `doctor` reports the settings' warnings itself. Here they would be logged at every call.
       const quietly = { onWarning: () => undefined, patienceMs: PATIENCE_MS };
-      opening ??= openContext({ ...options, ...place, ...quietly, settings: { embedder: "none" } });
+      // No model is loaded or asked while the agent waits.
+      opening ??= openContext({ ...options, ...place, ...quietly, embedder: "none", llm: "none" });
       return opening;
     },
   };
@@ -54,7 +55,7 @@ async function answer(agent: string, options: HookOptions, folder: string): Prom
     return reply && protocol.answer(reply, name);
   } finally {
     if (!trial && ["start", "end", "close"].includes(happening.kind))
-      await wakeWorker(folder, post.queue, [bank, settings.namespace]);
+      wakeWorker(folder, post.queue, [bank, settings.namespace]);
   }
 }
 

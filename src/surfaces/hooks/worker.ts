@@ -15,7 +15,9 @@ setTimeout(() => {
 
 try {
   const context = await openContext({ bank, namespace, onWarning: log, patienceMs: WORKER_LIMIT_MS / 3 });
-  await workOffQueue(context).finally(context.close);
+  // Early enough for a model's own process to be stopped before this one ends.
+  const signal = AbortSignal.timeout(Math.floor(WORKER_LIMIT_MS * 0.9 - performance.now()));
+  await workOffQueue(context, signal).finally(context.close);
 } catch (error) {
   log(error);
 }

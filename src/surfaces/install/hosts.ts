@@ -93,12 +93,13 @@ export function entriesFor(agent: AgentName, command: string, guard: boolean): M
   );
 }
 
+export function isOnPath(agent: AgentName, env: Environment): boolean {
+  const names = HOSTS[agent].programs.flatMap((program) => [program, `${program}.exe`, `${program}.cmd`]);
+  const folders = (env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.some((folder) => names.some((name) => existsSync(join(folder, name))));
+}
+
 /** The agents that have a settings folder, or a program on the PATH. */
 export function findAgents(env: Environment): AgentName[] {
-  const folders = (env.PATH ?? "").split(delimiter).filter(Boolean);
-  const onPath = (program: string) =>
-    folders.some((folder) => ["", ".exe", ".cmd"].some((end) => existsSync(join(folder, program + end))));
-  return AGENT_NAMES.filter(
-    (agent) => existsSync(HOSTS[agent].folder(env)) || HOSTS[agent].programs.some(onPath),
-  );
+  return AGENT_NAMES.filter((agent) => existsSync(HOSTS[agent].folder(env)) || isOnPath(agent, env));
 }

@@ -29,6 +29,8 @@ export interface Change extends Target {
   problem?: string;
 }
 
+export const writes = ({ action }: Change) => action === "create" || action === "update";
+
 const EMPTY_JSON = "{}\n";
 const isToml = (path: string) => path.endsWith(".toml");
 

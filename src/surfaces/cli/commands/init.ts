@@ -3,17 +3,17 @@ import { bankLocation } from "../../../bank/open.ts";
 import { historyFolders } from "../../../formats/discover.ts";
 import { BankError } from "../../../model/error.ts";
 import { saveSetting } from "../../../settings/edit.ts";
-import { type LoadedSettings, loadSettings } from "../../../settings/load.ts";
+import { type LoadedSettings, loadSettings, type Place } from "../../../settings/load.ts";
 import { AGENT_NAMES } from "../../hooks/agents/index.ts";
-import { findAgents, HOSTS } from "../../install/hosts.ts";
+import { findAgents, HOSTS, isOnPath } from "../../install/hosts.ts";
 import { hookCommand, thisLaunch } from "../../install/launch.ts";
-import { type Change, reconcile } from "../../install/plan.ts";
+import { reconcile, writes } from "../../install/plan.ts";
 import { answer, bankOptions, define, reply } from "../command.ts";
 import { progress } from "../progress.ts";
 import { projectRoot, type TargetOptions, withTargetOptions } from "../targets.ts";
 import { dim, print, wrap } from "../terminal.ts";
 import { findingsPage, learnedLine } from "../views/findings.ts";
-import { changeLines } from "../views/install.ts";
+import { changeLines, disclosure, MODEL_HINT, nextSteps } from "../views/install.ts";
 
 interface Options extends TargetOptions {
   guard?: boolean;
@@ -29,29 +29,16 @@ function passedOn({ values, origins }: LoadedSettings, bank: string): string[] {
     .flatMap((name) => [`--${name}`, given[name] ?? ""]);
 }
 
-function disclosure({ values }: LoadedSettings, bank: string, guard: boolean): string {
-  const secrets = values["redact.enabled"] ? "with secrets removed first" : "with redaction turned OFF";
-  const models = [values.llm, values.embedder].filter((name) => name !== "none" && name !== "local");
-  return [
-    `Recorded: your requests, the agent's tool calls, the start and end of their output, and its replies, ${secrets}. They are kept in ${bank}.`,
-    models.length > 0
-      ? `Excerpts go to the models that you set: ${models.join(", ")}.`
-      : "Nothing is sent anywhere, except that recalled lessons go to your agent.",
-    guard
-      ? "The guard is on: a call that is known to fail is turned back once. Hooks never approve a call."
-      : "Hooks never block or approve a call.",
-    "`reasoningbank pause` stops all of it, `projects exclude` leaves out one project, and `uninstall` undoes this.",
-  ]
-    .map((line) => wrap(line))
-    .join("\n");
-}
-
-const writes = ({ action }: Change) => action === "create" || action === "update";
 const canAsk = ({ json }: Options) => process.stdin.isTTY && process.stdout.isTTY && !json;
 
 async function agrees(message: string, options: Options): Promise<boolean> {
   if (options.yes || !canAsk(options)) return options.yes === true;
   return (await (await import("@clack/prompts")).confirm({ message })) === true;
+}
+
+async function wantsHistory(options: Options): Promise<boolean> {
+  const history = options.learn ? historyFolders(process.env) : [];
+  return history.length > 0 && agrees(`Learn from the history in ${history.join(", ")}?`, options);
 }
 
 async function learnHistory(command: Command) {
@@ -71,20 +58,30 @@ async function learnHistory(command: Command) {
   }
 }
 
-function nextSteps(changes: Change[], options: Options): string[] {
-  const changed = changes.filter(writes);
-  const failed = changes.filter(({ problem }) => problem);
-  if (changed.length === 0 && failed.length === 0) return ["Already installed. Nothing was changed."];
-  return [
-    ...failed.map(({ agent, problem }) => `Not installed for ${HOSTS[agent].title}. ${problem}`),
-    ...(changed.length > 0
-      ? ["Installed, from each agent's next conversation on. `reasoningbank doctor` fires each hook."]
-      : []),
-    ...new Set(changed.flatMap(({ agent }) => HOSTS[agent].afterwards ?? [])),
-    ...(changed.length > 0 && options.scope === "project"
-      ? ["These files name paths on this machine, so keep them out of commits."]
-      : []),
-  ];
+/** Asks which model should reflect on finished runs. Without an answer, none is set. */
+async function offerModel(place: Place, options: Options): Promise<string> {
+  const background = [
+    { agent: "claude-code", value: "claude-code:haiku" },
+    { agent: "codex", value: "codex" },
+  ] as const;
+  const found = background.filter(({ agent }) => isOnPath(agent, place.env));
+  if (options.yes || !canAsk(options) || found.length === 0) return MODEL_HINT;
+  const hint = "uses your subscription within a daily budget, and is sent your redacted runs";
+  const llm = await (await import("@clack/prompts")).select<string>({
+    message:
+      "Mild corrections and strategies need a model to be understood. Which should reflect on finished runs?",
+    options: [
+      { value: "none", label: "Your own agent, when you ask", hint: "run the MCP prompt `reflect`" },
+      ...found.map(({ agent, value }) => ({
+        value,
+        label: `${HOSTS[agent].title}, in the background`,
+        hint,
+      })),
+    ],
+  });
+  if (typeof llm !== "string" || llm === "none") return MODEL_HINT;
+  saveSetting(place, "user", "llm", llm);
+  return "`reasoningbank config set llm none` turns that off again.";
 }
 
 async function init(this: Command): Promise<void> {
@@ -117,16 +114,17 @@ async function init(this: Command): Promise<void> {
   // Planned again, since an agent may have rewritten its file while the question stood.
   const changes = applied ? install(false) : plan;
   if (applied && togglesGuard) saveSetting(place, "user", "hooks.guard", guard || undefined);
-  say(applied ? nextSteps(changes, options).join("\n") : "Nothing was changed.");
+  say(applied ? nextSteps(changes, root).join("\n") : "Nothing was changed.");
 
-  const history = applied && options.learn ? historyFolders(env) : [];
-  const learns =
-    history.length > 0 && (await agrees(`Learn from the history in ${history.join(", ")}?`, options));
-  const { learned, page } = learns ? await learnHistory(this) : {};
+  const { learned, page } = applied && (await wantsHistory(options)) ? await learnHistory(this) : {};
   const failed = changes.some(({ problem }) => problem);
+  if (page) say(`\n${page}\n`);
+  // After the history, so that choosing a model does not send it months of runs at once.
+  if (applied && changes.some(writes) && settings.origins.llm === "default")
+    say(wrap(await offerModel(place, options)));
   await reply(
     this,
-    answer({ applied, bank, guard, changes, learned }, () => (page ? `\n${page}` : ""), failed),
+    answer({ applied, bank, guard, changes, learned }, () => "", failed),
   );
 }
 

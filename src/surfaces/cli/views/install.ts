@@ -1,6 +1,7 @@
+import type { LoadedSettings } from "../../../settings/load.ts";
 import { HOSTS } from "../../install/hosts.ts";
-import type { Change } from "../../install/plan.ts";
-import { bold, dim, green, red, yellow } from "../terminal.ts";
+import { type Change, writes } from "../../install/plan.ts";
+import { bold, dim, green, red, wrap, yellow } from "../terminal.ts";
 
 const MARKS = { create: green("+"), update: yellow("~"), remove: red("-"), none: dim("="), failed: red("✗") };
 
@@ -14,3 +15,40 @@ export function changeLines(changes: Change[], deed: (change: Change) => string)
     })
     .join("\n");
 }
+
+/** What is recorded, where it is kept, and how to stop it. */
+export function disclosure({ values }: LoadedSettings, bank: string, guard: boolean): string {
+  const secrets = values["redact.enabled"] ? "with secrets removed first" : "with redaction turned OFF";
+  const models = [values.llm, values.embedder].filter((name) => name !== "none" && name !== "local");
+  return [
+    `Recorded: your requests, the agent's tool calls, the start and end of their output, and its replies, ${secrets}. They are kept in ${bank}.`,
+    models.length > 0
+      ? `Excerpts go to the models that you set: ${models.join(", ")}.`
+      : "Nothing is sent anywhere, except that recalled lessons go to your agent.",
+    guard
+      ? "The guard is on: a call that is known to fail is turned back once. Hooks never approve a call."
+      : "Hooks never block or approve a call.",
+    "`reasoningbank pause` stops all of it, `projects exclude` leaves out one project, and `uninstall` undoes this.",
+  ]
+    .map((line) => wrap(line))
+    .join("\n");
+}
+
+export function nextSteps(changes: Change[], root: string | undefined): string[] {
+  const changed = changes.filter(writes);
+  const failed = changes.filter(({ problem }) => problem);
+  if (changed.length === 0 && failed.length === 0) return ["Already installed. Nothing was changed."];
+  return [
+    ...failed.map(({ agent, problem }) => `Not installed for ${HOSTS[agent].title}. ${problem}`),
+    ...(changed.length > 0
+      ? ["Installed, from each agent's next conversation on. `reasoningbank doctor` fires each hook."]
+      : []),
+    ...new Set(changed.flatMap(({ agent }) => HOSTS[agent].afterwards ?? [])),
+    ...(changed.length > 0 && root !== undefined
+      ? ["These files name paths on this machine, so keep them out of commits."]
+      : []),
+  ];
+}
+
+export const MODEL_HINT =
+  "Mild corrections and strategies need a model: ask your agent for the `reflect` prompt, or run `reasoningbank config set llm claude-code:haiku`.";
