@@ -48,7 +48,9 @@ function faultOf(error: unknown, key: string | undefined): LlmFault {
   if (status < 300) return new LlmFault("its answer is not in the API's format", { charged: true });
   const reason = safe(`it answered ${status}${message ? `, ${message}` : ""}`);
   const passing =
-    status === 408 || status >= 500 || (status === 429 && !/insufficient_quota/.test(responseBody));
+    status === 408 ||
+    status >= 500 ||
+    (status === 429 && !/insufficient_quota|spend_limit_reached/.test(responseBody));
   if (!passing)
     return new LlmFault(reason, {
       ofRequest: status === 413 || (status === 400 && OVERSIZED.test(responseBody)),

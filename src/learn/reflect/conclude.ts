@@ -28,12 +28,12 @@ export async function conclude(
   transcripts: Transcript[],
   keeping: Omit<Keeping, "room">,
 ): Promise<Kept> {
-  const { study, source } = keeping;
+  const { study } = keeping;
   let taught = 0;
   for (const judged of study.runs) {
     const mark = await markOf(context.namespace, judged.run.id);
     if (mark && mark.result !== "unknown" && isOverturned(judged, mark))
-      await withdraw(context, judged.run.id, source);
+      await withdraw(context, judged.run.id);
     else taught = Math.max(taught, mark?.lessons ?? 0);
   }
   const kept = await keep(context, vet(proposals, study, transcripts), {

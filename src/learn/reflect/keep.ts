@@ -1,6 +1,7 @@
 import type { Context } from "../../context.ts";
 import { digest } from "../../model/digest.ts";
 import type { Evidence, Lesson } from "../../model/lesson.ts";
+import type { Review } from "../../model/revision.ts";
 import { slug } from "../../model/text.ts";
 import { forgotten, uniqueId } from "../admit.ts";
 import { author, lessonId } from "../author.ts";
@@ -12,6 +13,7 @@ import { allRuns, type Study } from "./study.ts";
 import type { Dropped, Vetted } from "./vet.ts";
 
 const OUTLIER_TAG = "outlier";
+const OVERTURNED = "The run that taught it turned out otherwise.";
 const KEY_SUFFIX_LENGTH = 6;
 
 /** A lesson that a reflection wrote, or bore out. */
@@ -46,6 +48,12 @@ const isModels = ({ source, pinned }: Lesson) => (source === "llm" || source ===
 const against = (evidence: Evidence[]): Evidence[] =>
   evidence.map((item) => ({ ...item, stance: "contradicts" }));
 
+function review(context: Context, { id, project }: Lesson, payload: Review) {
+  return commit(context, [
+    { id: uniqueId(), kind: "review", subject: `lesson:${id}`, project: project ?? undefined, payload },
+  ]);
+}
+
 async function addEvidence(context: Context, id: string, evidence: Evidence[]): Promise<void> {
   const held = (await holdings(context.namespace, [id])).get(id);
   if (held) await commit(context, evidenceFacts(id, held, evidence));
@@ -60,12 +68,7 @@ async function support(context: Context, lesson: Lesson, evidence: Evidence[]): 
     await addEvidence(context, rival.id, against(evidence));
     const { tasks } = rival.support;
     const overtook = now?.status === "active" && lesson.support.tasks <= tasks && now.support.tasks > tasks;
-    if (!overtook || !isModels(rival)) continue;
-    const payload = { action: "supersede", by: lesson.id } as const;
-    const project = rival.project ?? undefined;
-    await commit(context, [
-      { id: uniqueId(), kind: "review", subject: `lesson:${rival.id}`, project, payload },
-    ]);
+    if (overtook && isModels(rival)) await review(context, rival, { action: "supersede", by: lesson.id });
   }
 }
 
@@ -107,7 +110,9 @@ async function keepOne(context: Context, vetted: Vetted, keeping: Keeping): Prom
   }
   const { to } = relation;
   if (study.shown.some(({ id }) => id === to.id)) return { title, reason: "the run was shown it" };
-  if (to.status === "rejected" || to.status === "retired") {
+  const elsewhere = to.evidence.every((old) => evidence.every(({ run }) => run !== old.run));
+  if (to.statusReason === OVERTURNED && elsewhere) await review(context, to, { action: "restore" });
+  else if (to.status === "rejected" || to.status === "retired") {
     return { title, reason: `it repeats the ${to.status} lesson ${to.id}` };
   }
   await support(context, to, evidence);
@@ -141,16 +146,11 @@ export async function keep(context: Context, vetted: (Vetted | Dropped)[], keepi
   return kept;
 }
 
-/** Holds back what a model drew from this run alone, once the result that it was drawn from proves wrong. */
-export async function withdraw(context: Context, run: string, source: Keeping["source"]): Promise<void> {
+/** Retires what a model drew from this run alone, once the result that it was drawn from proves wrong. */
+export async function withdraw(context: Context, run: string): Promise<void> {
   for (const lesson of await context.namespace.lessons({ cites: run, statuses: ["active"] })) {
-    if (!isModels(lesson) || lesson.evidence.some((item) => item.run !== run)) continue;
-    const changes = "The run that taught it turned out otherwise.";
-    await revise(
-      context,
-      lesson.id,
-      { proposed: true, changes, contradicts: lesson.contradicts ?? [] },
-      source,
-    );
+    if (isModels(lesson) && lesson.evidence.every((item) => item.run === run)) {
+      await review(context, lesson, { action: "retire", reason: OVERTURNED });
+    }
   }
 }

@@ -4,6 +4,8 @@ import { type Waiting, waiting } from "./queue.ts";
 
 /** A run that has been still for this long is taken to be over, and to have had the user's answer if any is coming. */
 const QUIET_MS = 30 * 60_000;
+/** Work in the background keeps up with the user, and leaves the cost of old history for them to choose. */
+const RECENT_MS = 7 * 86_400_000;
 
 /** Which of the waiting runs to take. */
 export interface Selection {
@@ -11,7 +13,7 @@ export interface Selection {
   runs?: string[];
   project?: string;
   limit?: number;
-  /** Also leaves a run that has just ended, until the user has answered it, so that it is not paid for twice. */
+  /** For work in the background: only the last week's runs, and none that the user may still answer. */
   patient?: boolean;
 }
 
@@ -25,5 +27,8 @@ export async function select(context: Context, { runs, project, patient }: Selec
   }
   const isOver = ({ ended, answered, activeAt }: Waiting) =>
     (patient ? answered : ended || runs !== undefined) || Math.abs(context.now() - activeAt) >= QUIET_MS;
-  return items.filter((item) => projects.has(item.project) && isOver(item));
+  return items.filter(
+    (item) =>
+      projects.has(item.project) && isOver(item) && !(patient && context.now() - item.activeAt > RECENT_MS),
+  );
 }

@@ -17,6 +17,9 @@ const RESTATES = 0.8;
 const ECHO_SHARE = 0.4;
 const ECHO_WEIGHT = 2;
 const PASSAGE_LINES = 3;
+/** A clause that says when or why, and so may quote the error. */
+const CIRCUMSTANCE =
+  /\b(?:if|when|whenever|because|otherwise|or else|unless)\b.{0,200}?(?:[,;]|\.(?:\s|$))/gi;
 /** A hash, or a record's number. Ports and years are shorter. */
 const IDENTIFIER = /\d{6,40}|\b(?=[a-f]{0,40}\d)[\da-f]{12,40}\b/g;
 
@@ -74,22 +77,23 @@ function echoes(advice: string, { ownTerms, outputs }: Sources): boolean {
   });
 }
 
+function isPassedOn(text: string, sources: Sources): boolean {
+  const untried = (word: string) => !sources.own.includes(word) && sources.printed.includes(word);
+  return literalsIn(text).some(untried) || echoes(text, sources);
+}
+
 /** Whether a lesson passes on what a tool printed and nobody did. An error may be named, but not obeyed untried. */
 function isHearsay({ title, when, content }: Words, sources: Sources): boolean {
-  const { own, printed, errors } = sources;
-  const untried = (text: string) =>
-    literalsIn(text).filter((word) => !own.includes(word) && printed.includes(word));
-  const named = errors.toLowerCase();
+  const own = `${sources.own}\n${sources.errors.toLowerCase()}`;
+  const withErrors = {
+    ...sources,
+    own,
+    ownTerms: new Set([...sources.ownTerms, ...termsOf(sources.errors)]),
+  };
+  const advice = content.replace(CIRCUMSTANCE, " ");
   return (
-    untried(content).length > 0 ||
-    untried(`${title}\n${when}`).some((word) => !named.includes(word)) ||
-    content
-      .split(/(?<=[.!?。])\s/)
-      .concat(content)
-      .some((sentence) => echoes(sentence, sources)) ||
-    [title, when].some((part) =>
-      echoes(part, { ...sources, ownTerms: new Set(termsOf(`${own}\n${errors}`)) }),
-    )
+    [advice, ...advice.split(/(?<=[.!?])\s|。/)].some((part) => isPassedOn(part, sources)) ||
+    [title, when, content].some((part) => isPassedOn(part, withErrors))
   );
 }
 
