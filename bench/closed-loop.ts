@@ -1,0 +1,66 @@
+// Does memory make an agent better? One model plays the same stream of tasks in each arm. See docs/scaling.md.
+import { parseArgs } from "node:util";
+import { ARMS, openArm, type Trial } from "./closed-loop/arms.ts";
+import { taskStream } from "./closed-loop/projects.ts";
+import { mean, share } from "./intervals.ts";
+import { scratchFolder } from "./measure.ts";
+
+const { values } = parseArgs({
+  options: {
+    llm: { type: "string", default: process.env.REASONINGBANK_LLM },
+    url: { type: "string", default: process.env.REASONINGBANK_TEST_LLM_URL },
+    arms: { type: "string", default: ARMS.join() },
+    tasks: { type: "string", default: "40" },
+    projects: { type: "string", default: "4" },
+    steps: { type: "string", default: "6" },
+    attempts: { type: "string", default: "3" },
+    "answer-tokens": { type: "string", default: "4000" },
+    unconfined: { type: "boolean", default: false },
+  },
+});
+if (!values.llm) {
+  console.log("Skipped: name a model, such as --llm openai:gpt-5-mini.");
+  process.exit(0);
+}
+
+const setup = {
+  llm: values.llm,
+  settings: {
+    "llm.url": values.url,
+    "llm.answerTokens": Number(values["answer-tokens"]),
+    "llm.timeoutSeconds": 3600,
+  },
+  root: scratchFolder(),
+  confined: !values.unconfined,
+  steps: Number(values.steps),
+  attempts: Number(values.attempts),
+};
+const names = ARMS.filter((name) => values.arms.split(",").includes(name));
+const arms = await Promise.all(
+  names.map(async (name) => ({ name, trials: [] as Trial[], ...(await openArm(name, setup)) })),
+);
+
+// Task by task, so that the arms meet the same conditions, and a run that is cut short still compares like with like.
+for (const [index, task] of taskStream(Number(values.tasks), Number(values.projects)).entries()) {
+  for (const { name, trials, take } of arms) {
+    trials.push(await take(task));
+    console.error(`task ${index + 1} (${task.project.name}), ${name}: ${JSON.stringify(trials.at(-1))}`);
+  }
+}
+
+console.log(`${values.llm}, ${values.tasks} tasks, with 95% intervals\n`);
+console.log("| Arm | Success | Steps a task | Tokens a task | Lessons |\n|---|---|---|---|---|");
+for (const { name, trials, bank, close } of arms) {
+  const lessons = await bank.lessons.list();
+  for (const { source, title, content } of lessons) console.error(`${name} (${source}) ${title}: ${content}`);
+  const success = share(trials.filter((trial) => trial.success).length, trials.length);
+  const [steps, tokens] = [
+    mean(
+      trials.map((trial) => trial.steps),
+      1,
+    ),
+    mean(trials.map((trial) => trial.tokens)),
+  ];
+  console.log(`| ${name} | ${success} | ${steps} | ${tokens} | ${lessons.length} |`);
+  await close();
+}
