@@ -6,7 +6,9 @@ import { type Findings, findings } from "./bank/findings.ts";
 import { type HealOptions, heal } from "./bank/heal/heal.ts";
 import { type LearnedFiles, type LearnFilesOptions, learnFiles } from "./bank/learn-files.ts";
 import * as lessons from "./bank/lessons.ts";
+import * as library from "./bank/library.ts";
 import * as memory from "./bank/memory.ts";
+
 import { type BankOptions, openContext } from "./bank/open.ts";
 import * as projects from "./bank/projects.ts";
 import * as reflection from "./bank/reflection.ts";
@@ -38,6 +40,7 @@ import { recall } from "./recall/recall.ts";
  */
 export class Bank {
   readonly lessons: Facet<typeof lessons>;
+  readonly library: Facet<typeof library>;
   readonly runs: Facet<typeof runs>;
   readonly projects: Facet<typeof projects>;
   readonly memory: Facet<typeof memory>;
@@ -49,6 +52,7 @@ export class Bank {
   constructor(context: Context) {
     this.#context = context;
     this.lessons = facet(context, lessons);
+    this.library = facet(context, library);
     this.runs = facet(context, runs);
     this.projects = facet(context, projects);
     this.memory = facet(context, memory);

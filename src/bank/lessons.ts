@@ -8,7 +8,7 @@ import { BankError } from "../model/error.ts";
 import { globMatcher, globPrefix } from "../model/glob.ts";
 import type { Kind, Lesson, Source, Stage, Status } from "../model/lesson.ts";
 import type { LessonDraft, Review, Vote } from "../model/revision.ts";
-import { flagsOf } from "../model/stage.ts";
+import { flagsOf, isWaiting } from "../model/stage.ts";
 import type { Page } from "../store/port.ts";
 import { currentProject } from "../store/projects.ts";
 import { findLesson } from "./find.ts";
@@ -54,6 +54,16 @@ export async function list(context: Context, query: LessonQuery = {}): Promise<L
     lessons = lessons.slice(offset).slice(0, limit);
   }
   return lessons.map((lesson) => flagged(context, lesson));
+}
+
+/** The lessons that wait for a person, or have a new version that does. The best supported come first. */
+export async function waiting(
+  context: Context,
+  { project }: Pick<LessonQuery, "project"> = {},
+): Promise<Lesson[]> {
+  return (await list(context, { project }))
+    .filter(isWaiting)
+    .sort((a, b) => b.support.tasks - a.support.tasks);
 }
 
 /** One lesson, by its key or the start of its id. */

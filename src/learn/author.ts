@@ -51,10 +51,14 @@ export async function author(context: Context, drafts: LessonDraft[], source: So
       const id = draft.id ?? lessonId(advice.project, advice.key);
       entries.push({ draft, advice, places: [{ id, key: advice.key }] });
     }
-    await settle(context, async (writer) => {
-      const held = await lookUp(writer, entries);
-      await appendFacts(writer, factsFor(entries, { held, taken, source, authored }), context.now());
-    });
+    await settle(
+      context,
+      async (writer) => {
+        const held = await lookUp(writer, entries);
+        await appendFacts(writer, factsFor(entries, { held, taken, source, authored }), context.now());
+      },
+      { more: from + BATCH < drafts.length },
+    );
   }
   return authored;
 }
@@ -190,7 +194,13 @@ function factsFor(entries: Entry[], batch: Batch): FactDraft[] {
       return evidenceFacts(id, before, entry.draft.evidence);
     }
     authored[before?.versions.length ? "updated" : "added"]++;
-    const fact = revisionFact(id, before, advice, entry.draft, source);
+    const fact = revisionFact(
+      id,
+      before,
+      advice,
+      before && entry.draft.checksum ? { ...entry.draft, edit: true } : entry.draft,
+      source,
+    );
     const version = { version: (before?.versions.at(-1)?.version ?? 0) + 1, advice, source, clock: 0 };
     held.set(id, { facts: [], ...before, versions: [...(before?.versions ?? []), version] });
     return [fact];

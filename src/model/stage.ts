@@ -38,3 +38,8 @@ export function flagsOf(lesson: Lesson, now: number): Flag[] {
   if (contradictionOf(lesson)) flags.push("contradicted");
   return flags;
 }
+
+/** Whether the lesson, or a new version of it, waits for a person's review. */
+export function isWaiting({ status, pendingVersion }: Lesson): boolean {
+  return status === "proposed" || (status === "active" && pendingVersion !== undefined);
+}

@@ -4,7 +4,7 @@ import { markInjected } from "../../model/injected.ts";
 import type { Advice } from "../../model/lesson.ts";
 import { clip, oneLine } from "../../model/text.ts";
 import { BLOCK_END, BLOCK_START, GENERATED } from "./markdown.ts";
-import { bodyText } from "./page.ts";
+import { bodyText } from "./sections.ts";
 import { yamlText } from "./yaml.ts";
 
 /** The specification allows 64 characters, and a suffix may be needed. */

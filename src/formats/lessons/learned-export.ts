@@ -12,11 +12,9 @@ export interface MetError {
 
 const rounded = (share: number): number => Math.round(share * 100) / 100;
 
-/** Measured where there is a measure, and otherwise as it was claimed. */
-function rateOf({ usage, support, claimed }: Lesson): number | null {
-  const held = support.tasks > 0 ? support.tasks / (support.tasks + support.against) : undefined;
-  const share = successRate(usage) ?? held ?? claimed?.successRate;
-  return share === undefined ? null : rounded(share);
+/** Measured where runs were shown it, or else as it was claimed, or else what its evidence suggests. */
+function rateOf({ usage, claimed, confidence }: Lesson): number {
+  return rounded(successRate(usage) ?? claimed?.successRate ?? confidence);
 }
 
 export function patternsFile(lessons: Lesson[]) {
@@ -45,39 +43,34 @@ export function patternsFile(lessons: Lesson[]) {
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
-/** Our signatures are normalised past matching an error's text, so a message that was really met stands in. */
-function errorPattern(
-  { id, source, fix, triggers = [] }: Lesson,
-  messages: Map<string, Set<string>>,
-): string | undefined {
+/** For a lesson whose error no run has met: its signatures, loosened to match an error's text. */
+function errorPattern({ source, fix, triggers = [] }: Lesson): string {
   if (fix && source === "import") return fix.signature;
-  const met = [...(messages.get(id) ?? [])];
-  if (met.length > 0) return met.map(escaped).join("|");
   const signatures = triggers.flatMap((trigger) =>
     trigger.startsWith("error:") ? trigger.slice("error:".length) : [],
   );
-  const loose = (signature: string) =>
-    escaped(signature.replace(/^missing /, ""))
-      .replaceAll(SLOT, ".*")
-      .replace(/\b_\b|'/g, ".*");
-  return signatures.map(loose).join("|") || undefined;
+  return signatures
+    .map((signature) => escaped(signature.replace(/^missing /, "")).replace(/\b_\b|'/g, ".*"))
+    .join("|");
 }
 
 export function fixesFile(lessons: Lesson[], errors: MetError[]) {
-  const messages = new Map<string, Set<string>>();
-  for (const { fix, message } of errors)
-    if (fix) messages.set(fix.id, (messages.get(fix.id) ?? new Set<string>()).add(message));
-  const fixes = lessons.flatMap((lesson) => {
-    const { fix, content } = lesson;
-    const pattern = errorPattern(lesson, messages);
-    if (!pattern) return [];
-    return {
-      error_pattern: pattern,
-      tool_pattern: fix?.tool ?? "*",
-      fix: { action: fix?.works ?? null, success_rate: rateOf(lesson), description: content },
-    };
+  const entry = (pattern: string, lesson: Lesson) => ({
+    error_pattern: pattern,
+    tool_pattern: lesson.fix?.tool ?? "*",
+    fix: { action: lesson.fix?.works ?? null, success_rate: rateOf(lesson), description: lesson.content },
   });
-  return { fixes };
+  // Recall has filled in each template for the error that was met.
+  const met = errors.flatMap(({ message, fix }) => (fix?.source === "mined" ? { message, fix } : []));
+  const answered = new Set(met.map(({ fix }) => fix.id));
+  const others = lessons.filter(({ id, content }) => !answered.has(id) && !content.includes(SLOT));
+  const fixes = [
+    ...met.map(({ message, fix }) => entry(escaped(message), fix)),
+    ...others
+      .map((lesson) => entry(errorPattern(lesson), lesson))
+      .filter(({ error_pattern }) => error_pattern !== ""),
+  ];
+  return { fixes: [...new Map(fixes.map((fix) => [JSON.stringify(fix), fix])).values()] };
 }
 
 export function failuresFile(lessons: Lesson[], errors: MetError[]) {

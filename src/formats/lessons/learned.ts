@@ -41,8 +41,8 @@ function fixRecord({ errors = [], uses, successRate, ...written }: Remedy): Fiel
   const who = tool === ANY_TOOL ? "A tool" : tool;
   const told = description?.includes(action ?? "") ? [description] : [description, action];
   return {
-    // One error may have several fixes, and each is a lesson.
-    key: `fix/${tool === ANY_TOOL ? "any" : slug(tool)}/${slug(plain[0])}-${digest(tool, signature, action ?? "").slice(0, 6)}`,
+    // One error may have several fixes, and a log's bare action must not replace a fix that is explained.
+    key: `fix/${tool === ANY_TOOL ? "any" : slug(tool)}/${slug(plain[0])}-${digest(tool, signature, action ?? "", String(!description)).slice(0, 6)}`,
     title: `Fix for "${clip(plain[0], TITLE_LENGTH)}"`,
     when: `${who} fails with ${plain.map((text) => `"${text}"`).join(" or ")}.`,
     content: [...told, cause && `Cause: ${cause}`].filter(Boolean).join("\n"),

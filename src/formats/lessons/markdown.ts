@@ -6,24 +6,9 @@ import type { Fields } from "../fields.ts";
 import { fieldNamed } from "./fields.ts";
 import { codeBlocks, fenceTracker, listItems, type Section, sectionsOf } from "./outline.ts";
 import type { Found } from "./read.ts";
+import { HEADINGS } from "./sections.ts";
 import { parseYaml } from "./yaml.ts";
 
-/** The fields that stand in a file's body, in order, under these headings. */
-export const HEADINGS = new Map([
-  ["when", "When"],
-  ["content", "What"],
-  ["example", "Example"],
-  ["problem", "Problem"],
-  ["context", "Context"],
-  ["approach", "Approach"],
-  ["architecture", "Architecture"],
-  ["implementation", "Implementation"],
-  ["snippets", "Snippets"],
-  ["consequences", "Consequences"],
-  ["lessonsLearned", "Lessons learned"],
-  ["antiPatterns", "Anti-patterns"],
-  ["related", "Related"],
-]);
 const LISTS = new Set(["implementation", "consequences", "lessonsLearned", "antiPatterns", "related"]);
 /** Such as `When:`, `**When:**` or `- **When**:`. */
 const LABEL = /^(?:[-*] )?[*_]{0,2}(when|what|content|example|tags|key|kind)[*_]{0,2} ?:(?:[*_]{2})?[ \t]*/i;
@@ -38,52 +23,72 @@ function sectionField({ heading, level }: Section): string | undefined {
   return name && (HEADINGS.has(name) || name === "error") ? name : undefined;
 }
 
-function valueOf(name: string, text: string): unknown {
+function fieldValue(name: string, text: string): unknown {
   if (LISTS.has(name)) return listItems(text);
   if (name === "snippets") return codeBlocks(text);
   const [block, second] = name === "example" || name === "error" ? codeBlocks(text) : [];
   return block && !second && !block.title ? block.code : text;
 }
 
-/** One lesson's fields, from its heading's section and those below it. */
-function fieldsOf([first, ...rest]: Section[]): Fields {
-  const texts = new Map<string, string[]>();
-  let name = "content";
-  const add = (line: string) =>
-    texts
-      .set(name, texts.get(name) ?? [])
-      .get(name)
-      ?.push(line);
+/** Each line under a title, with the field that it belongs to. */
+function* labelled(lines: string[]): Generator<[string, string]> {
   const inCode = fenceTracker();
-  for (const line of first?.body ?? []) {
+  let [name, filled] = ["content", false];
+  for (const line of lines) {
     const isCode = inCode(line);
     const label = isCode ? null : LABEL.exec(line);
-    // A label's value is its own line, or when that is empty, the paragraph below. An example may go on.
-    const isWhole = texts.get(name)?.some(Boolean) && !isCode && (name !== "example" || line.trim() === "");
-    if (label) name = fieldNamed(label[1] ?? "") ?? name;
-    else if (isWhole && !/^\s+\S|^\p{Ll}/u.test(line)) name = "content";
-    add(label ? line.slice(label[0].length) : line);
+    // A label's value is its own line and those that read as wrapped. An example runs to the next empty line.
+    const goesOn =
+      isCode || !filled || (name === "example" ? line.trim() !== "" : /^\s+\S|^\p{Ll}/u.test(line));
+    if (label) [name, filled] = [fieldNamed(label[1] ?? "") ?? name, false];
+    else if (!goesOn) name = "content";
+    const text = line.slice(label?.[0].length);
+    filled ||= text.trim() !== "";
+    yield [name, text];
   }
-  name = "content";
+}
+
+/** One lesson's fields, from its heading's section and those below it. */
+function fieldsOf([first, ...rest]: Section[]): Fields {
+  const texts = new Map<string, string>();
+  const add = (name: string, text: string) => texts.set(name, `${texts.get(name) ?? ""}\n${text}`);
+  for (const [name, line] of labelled(first?.body ?? [])) add(name, line);
+  let name = "content";
   for (const section of rest) {
     const field = sectionField(section);
     name = field ?? name;
-    for (const line of field ? section.body : [section.raw, ...section.body]) add(line);
+    add(name, (field ? section.body : [section.raw, ...section.body]).join("\n"));
   }
-  const values = [...texts].map(
-    ([field, lines]) =>
-      [
-        field,
-        lines
-          .join("\n")
-          .trim()
-          .replace(/\n\n-{3,9}$/, ""),
-      ] as const,
-  );
-  const filled = values
-    .filter(([, text]) => text !== "")
-    .map(([field, text]) => [field, valueOf(field, text)]);
-  return { ...(first?.heading && { title: first.heading }), ...Object.fromEntries(filled) };
+  const fields: Fields = first?.heading ? { title: first.heading } : {};
+  for (const [field, written] of texts) {
+    const text = written.trim().replace(/\n\n-{3,9}$/, "");
+    if (text !== "") fields[field] = fieldValue(field, text);
+  }
+  return fields;
+}
+
+const isBlank = (section?: Section): boolean => !section?.body.some((line) => line.trim() !== "");
+
+/** The sections of each lesson. */
+function grouped(sections: Section[], note: (text: string) => void): Section[][] {
+  const level = titleLevel(sections);
+  if (level === 0 && !sections.every(isBlank))
+    throw new BankError(
+      "invalid_input",
+      'it has no title; start each lesson with a line such as "# Use pnpm"',
+    );
+  const groups: Section[][] = [];
+  let isOpen = false;
+  for (const section of sections) {
+    if (section.level > 0 && section.level <= level && !sectionField(section)) {
+      isOpen = section.level === level;
+      if (isOpen) groups.push([]);
+    }
+    if (isOpen) groups.at(-1)?.push(section);
+    else if (!isBlank(section))
+      note(`the text from line ${section.line}, which is under no lesson's heading`);
+  }
+  return groups;
 }
 
 /** The level of the headings that are titles. A lone heading above several others names the document. */
@@ -132,30 +137,13 @@ export function markdownRecords(text: string, note: (text: string) => void): Fou
   const front = frontMatter(lines, note);
   const sections = sectionsOf(lines);
   const [top, heading] = sections;
-  const isBlank = (section?: Section) => !section?.body.some((line) => line.trim() !== "");
   const names = Object.keys(front ?? {}).map(fieldNamed);
   if (names.some((name) => name === "id" || name === "key" || name === "title" || name === "when")) {
     const own = isBlank(top) && heading && !sectionField(heading) ? sections.slice(1) : sections;
     return [{ fields: { ...front, ...fieldsOf(own) } }];
   }
 
-  const level = titleLevel(sections);
-  if (level === 0 && !isBlank(top))
-    throw new BankError(
-      "invalid_input",
-      'it has no title; start each lesson with a line such as "# Use pnpm"',
-    );
-  const groups: Section[][] = [];
-  let open: Section[] | undefined;
-  for (const section of sections) {
-    const isField = sectionField(section) !== undefined;
-    if (section.level === level && level > 0 && !isField) groups.push((open = []));
-    else if (section.level < level && !isField) open = undefined;
-    if (open) open.push(section);
-    else if (!isBlank(section))
-      note(`the text from line ${section.line}, which is under no lesson's heading`);
-  }
-  return groups.map((group) => ({
+  return grouped(sections, note).map((group) => ({
     place: `line ${group[0]?.line}`,
     fields: { ...front, ...fieldsOf(group) },
   }));

@@ -2,12 +2,11 @@
 import { checksumOf, differences } from "../../model/advice.ts";
 import { BankError } from "../../model/error.ts";
 import type { Advice, Evidence, Inherited } from "../../model/lesson.ts";
-import type { Pattern } from "../../model/pattern.ts";
 import { treeText } from "../../model/tree.ts";
 import type { Fields } from "../fields.ts";
 import { draftFields } from "./fields.ts";
-import { HEADINGS, markdownRecords } from "./markdown.ts";
-import { fenced, listText } from "./outline.ts";
+import { markdownRecords } from "./markdown.ts";
+import { bodyText, sectionTexts } from "./sections.ts";
 import { yamlText } from "./yaml.ts";
 
 export interface Page extends Inherited {
@@ -16,37 +15,6 @@ export interface Page extends Inherited {
   advice: Advice;
   /** Commits and people. Runs mean nothing outside their bank. */
   evidence: Evidence[];
-}
-
-type Body = Pattern & Partial<Pick<Advice, "when" | "content" | "example">>;
-
-function sectionText(name: string, value: Body[keyof Body] = ""): string {
-  if (typeof value === "string") return name === "example" && value ? fenced(value) : value;
-  const texts = value.map((item) =>
-    typeof item === "string"
-      ? item
-      : [item.title, fenced(item.code, item.language)].filter(Boolean).join("\n\n"),
-  );
-  return name === "snippets" ? texts.join("\n\n") : listText(texts, name === "implementation");
-}
-
-/** A lesson's text, field by field, each under its heading. */
-export function sectionTexts({
-  when,
-  content,
-  example,
-  pattern,
-}: Advice): { name: string; heading: string; text: string }[] {
-  const body: Body = { ...pattern, when, content, example };
-  return [...HEADINGS]
-    .map(([name, heading]) => ({ name, heading, text: sectionText(name, body[name as keyof Body]) }))
-    .filter(({ text }) => text !== "");
-}
-
-export function bodyText(advice: Advice, without: string[] = []): string {
-  const sections = sectionTexts(advice).filter(({ name }) => !without.includes(name));
-  const title = without.includes("title") ? [] : [`# ${advice.title}`];
-  return [...title, ...sections.map(({ heading, text }) => `## ${heading}\n\n${text}`)].join("\n\n");
 }
 
 /** With `moved` fields in the front matter, and not in the body. */

@@ -3,17 +3,17 @@ import { BankError, messageOf } from "../../model/error.ts";
 import { isObject, tryJson } from "../../model/json.ts";
 import type { LessonDraft } from "../../model/revision.ts";
 import { clip } from "../../model/text.ts";
+import { isExportHeader } from "../bank-file.ts";
 import type { Fields } from "../fields.ts";
 import { heldJson, MAX_RECORD_LENGTH } from "../limits.ts";
 import { readText } from "../text-file.ts";
 import { draftFields, fieldNamed } from "./fields.ts";
 import { isLearnedSection, learnedRecords } from "./learned.ts";
 import { markdownRecords } from "./markdown.ts";
+import { type Syntax, syntaxOfName } from "./names.ts";
 import { parseDraft } from "./schema.ts";
 import { tableRecords, tableStart } from "./table.ts";
 import { parseYaml } from "./yaml.ts";
-
-export type Syntax = "json" | "yaml" | "markdown" | "csv";
 
 /** A record of a file, or why a part of it holds none. */
 export interface Found {
@@ -31,18 +31,6 @@ export interface LessonFile {
 }
 
 type Note = (text: string) => void;
-
-const EXTENSIONS: [Syntax, RegExp][] = [
-  ["json", /\.(?:json|jsonl|ndjson)$/i],
-  ["yaml", /\.ya?ml$/i],
-  ["markdown", /\.(?:md|markdown)$/i],
-  ["csv", /\.[ct]sv$/i],
-];
-
-export function syntaxOfName(path: string): Syntax | undefined {
-  const plain = path.replace(/\.(?:gz|zstd?)$/i, "");
-  return EXTENSIONS.find(([, extension]) => extension.test(plain))?.[0];
-}
 
 function syntaxOfText(text: string): Syntax {
   if (/^\s*[{[]/.test(text)) return "json";
@@ -96,6 +84,8 @@ function recordsIn(value: unknown, note: Note, place?: string): Found[] {
 
 function recordsOf(text: string, syntax: Syntax, note: Note): Found[] {
   if (text.trim() === "") return [];
+  if (isExportHeader(text.slice(0, text.indexOf("\n"))))
+    throw new BankError("invalid_input", "it is a whole exported bank; use `reasoningbank import`");
   if (syntax === "json") return jsonRecords(text, note);
   if (syntax === "csv") return tableRecords(text);
   if (syntax === "markdown") return markdownRecords(text, note);
@@ -109,26 +99,32 @@ function faultIn(error: unknown): string {
   throw error;
 }
 
-/** The lessons in a text. A fault is reported, and stops as little as it can. */
-export function parseLessons(text: string, syntax = syntaxOfText(text)): LessonFile {
-  const [drafts, faults, leftOut] = [[] as LessonDraft[], [] as string[], new Set<string>()];
+/** The valid drafts among records. A fault in one does not stop the rest. */
+export function lessonsIn(records: Found[], leftOut = new Set<string>()): LessonFile {
+  const [drafts, faults]: [LessonDraft[], string[]] = [[], []];
   const unknown = (name: string) => leftOut.add(`the field "${clip(name, 60)}"`);
-  try {
-    for (const { place, fields, fault } of recordsOf(text, syntax, (note) => leftOut.add(note))) {
-      const at = place ? `${place}: ` : "";
-      try {
-        if (fields) drafts.push(parseDraft(draftFields(fields, unknown), "the lesson"));
-        else faults.push(at + fault);
-      } catch (error) {
-        faults.push(at + faultIn(error));
-      }
+  for (const { place, fields, fault } of records) {
+    const at = place ? `${place}: ` : "";
+    try {
+      if (fields) drafts.push(parseDraft(draftFields(fields, unknown), "the lesson"));
+      else faults.push(at + fault);
+    } catch (error) {
+      faults.push(at + faultIn(error));
     }
-  } catch (error) {
-    faults.push(faultIn(error));
   }
   return { drafts, faults, leftOut: [...leftOut] };
 }
 
+/** The lessons in a file, or in stdin for "-". It throws only when the file is not text. */
 export async function readLessons(path: string, syntax = syntaxOfName(path)): Promise<LessonFile> {
-  return parseLessons(await readText(path, MAX_RECORD_LENGTH), syntax);
+  const text = await readText(path, MAX_RECORD_LENGTH);
+  const leftOut = new Set<string>();
+  try {
+    return lessonsIn(
+      recordsOf(text, syntax ?? syntaxOfText(text), (note) => leftOut.add(note)),
+      leftOut,
+    );
+  } catch (error) {
+    return { drafts: [], faults: [faultIn(error)], leftOut: [] };
+  }
 }

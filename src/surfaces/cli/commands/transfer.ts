@@ -1,31 +1,82 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import type { Bank } from "../../../bank.ts";
+import {
+  EXPORT_FORMATS,
+  type ExportFormat,
+  exportFormatOf,
+  holdsLessons,
+  IMPORT_FORMATS,
+  type ImportFormat,
+} from "../../../formats/lessons/names.ts";
+import { BankError } from "../../../model/error.ts";
 import { counted } from "../../../model/text.ts";
-import { answer, define, onBank } from "../command.ts";
+import { type Answer, answer, define, onBank } from "../command.ts";
 import { warn } from "../terminal.ts";
+import { importAnswer, SHOWN_SKIPS } from "../views/library.ts";
 
-const SHOWN_SKIPS = 10;
+const BANK = "jsonl";
+
+async function exportTo(bank: Bank, file: string, format?: ExportFormat | typeof BANK): Promise<Answer> {
+  if (!format && /\.md$/i.test(file))
+    throw new BankError(
+      "invalid_input",
+      "For Markdown, use `reasoningbank publish DIR`, or `publish --block FILE`.",
+    );
+  const chosen = format ?? exportFormatOf(file) ?? BANK;
+  if (chosen === BANK)
+    return answer(await bank.export(file), ({ facts }) => `Wrote ${counted(facts, "fact")} to ${file}.`);
+  return answer(
+    await bank.library.exportLessons(file, chosen),
+    ({ entries }) =>
+      `Wrote ${counted(entries, "entry", "entries")} to ${file}. It holds no runs: for a backup, export to a .jsonl file.`,
+  );
+}
+
+async function importBank(bank: Bank, file: string): Promise<Answer> {
+  const imported = await bank.import(file);
+  const { facts, skipped } = imported;
+  for (const { line, reason } of skipped.slice(0, SHOWN_SKIPS))
+    warn(`${file}, line ${line} was skipped: ${reason}.`);
+  const skips = skipped.length > 0 ? ` Skipped ${counted(skipped.length, "line")}.` : "";
+  return answer(
+    imported,
+    () => `Added ${counted(facts.added, "fact")}; ${facts.unchanged} already held.${skips}`,
+  );
+}
 
 export function register(program: Command): void {
-  define(program, "export <file>", "write the whole bank as JSON Lines", "export backup.jsonl.gz").action(
-    onBank(async (bank, file: string) => {
-      const written = await bank.export(file);
-      return file === "-"
-        ? undefined
-        : answer(written, ({ facts }) => `Wrote ${counted(facts, "fact")} to ${file}.`);
-    }),
-  );
+  define(
+    program,
+    "export <file>",
+    "write the whole bank as JSON Lines, or its lessons in another format",
+    "export backup.jsonl.gz",
+    "export lessons.csv",
+    "export tool_fixes.yaml",
+  )
+    .addOption(
+      new Option("--format <format>", "default: from the file's name").choices([BANK, ...EXPORT_FORMATS]),
+    )
+    .action(
+      onBank(async (bank, file: string, { format }: { format?: ExportFormat | typeof BANK }) => {
+        const answered = await exportTo(bank, file, format);
+        return file === "-" ? undefined : answered;
+      }),
+    );
 
-  define(program, "import <file>", "add an exported bank to this one", "import backup.jsonl.gz").action(
-    onBank(async (bank, file: string) => {
-      const imported = await bank.import(file);
-      const { facts, skipped } = imported;
-      for (const { line, reason } of skipped.slice(0, SHOWN_SKIPS))
-        warn(`${file}, line ${line} was skipped: ${reason}.`);
-      const skips = skipped.length > 0 ? ` Skipped ${counted(skipped.length, "line")}.` : "";
-      return answer(
-        imported,
-        () => `Added ${counted(facts.added, "fact")}; ${facts.unchanged} already held.${skips}`,
-      );
-    }),
-  );
+  define(
+    program,
+    "import <path>",
+    "add an exported bank, a published folder, or another tool's lessons",
+    "import backup.jsonl.gz",
+    "import docs/lessons",
+    "import .swarm/memory.db",
+  )
+    .addOption(new Option("--format <format>", "default: from the file").choices([BANK, ...IMPORT_FORMATS]))
+    .action(
+      onBank(async (bank, path: string, { format }: { format?: ImportFormat | typeof BANK }) =>
+        format === BANK || !(format || holdsLessons(path))
+          ? importBank(bank, path)
+          : importAnswer(await bank.library.importLessons(path, { format })),
+      ),
+    );
 }
