@@ -20,6 +20,7 @@ const NOT_RUN: [RegExp, NonNullable<CallResult["skipped"]>][] = [
     "unapproved",
   ],
   [/^(?:Command|This command) contains .{0,80}(?:substitution|approval)|^approval policy is /, "unapproved"],
+  [/^(?:Command|Tool call) blocked by PreToolUse hook/, "unapproved"],
   [/^Sibling tool call errored|^Cancelled: parallel tool call|^\[Request interrupted by user/, "cancelled"],
   [/^Interrupted by user|^(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)/, "cancelled"],
 ];

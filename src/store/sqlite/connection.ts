@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
+import { sqliteEngine } from "./engine.ts";
 import { explainFault } from "./faults.ts";
 
 export type Value = string | number | null | Uint8Array;
@@ -18,10 +18,7 @@ export class Connection {
 
   constructor(path: string, options: { readOnly?: boolean; waitMs: number }) {
     this.path = path;
-    // The CommonJS build loads several milliseconds faster than the ES module, which matters to hooks.
-    const sqlite: typeof import("@photostructure/sqlite") = createRequire(import.meta.url)(
-      "@photostructure/sqlite",
-    );
+    const sqlite = sqliteEngine();
     const { readOnly = false, waitMs } = options;
     this.#database = this.#guard(() => new sqlite.DatabaseSync(path, { readOnly, timeout: waitMs }));
   }
