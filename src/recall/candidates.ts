@@ -7,7 +7,7 @@ import { aboutAnother, textFit } from "./text-fit.ts";
 import { wordingOf } from "./wording.ts";
 
 /** How many lessons text search hands over. Each is read and measured, so this bounds a recall's time. */
-const WRITTEN_BY_TEXT = 20;
+const WRITTEN_BY_TEXT = 16;
 const MINED_BY_TEXT = 6;
 /** How far words and vectors are each trusted when both speak. Chosen on the tuning part of bench/recall-quality.ts. */
 const TRUST = { text: 0.9, vector: 0.45 };
@@ -54,7 +54,8 @@ async function bySignature({ namespace }: Context, asked: Asked): Promise<Fitted
 
 async function byText({ namespace }: Context, asked: Asked, mined: boolean) {
   const wording = wordingOf(asked.text);
-  const search = { terms: [...wording.keys()], projects: [asked.project, null], mined };
+  const terms = [...wording].sort((a, b) => b[1] - a[1]).map(([term]) => term);
+  const search = { terms, projects: [asked.project, null], mined };
   const matches = await namespace.searchLessons({
     ...search,
     limit: mined ? MINED_BY_TEXT : WRITTEN_BY_TEXT,

@@ -2,7 +2,12 @@ import { agreement, opposed } from "./agreement.ts";
 import type { Salient } from "./salience.ts";
 import { sum } from "./wording.ts";
 
-export const C = { sharp: 6, join: 0.3, second: 0.5 };
+/** A vote falls with this power of fit. From 2 to 6, bench/recall-quality-corruption.ts differs by a point. */
+const STEEPNESS = 4;
+/** Two short wordings of one piece of advice agree by a little more than this. */
+const SAME_CLUSTER = 0.35;
+/** A lesson or a cluster with less than this share of the leader's votes is not worth an agent's attention. */
+const HEARD_SHARE = 0.5;
 /** From this agreement on, a second lesson would only say the first again. */
 export const SAME_ADVICE = 0.85;
 const MOST_REPRESENTATIVES = 3;
@@ -22,7 +27,7 @@ interface Voter extends Salient {
 /** Each lesson's share of the say. It falls steeply with fit, so that many loose matches cannot outvote a close one. */
 export function withVotes(active: Salient[]): Voter[] {
   const best = Math.max(...active.map(({ fit }) => fit));
-  const votes = active.map(({ fit, salience }) => salience * (fit / best) ** C.sharp);
+  const votes = active.map(({ fit, salience }) => salience * (fit / best) ** STEEPNESS);
   const total = sum(votes);
   return active.map((match, index) => ({
     ...match,
@@ -46,7 +51,7 @@ function clustersOf(voters: Voter[]): Voter[][] {
   for (const voter of voters) {
     const [home] = clusters
       .map((cluster) => ({ cluster, near: nearness(voter, cluster) }))
-      .filter(({ cluster, near }) => near >= C.join && !opposes(voter, cluster))
+      .filter(({ cluster, near }) => near >= SAME_CLUSTER && !opposes(voter, cluster))
       .sort((a, b) => b.near - a.near);
     if (home) home.cluster.push(voter);
     else clusters.push([voter]);
@@ -64,7 +69,7 @@ export function consensusOf(active: Salient[]): Consensus {
   const [leading = [], ...others] = clustersOf(withVotes(active));
   const [leader] = leading;
   if (!leader) return { representatives: [], agreement: 0 };
-  const heard = (vote: number) => vote >= C.second * leader.vote;
+  const heard = (vote: number) => vote >= HEARD_SHARE * leader.vote;
 
   // An outlier dissents when it opposes the leaders, or stands alone against several who agree.
   const heads = others.flatMap(([head], index) => (head ? [{ head, cluster: others[index] ?? [] }] : []));
@@ -74,7 +79,7 @@ export function consensusOf(active: Salient[]): Consensus {
 
   const chosen = [leader];
   for (const { head, cluster } of heads) {
-    if (head !== dissent && votesOf(cluster) >= C.second * votesOf(leading) && !opposes(head, chosen))
+    if (head !== dissent && votesOf(cluster) >= HEARD_SHARE * votesOf(leading) && !opposes(head, chosen))
       chosen.push(head);
   }
   const seconder = leading.find((member) => heard(member.vote) && agreement(member, leader) < SAME_ADVICE);

@@ -3,7 +3,7 @@ import type { RunSummary } from "../model/run-summary.ts";
 import { priorWeight, termsOf } from "../model/terms.ts";
 
 export interface LessonSearch {
-  /** From `termsOf`. */
+  /** From `termsOf`, the most telling first: a large bank may pass over the later ones. */
   terms: string[];
   /** Null stands for the lessons that hold in all projects. */
   projects: (string | null)[];

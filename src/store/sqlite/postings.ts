@@ -9,8 +9,10 @@ import type { Connection } from "./connection.ts";
 export type TermTable = "lesson_terms" | "run_terms";
 
 /** The postings that one search may read, shared among its terms. */
-const POSTINGS_BUDGET = 5000;
+const POSTINGS_BUDGET = 4000;
 const LEAST_DEPTH = 64;
+/** Each term is a seek in every segment of the index, so a large shelf is asked for the leading terms only. */
+const LARGE_SHELF = { documents: 5000, terms: 20 };
 /** How many of the terms too common to read in full are also looked up together. */
 const JOINED_TERMS = 3;
 
@@ -82,8 +84,9 @@ export function lookUp(db: Connection, table: TermTable, lookup: Lookup): TermCo
     return JSON.parse(list);
   };
 
-  const depth = Math.max(LEAST_DEPTH, Math.ceil(POSTINGS_BUDGET / Math.max(lookup.terms.length, 4)));
-  const read = lookup.terms.map((term) => ({ term, rowids: newest([term], depth) }));
+  const terms = documents < LARGE_SHELF.documents ? lookup.terms : lookup.terms.slice(0, LARGE_SHELF.terms);
+  const depth = Math.max(LEAST_DEPTH, Math.ceil(POSTINGS_BUDGET / Math.max(terms.length, 4)));
+  const read = terms.map((term) => ({ term, rowids: newest([term], depth) }));
   const top = read.reduce((highest, { rowids }) => Math.max(highest, rowids[0] ?? 0), 0);
   const lists = read.map(({ term, rowids }) => {
     // A list that was cut short is taken to go on as densely as it began.
