@@ -1,40 +1,52 @@
 #!/usr/bin/env bash
-# Runs a command while llama.cpp serves a small real model on loopback, with its address in REASONINGBANK_TEST_LLM_URL:
+# Runs a command while Ollama serves a real model on loopback as `small`, at the address in REASONINGBANK_TEST_LLM_URL:
 #   .ci/with-llm.sh npx vitest run test/llm/real-model.test.ts
-# It needs micromamba and Python 3. What it installs is kept in LLM_FOLDER for the next time.
+# LLM_MODEL is a Hugging Face repository or a GGUF file, of a model that speaks ChatML. It needs micromamba and curl.
 set -euo pipefail
 
 model=${LLM_MODEL:-HuggingFaceTB/SmolLM2-135M-Instruct}
-quantisation=${LLM_QUANTISATION:-Q8_0}
 folder=${LLM_FOLDER:-${TMPDIR:-/tmp}/reasoningbank-llm}
-port=${LLM_PORT:-18473}
-weights=$folder/${model##*/}
-served=$weights.$quantisation.gguf
+address=127.0.0.1:${LLM_PORT:-18473}
 mkdir -p "$folder"
 
-if [ ! -x "$folder/env/bin/llama-server" ]; then
-  micromamba create -q -y -p "$folder/env" -c conda-forge 'llama.cpp=*=cpu*' >&2
-fi
-if [ ! -f "$served" ]; then
-  python3 -m venv "$folder/py"
-  "$folder/py/bin/pip" -q install gguf huggingface_hub >&2
-  "$folder/py/bin/hf" download "$model" config.json tokenizer.json tokenizer_config.json model.safetensors \
-    --local-dir "$weights" >&2
-  "$folder/py/bin/python" "$(dirname "$0")/to-gguf.py" "$weights" "$weights.gguf"
-  "$folder/env/bin/llama-quantize" "$weights.gguf" "$served.part" "$quantisation" "${LLM_THREADS:-2}" >"$folder/quantise.log" 2>&1
-  mv "$served.part" "$served"
-  rm "$weights.gguf"
+# Not llama.cpp: conda-forge builds that without AVX, which makes it many times slower.
+if [ ! -x "$folder/ollama/bin/ollama" ]; then
+  micromamba create -q -y -p "$folder/ollama" -c conda-forge 'ollama=*=cpu*' >&2
 fi
 
-log=$folder/server-$port.log
-"$folder/env/bin/llama-server" --model "$served" --host 127.0.0.1 --port "$port" \
-  --ctx-size 8192 --parallel 1 --threads "${LLM_THREADS:-2}" >"$log" 2>&1 &
+weights=$model
+if [ ! -f "$model" ]; then
+  weights=$folder/${model##*/}
+  for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
+    [ -f "$weights/$file" ] && continue
+    curl -fsSL --retry 3 --create-dirs -o "$weights/part" "${HF_ENDPOINT:-https://huggingface.co}/$model/resolve/main/$file"
+    mv "$weights/part" "$weights/$file"
+  done
+fi
+
+home=$(mktemp -d)
+ollama=(env HOME="$home" OLLAMA_HOST="$address" OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_LOAD_TIMEOUT=30m
+  "$folder/ollama/bin/ollama")
+log=$folder/server-${address##*:}.log
+"${ollama[@]}" serve >"$log" 2>&1 &
 server=$!
-trap 'kill "$server" 2>/dev/null || true' EXIT
-until curl -fs --noproxy '*' -o /dev/null "http://127.0.0.1:$port/health"; do
+trap 'kill "$server" 2>/dev/null && wait "$server"; rm -rf "$home"' EXIT
+until curl -fs --noproxy '*' -o /dev/null "http://$address/"; do
   kill -0 "$server" 2>/dev/null || { cat "$log" >&2; exit 1; }
   sleep 0.5
 done
 
-export REASONINGBANK_TEST_LLM_URL=http://127.0.0.1:$port/v1
+cat >"$home/Modelfile" <<END
+FROM $weights
+TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+PARAMETER stop <|im_end|>
+PARAMETER num_ctx 8192
+PARAMETER num_thread ${LLM_THREADS:-2}
+END
+"${ollama[@]}" create small -f "$home/Modelfile" >"$home/create.log" 2>&1 || { cat "$home/create.log" >&2; exit 1; }
+
+export REASONINGBANK_TEST_LLM_URL=http://$address/v1
 "$@"

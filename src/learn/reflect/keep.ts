@@ -3,9 +3,9 @@ import { digest } from "../../model/digest.ts";
 import type { Evidence, Lesson } from "../../model/lesson.ts";
 import type { Review } from "../../model/revision.ts";
 import { slug } from "../../model/text.ts";
-import { forgotten, uniqueId } from "../admit.ts";
+import { forgotten } from "../admit.ts";
 import { author, lessonId } from "../author.ts";
-import { evidenceFacts, holdings, revise } from "../revise.ts";
+import { evidenceFacts, holdings, reviewFact, revise } from "../revise.ts";
 import { commit } from "../settle.ts";
 import { wholeText } from "./likeness.ts";
 import { type Compare, relate } from "./relate.ts";
@@ -48,11 +48,7 @@ const isModels = ({ source, pinned }: Lesson) => (source === "llm" || source ===
 const against = (evidence: Evidence[]): Evidence[] =>
   evidence.map((item) => ({ ...item, stance: "contradicts" }));
 
-function review(context: Context, { id, project }: Lesson, payload: Review) {
-  return commit(context, [
-    { id: uniqueId(), kind: "review", subject: `lesson:${id}`, project: project ?? undefined, payload },
-  ]);
-}
+const review = (context: Context, lesson: Lesson, payload: Review) => commit(context, [reviewFact(lesson, payload)]);
 
 async function addEvidence(context: Context, id: string, evidence: Evidence[]): Promise<void> {
   const held = (await holdings(context.namespace, [id])).get(id);

@@ -61,7 +61,9 @@ async function neighboursOf(
   });
   const statuses: Lesson["status"][] = ["proposed", "superseded", "retired", "rejected"];
   const inactive = await reader.lessons({ projects, statuses, limit: MOST_INACTIVE });
-  return [...new Map([...shown, ...found, ...inactive].map((lesson) => [lesson.id, lesson])).values()]
+  // A mined fix is found by its error. Taking in a strategy, it would hide that from the tasks that it is for.
+  const active = found.filter(({ kind, source }) => kind !== "fix" || source !== "mined");
+  return [...new Map([...shown, ...active, ...inactive].map((lesson) => [lesson.id, lesson])).values()]
     .map((lesson) => ({ lesson, near: nearness(words, lesson) }))
     .filter(({ near }) => near >= RELATED)
     .sort((a, b) => b.near - a.near)
