@@ -10,7 +10,6 @@ import { catchUp, settle } from "../learn/settle.ts";
 import { BankError } from "../model/error.ts";
 import { globMatcher, globPrefix } from "../model/glob.ts";
 import { asText, type Json } from "../model/json.ts";
-import type { Authorship } from "./lessons.ts";
 
 export interface MemoryScope {
   /** The keyed memory's own namespace, within the bank's. Default: `default`. */
@@ -45,18 +44,18 @@ function shown(place: Place, { value, storedAt, expiresAt }: Kept): MemoryEntry 
   return { ...place, value: readValue(value), storedAt, ...(expiresAt !== undefined && { expiresAt }) };
 }
 
-/** Keeps a value under a key, in place of any other. `ttl` is in seconds, and 0 is for good. */
+/** Keeps a value under a key, in place of any other. `ttl` is in seconds, and 0 is for good. It counts as an agent's word. */
 export async function store(
   context: Context,
   key: string,
   value: Json,
-  { namespace = "default", ttl = 0, source = "person" }: MemoryScope & Authorship & { ttl?: number } = {},
+  { namespace = "default", ttl = 0 }: MemoryScope & { ttl?: number } = {},
 ): Promise<KeptValue> {
   if (value === undefined) throw new BankError("invalid_input", "There is no value to store. Give one.");
   if (!(ttl >= 0 && ttl <= LONGEST_TTL))
     throw new BankError("invalid_input", `The ttl is ${ttl}, but must be a number of seconds, such as 3600.`);
   const expiresAt = ttl > 0 ? Math.ceil(context.now() + ttl * 1000) : undefined;
-  const [kept] = await keepAll(context, [{ namespace, key, value: asText(value), expiresAt }], source);
+  const [kept] = await keepAll(context, [{ namespace, key, value: asText(value), expiresAt }], "agent");
   return kept as KeptValue;
 }
 

@@ -1,5 +1,6 @@
 import type { Context } from "../context.ts";
 import { dueExpiries } from "../learn/memory/entries.ts";
+import { sanitiseStep } from "../learn/sanitise/index.ts";
 import { isOftenWrong } from "../measure/warnings.ts";
 import type { Exposure } from "../model/exposure.ts";
 import type { Lesson } from "../model/lesson.ts";
@@ -27,14 +28,14 @@ export async function inForce(context: Context, { moment }: Asked, matches: Matc
 }
 
 /** The exposures of a recall before a call, each with what its lesson foretells, so that the run can show if it was right. */
-export async function withWarnings(
+export function withWarnings(
   { redact }: Context,
   { moment, call }: Asked,
   lessons: Lesson[],
   exposures: Exposure[],
-): Promise<Exposure[]> {
+): Exposure[] {
   if (moment !== "call" || !call || exposures.length === 0) return exposures;
-  const stored = (await import("../learn/sanitise/index.ts")).sanitiseStep(call, redact);
+  const stored = sanitiseStep(call, redact);
   return exposures.map((exposure) => ({
     ...exposure,
     warning: warningOf(lessons.find(({ id }) => id === exposure.lesson)?.triggers, stored),

@@ -15,6 +15,8 @@ const ACTIONS = {
   decide: "walk the decision tree `lesson` with `facts` and `replies`",
   suggest: "the likely next step `after` some calls",
   similar_runs: "past successes and failures on a `task` like this",
+  bundle: "a short account of `runs`, or of the last conversation, to go on from",
+  health: "duplicate, stale, contradictory and unused lessons",
   stats: "what the bank holds",
 } as const;
 
@@ -36,6 +38,7 @@ const request = z.object({
   after: z.array(z.string()).optional().describe("Command lines or tools' names, oldest first"),
   branch: z.string().optional(),
   task: z.string().optional(),
+  runs: z.array(z.string()).optional().describe("Runs' ids"),
   limit: z.int().min(1).max(500).optional(),
   offset: z.int().min(0).optional(),
 });
@@ -71,6 +74,12 @@ async function perform(bank: Bank, given: Request): Promise<unknown> {
       return bank.suggest({ after: given.after, branch: given.branch, limit });
     case "similar_runs":
       return bank.runs.similar(needed(given.task, "task", "find similar runs"), { project, limit });
+    case "bundle":
+      return (
+        (await bank.library.bundle({ runs: given.runs })).text || "These runs are too short to condense."
+      );
+    case "health":
+      return bank.library.health({ project });
     case "stats":
       return bank.stats();
   }

@@ -5,7 +5,7 @@ import type { Bank } from "../../bank.ts";
 import { digest } from "../../model/digest.ts";
 import { messageOf } from "../../model/error.ts";
 import { asText, type Json } from "../../model/json.ts";
-import { BY_AGENT, json, needed, REPLACES, standingOf } from "./reply.ts";
+import { json, needed, REPLACES, standingOf } from "./reply.ts";
 
 /** Values come back whole, so a reply holds a page of them. */
 const PAGE = 100;
@@ -63,7 +63,7 @@ async function search(bank: Bank, given: Request) {
 }
 
 async function store(bank: Bank, { key, value, namespace, ttl }: Request) {
-  const options = { namespace, ttl, ...BY_AGENT };
+  const options = { namespace, ttl };
   const kept = await bank.memory.store(needed(key, "key", "store"), needed(value, "value", "store"), options);
   return {
     ...{ key: kept.key, stored: true, size: kept.size, id: digest(kept.namespace, kept.key) },

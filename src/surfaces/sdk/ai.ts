@@ -18,6 +18,8 @@ export interface Experience {
   middleware: Middleware;
   /** The same tools, with warnings before a call, and each step recorded as it ends. They need the middleware. */
   tools<Tools extends Record<string, object>>(tools: Tools): Tools;
+  /** Resolves once the runs that have ended are learned from. Await it before closing the bank. */
+  settled(): Promise<void>;
 }
 
 /** Recall, recording and learning for `generateText`, `streamText` and agents. One serves any number of calls at once. */
@@ -28,6 +30,7 @@ export function experience(bank: Bank, options: ExperienceOptions = {}): Experie
   return {
     middleware: middlewareOf(turns, contain),
     tools: (tools) => wrapTools(tools, { turns, contain, guard }),
+    settled: () => turns.settled(),
   };
 }
 

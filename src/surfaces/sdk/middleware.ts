@@ -30,16 +30,23 @@ export interface Middleware {
 }
 
 export function middlewareOf(turns: Turns, contain: Contain): Middleware {
-  /** By the prompt that came in, which the SDK sends again when it retries a request. */
-  const guided = new WeakMap<object, { turn: Turn; prompt: Message[] }>();
   const sent = new WeakMap<object, Turn>();
 
+  const request = async <R>(turn: Turn | undefined, send: () => PromiseLike<R>): Promise<R> => {
+    try {
+      return await send();
+    } catch (error) {
+      if (turn) turns.hold(turn);
+      throw error;
+    }
+  };
   const note = (turn: Turn, { type, toolCallId, providerExecuted }: Part) => {
     if (type === "tool-call" && toolCallId !== undefined && !providerExecuted) turns.expect(turn, toolCallId);
   };
   /** An answer with no call for the program to make ends the run. */
   const end = async (turn: Turn, answer: string) => {
-    if (turn.asked.size === 0) await contain(() => turn.run.finish({ answer: answer || undefined }));
+    if (turn.asked.size === 0)
+      await turns.finish(contain(() => turn.run.finish({ answer: answer || undefined })));
   };
   const named = <T extends { providerMetadata?: object }>(turn: Turn, response: T): T => ({
     ...response,
@@ -50,21 +57,19 @@ export function middlewareOf(turns: Turns, contain: Contain): Middleware {
     specificationVersion: "v3",
 
     async transformParams({ params, model }) {
-      const made =
-        guided.get(params.prompt) ??
-        (await contain(async () => {
-          const turn = await turns.of(params.prompt, model.modelId);
-          return turn && { turn, prompt: await turn.guide(params.prompt) };
-        }));
+      const made = await contain(async () => {
+        const turn = await turns.of(params.prompt, model.modelId);
+        return turn && { turn, prompt: await turn.guide(params.prompt) };
+      });
       if (!made) return params;
       const transformed = { ...params, prompt: made.prompt };
-      guided.set(params.prompt, made);
       sent.set(transformed, made.turn);
       return transformed;
     },
 
     async wrapGenerate({ params, doGenerate }) {
-      const [response, turn] = [await doGenerate(), sent.get(params)];
+      const turn = sent.get(params);
+      const response = await request(turn, doGenerate);
       if (!turn) return response;
       for (const part of response.content) note(turn, part);
       await end(turn, textIn(response.content));
@@ -72,7 +77,8 @@ export function middlewareOf(turns: Turns, contain: Contain): Middleware {
     },
 
     async wrapStream({ params, doStream }) {
-      const [response, turn] = [await doStream(), sent.get(params)];
+      const turn = sent.get(params);
+      const response = await request(turn, doStream);
       if (!turn) return response;
       let text = "";
       const watch = new TransformStream<StreamPart, StreamPart>({

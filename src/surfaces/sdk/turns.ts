@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ActiveRun, RunStart } from "../../bank/active-run.ts";
 import type { Bank } from "../../bank.ts";
 import type { Call } from "../../model/call.ts";
@@ -6,6 +7,8 @@ import { callsIn, type Message, taskIn, withGuidance } from "./prompt.ts";
 
 /** Runs that may still go on. Past this many the oldest is let go, and keeps the steps that it has. */
 const MOST_OPEN = 1000;
+/** Learning takes milliseconds, unless a model reflects on the run. An answer waits no longer than this for it. */
+const LONGEST_DELAY_MS = 1000;
 
 /** One request of the user's and the agent's work on it, over any number of calls to the model. */
 export class Turn {
@@ -21,6 +24,10 @@ export class Turn {
     this.run = run;
     this.task = task;
     this.#forTask = forTask;
+  }
+
+  get lastResult(): string | undefined {
+    return this.#sent.at(-1)?.id;
   }
 
   /** Records a step, and returns the guidance for its error, if it met one. */
@@ -50,11 +57,12 @@ export class Turn {
   }
 }
 
-/** The turns that wait for a tool's result. One middleware may serve many conversations at once. */
+/** The turns that wait to go on. One middleware may serve many conversations at once. */
 export class Turns {
   readonly #bank: Bank;
   readonly #particulars: Omit<RunStart, "task" | "id">;
   readonly #waiting = new Set<Turn>();
+  readonly #learning = new Set<Promise<unknown>>();
 
   constructor(bank: Bank, particulars: Omit<RunStart, "task" | "id">) {
     this.#bank = bank;
@@ -66,7 +74,9 @@ export class Turns {
     const task = taskIn(prompt);
     if (task.trim() === "") return undefined;
     const last = callsIn(prompt).at(-1)?.id;
-    const earlier = last === undefined ? undefined : this.#newest(task, (turn) => turn.asked.has(last));
+    const earlier =
+      this.#newest(task, ({ asked }) => last !== undefined && asked.has(last)) ??
+      this.#newest(task, (turn) => turn.asked.size === 0 && turn.lastResult === last);
     if (earlier && this.#waiting.delete(earlier)) return earlier;
     // Listing learns from the runs that a step limit or an error left unfinished, so this one has their lessons.
     await this.#bank.runs.list({ limit: 1 });
@@ -77,6 +87,11 @@ export class Turns {
   /** Notes a call that the model asked for. */
   expect(turn: Turn, id: string): void {
     turn.asked.set(id, { taken: false });
+    this.hold(turn);
+  }
+
+  /** Keeps a turn until a prompt goes on with it: the one with its calls' results, or the retry of a request that failed. */
+  hold(turn: Turn): void {
     this.#waiting.add(turn);
     const [oldest] = this.#waiting;
     if (oldest && this.#waiting.size > MOST_OPEN) this.#waiting.delete(oldest);
@@ -95,6 +110,17 @@ export class Turns {
         asked.guidance = [warning, await turn.record(step)].filter(Boolean).join("\n");
       },
     };
+  }
+
+  /** Waits a short while for a run to be learned from, and leaves the rest to go on behind the answer. */
+  async finish(learning: Promise<unknown>): Promise<void> {
+    const tracked = learning.finally(() => this.#learning.delete(tracked));
+    this.#learning.add(tracked);
+    await Promise.race([tracked, sleep(LONGEST_DELAY_MS, undefined, { ref: false })]);
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.#learning);
   }
 
   /** Some providers number their calls from 0 in each conversation, so an id alone names no turn. */

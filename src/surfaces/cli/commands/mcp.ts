@@ -9,7 +9,7 @@ async function serve(this: Command): Promise<void> {
     import("@modelcontextprotocol/server/stdio"),
   ]);
   const bank = await openBank(bankOptions(this));
-  serveStdio(() => mcpServer(bank), { onerror: (error) => warn(error.message) });
+  serveStdio(() => mcpServer(bank, { folder: process.cwd() }), { onerror: (error) => warn(error.message) });
   // Once the client has hung up and the last write is done, nothing else keeps the process alive.
   process.once("beforeExit", () => bank.close());
 }
