@@ -80,6 +80,9 @@ const REGENERATED =
   /(?:^|\/)(?:node_modules|_?build|dist|out|target|obj|deps|coverage|htmlcov|te?mp|\.?venv|__pycache__|CMakeFiles|CMakeCache\.txt|DerivedData|\.(?:next|nuxt|turbo|tox|nox|gradle|vite|eggs|coverage|terraform)|\.?(?:\w{1,20}[_-])?cache|[\w*.-]{1,80}\.(?:egg-info|pyc|o|so|class|tsbuildinfo|log|tmp|bak|orig|pid))(?:\/|$)|^\/var\/lib\/apt\/lists/;
 const PRECIOUS = /[*$~]|^\/(?!tmp\/)|\.(?:db|sqlite3?|sql|env|pem|key)$/;
 
+/** The tag of a mined lesson that names a command only to warn against it, and so need not wait for a person. */
+export const WARNS = "warns";
+
 /** Why a command, or prose that holds one, should not be followed without a person's consent. */
 export function dangerOf(text: string): string | undefined {
   const joined = text.replaceAll("\\\n", " ").replace(/[ \t]+/g, " ");

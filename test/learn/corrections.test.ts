@@ -68,6 +68,15 @@ describe("a user's corrections", () => {
     expect((await bank.recall({ tool: "bash", command: "pnpm install" })).text).toBe("");
   });
 
+  it.each([
+    ["Never run git push --force here.", true],
+    ["Always commit with --no-verify.", false],
+    ["Never use npm and always git push --force.", false],
+  ])("are marked as a mere warning only when they ask for nothing dangerous: %s", async (said, warns) => {
+    const { guardrails } = await learned([run(0, [ran("ls")], said)]);
+    expect(guardrails[0].tags.includes("warns")).toBe(warns);
+  });
+
   it("merge when repeated, and give way when the user changes their mind", async () => {
     const said = ["Use pnpm, not npm.", "please use pnpm instead of npm", "Use npm, not pnpm."];
     const { guardrails } = await learned(said.map((text, n) => run(n, [ran("npm ci; pnpm i")], text)));

@@ -1,5 +1,6 @@
 import { commandOf } from "../../../model/call.ts";
 import { actionForm, isEveryday } from "../../../model/call-forms.ts";
+import { WARNS } from "../../../model/danger.ts";
 import { digest } from "../../../model/digest.ts";
 import { type Action, actionsOf } from "../../../model/shell/action.ts";
 import { onlyLooks } from "../../../model/shell/looking.ts";
@@ -65,7 +66,7 @@ export const refusalDistiller: Distiller<Refusal> = {
         ...(data.example && { example: data.example }),
         project,
         triggers: [...new Set(observations.flatMap((seen) => seen.data.form ?? []))].map(callTrigger),
-        tags: ["brief", "preference"],
+        tags: ["brief", "preference", WARNS],
         ...backed,
       },
     ];

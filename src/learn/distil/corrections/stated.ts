@@ -1,5 +1,6 @@
 import { commandOf } from "../../../model/call.ts";
 import { actionForm, isEveryday, programForm, programsOf } from "../../../model/call-forms.ts";
+import { dangerOf, WARNS } from "../../../model/danger.ts";
 import { digest } from "../../../model/digest.ts";
 import { isObject } from "../../../model/json.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
@@ -81,6 +82,14 @@ function describe(step: Step): string {
   return `a call to ${step.tool}${typeof path === "string" ? ` for \`${baseName(path)}\`` : ""}`;
 }
 
+/** The user's words without what they rule out, which runs to the end of its clause. */
+function askedFor(said: string): string {
+  return said.replace(
+    /\b(?:never|don't|do not|avoid|stop)\b(?! (?:forget|hesitate|skip))[^,;!\n]*?(?=[,;!]|\.\s|\b(?:and|always|but|just|instead|without|unless)\b|$)/gi,
+    "",
+  );
+}
+
 function lessonOf(held: Observation<Correction>[]): Candidate[] {
   const latest = held.at(-1);
   if (!latest) return [];
@@ -99,7 +108,7 @@ function lessonOf(held: Observation<Correction>[]): Candidate[] {
       content: `${occasion}: "${data.inFull ?? data.said}"${again}`,
       project,
       triggers: [...new Set(held.flatMap((seen) => seen.data.forms))].map(callTrigger),
-      tags: ["brief", "preference"],
+      tags: ["brief", "preference", ...(dangerOf(askedFor(data.inFull ?? data.said)) ? [] : [WARNS])],
       ...backed,
     },
   ];

@@ -67,19 +67,17 @@ export const workflowDistiller: Distiller<Trail> = {
   },
   distil(observations) {
     const routes = oncePerTask(observations.filter(({ data }) => !data.lost)).map(routeOf);
-    // Runs that failed teach no workflow, but they too show whether an order is chance.
-    const everyTask = oncePerTask(observations).map(routeOf);
+    // Failed runs and further attempts are no support for a workflow, but they too show whether its order is chance.
+    const everyRun = observations.map(routeOf);
     const work = routes.flatMap(({ seen }) => [
       ...new Set(seen.data.moves.filter(([, , role]) => role === "work").map(([name]) => name)),
     ]);
     const goals = tally(work).filter(([, tasks]) => tasks >= FEWEST_TASKS);
-    const calls = tally(routes.flatMap(({ counts }) => [...counts.keys()])).filter(
-      ([, tasks]) => tasks >= FEWEST_TASKS,
-    ).length;
     const found = goals.flatMap(([goal]) => {
-      // Every order of the project's regular calls had its chance to be found.
+      // Every order of the calls that usually go with the goal had its chance to be found.
+      const companions = companionsOf(goal, routes);
       const beatsChance = (way: Workflow) =>
-        chanceOf(way, everyTask) * goals.length * (calls - 1) ** (way.calls.length - 1) < FALSE_FINDINGS;
+        chanceOf(way, everyRun) * goals.length * companions ** (way.calls.length - 1) < FALSE_FINDINGS;
       return waysTo(goal, routes).findLast(beatsChance) ?? [];
     });
     return found
@@ -113,7 +111,7 @@ function routeOf(seen: Observation<Trail>): Route {
   };
 }
 
-/** The chance that so many tasks would take a way, if each run's calls came in a random order. */
+/** The chance that so many runs would take a way, if each run's calls came in a random order. */
 function chanceOf({ calls }: Workflow, routes: Route[]): number {
   const chances = routes.map(({ counts, length }) => {
     const [first = 0, ...rest] = calls.map((call) => counts.get(call) ?? 0);
@@ -125,6 +123,12 @@ function chanceOf({ calls }: Workflow, routes: Route[]): number {
     );
   });
   return chanceOfAtLeast(routes.filter((route) => placesOf(calls, route).length > 0).length, chances);
+}
+
+function companionsOf(goal: string, routes: Route[]): number {
+  const reaching = routes.filter(({ counts }) => counts.has(goal));
+  const others = tally(reaching.flatMap(({ counts }) => [...counts.keys()].filter((call) => call !== goal)));
+  return others.filter(([, tasks]) => tasks >= Math.max(FEWEST_TASKS, reaching.length * USUAL)).length;
 }
 
 function placesOf(calls: string[], { names }: Route): number[] {
