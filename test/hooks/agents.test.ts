@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { fixedRun } from "../support/bank.ts";
 import { conversation, FAILING, storedRuns, teach, WORKING } from "./conversation.ts";
 import { EVENTS } from "./events.ts";
 import { newUser } from "./user.ts";
@@ -60,6 +61,16 @@ describe.each([
     expect(await guarded.before(FAILING)).toEqual(denies(THE_FIX));
     expect(await guarded.before(FAILING)).toBeUndefined();
   });
+});
+
+it("does not warn of a call once the agent has run what mends it", async () => {
+  const user = newUser();
+  await user.withBank((bank) => bank.learn([1, 2, 3].map((n) => fixedRun(n, { project: user.cwd }))));
+  const test = { command: "npm test", output: "", exitCode: 0 };
+  expect(JSON.stringify(await conversation(user, "fresh").before(test))).toContain("npm ci");
+  const prepared = conversation(user, "prepared");
+  await prepared.after({ command: "npm ci", output: "added 120 packages", exitCode: 0 });
+  expect(await prepared.before(test)).toBeUndefined();
 });
 
 it("answers once when Cursor also runs the hooks of Claude Code", async () => {

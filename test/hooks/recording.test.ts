@@ -124,6 +124,25 @@ describe("recording through hooks", () => {
     expect(JSON.stringify([first?.run, second?.run])).not.toContain("reasoningbank>");
   });
 
+  it("counts a lesson as shown when the agent recalled it for itself", async () => {
+    const user = newUser();
+    await teach(user);
+    const { stdout } = await user.command(["recall", "--error", FAILING.output]);
+    const talk = conversation(user, "one");
+    await talk.after({ command: "reasoningbank recall", output: stdout, exitCode: 0 });
+    await talk.stop();
+    await user.settled();
+    const [fix] = await user.withBank((bank) => bank.lessons.list({ kind: "fix" }));
+    expect(fix?.usage.uses).toBe(1);
+  });
+
+  it("stores a turn under way when the hooks are removed", async () => {
+    const user = newUser();
+    await conversation(user, "one").after(echo("a"));
+    await user.command(["uninstall"]);
+    expect([filesUnder(user.queue).length, (await storedRuns(user)).length]).toEqual([0, 1]);
+  });
+
   it("loses nothing and leaves no process when fifty hooks fire at once", { timeout: 400_000 }, async () => {
     const user = newUser();
     const talks = Array.from({ length: 25 }, (_, n) => conversation(user, `talk-${n}`));

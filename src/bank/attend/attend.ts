@@ -15,6 +15,7 @@ import { detectFailure } from "../../model/errors/detect.ts";
 import type { Exposure, Moment } from "../../model/exposure.ts";
 import { followsFix } from "../../model/fix.ts";
 import type { Guidance, Question } from "../../model/guidance.ts";
+import { INJECTED_OPEN, markInjected } from "../../model/injected.ts";
 import { asText } from "../../model/json.ts";
 import type { Step } from "../../model/run.ts";
 import { brief } from "../../recall/brief.ts";
@@ -24,6 +25,7 @@ import { followMerges } from "../../store/projects.ts";
 import { questionAbout } from "./failed.ts";
 import type { Happening, Reply } from "./happening.ts";
 import { Recollection } from "./memory.ts";
+import { overheard } from "./overheard.ts";
 
 /** What attending to a conversation needs. The bank is opened only when an event calls for it. */
 export interface Post {
@@ -32,7 +34,9 @@ export interface Post {
   open(): Promise<Context>;
 }
 
-type Recalled = { guidance: Guidance; exposures: Exposure[] };
+const TURNED_BACK = markInjected("That is why this call was turned back. If it is made again, it will run.");
+
+type Recalled = { guidance?: Guidance; exposures: Exposure[] };
 
 /** Queues what happened in a conversation, and says what its agent should be told. It never writes to the bank. */
 export async function attend(post: Post, speaker: Speaker, happening: Happening): Promise<Reply | undefined> {
@@ -88,7 +92,7 @@ class Attendant {
     // Queued before the refusal is sent: if the disk is full, the call goes through, and not round in circles.
     await this.#show(recalled, id, call);
     this.#enqueue({ kind: "step", step: sanitiseStep({ ...step, skipped: "unapproved" }, this.#redact) });
-    return { text: guidance.text, turnBack: true };
+    return { text: `${guidance.text}\n${TURNED_BACK}`, turnBack: true };
   }
 
   async result(taken: Step): Promise<Reply | undefined> {
@@ -97,7 +101,11 @@ class Attendant {
     const entry: Entry = failure
       ? { kind: "failure", step, signature: failure.signature }
       : { kind: "step", step };
-    if (!(await this.#record(entry)) || !failure) return undefined;
+    if (!(await this.#record(entry))) return undefined;
+    const said = taken.output ?? taken.error ?? "";
+    if (said.includes(INJECTED_OPEN))
+      await this.#show({ exposures: await overheard(await this.#post.open(), said) });
+    if (!failure) return undefined;
     return this.#show(await this.#recall("error", questionAbout(step, failure)), step.id);
   }
 
@@ -159,6 +167,6 @@ class Attendant {
       project,
       turnedBack,
     });
-    return guidance.text ? { text: guidance.text } : undefined;
+    return guidance?.text ? { text: guidance.text } : undefined;
   }
 }

@@ -68,7 +68,7 @@ async function drainConversation(context: Context, key: string, everything: bool
   const folder = join(queueOf(context), key);
   const before = await progressOf(namespace, key);
   removeEvents(folder, before?.taken ?? []);
-  const taken = dueEvents(eventNames(folder), everything ? Number.POSITIVE_INFINITY : Date.now());
+  const taken = dueEvents(eventNames(folder), everything);
   const [first, ...rest] = readEvents(folder, taken);
   const stored: string[] = [];
   if (first) {

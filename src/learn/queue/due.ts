@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { conversationsIn, eventNames, kindOfName, timeOfName } from "./files.ts";
+import { conversationsIn, eventNames, isDraft, kindOfName, timeOfName } from "./files.ts";
 
 /** A conversation that is silent for this long was killed or left. If it wakes up, its run goes on. */
 const ABANDONED_MS = 3_600_000;
@@ -10,21 +10,22 @@ export const isStep = (name: string) => ["step", "failure"].includes(kindOfName(
  * The events that are ready to be stored: the turns that have ended. A turn without a call waits, because
  * the user's "go ahead" may yet make its request the task of a run.
  */
-export function dueEvents(names: string[], now: number): string[] {
-  const last = names.at(-1);
-  if (last === undefined || kindOfName(last) === "close" || now - timeOfName(last) > ABANDONED_MS)
-    return names;
+export function dueEvents(all: string[], everything = false): string[] {
+  const isOld = (name: string) => Date.now() - timeOfName(name) > ABANDONED_MS;
+  // A hook is still writing a draft, unless it is old.
+  const names = all.filter((name) => !isDraft(name) || isOld(name));
+  if (everything || names.every(isOld)) return names;
   let due = 0;
   let worked = false;
   for (const [index, name] of names.entries()) {
     worked ||= isStep(name);
-    if (kindOfName(name) === "close" || (worked && kindOfName(name) === "end"))
-      [due, worked] = [index + 1, false];
+    const kind = kindOfName(name);
+    if (kind === "close" || (worked && kind === "end")) [due, worked] = [index + 1, false];
   }
-  return names.slice(0, due).filter((name) => kindOfName(name) !== "draft");
+  return names.slice(0, due);
 }
 
 /** The names of all events that a worker would store now. */
 export function allDue(queue: string): string[] {
-  return conversationsIn(queue).flatMap((key) => dueEvents(eventNames(join(queue, key)), Date.now()));
+  return conversationsIn(queue).flatMap((key) => dueEvents(eventNames(join(queue, key))));
 }

@@ -3,26 +3,29 @@ import { resolve } from "node:path";
 import { attend, type Post } from "../../bank/attend/attend.ts";
 import { type BankOptions, bankLocation, openContext } from "../../bank/open.ts";
 import type { Context } from "../../context.ts";
-import { textOf } from "../../formats/fields.ts";
+import { type Fields, textOf } from "../../formats/fields.ts";
 import { queueFolder } from "../../learn/queue/files.ts";
 import { messageOf } from "../../model/error.ts";
 import { loadSettings } from "../../settings/load.ts";
-import { AGENT_NAMES, isAgentName, PROTOCOLS } from "./agents/index.ts";
+import { AGENT_NAMES, type AgentName, isAgentName, PROTOCOLS } from "./agents/index.ts";
 import { readEvent } from "./input.ts";
 import { logFault, TRIAL_VARIABLE } from "./log.ts";
 import { wakeWorker } from "./wake.ts";
 
-/** Well inside the timeout that `init` gives each hook, even on a busy machine. */
+/** For the event to come, and again for its answer: together less than the timeout that `init` sets. */
 const DEADLINE_MS = 4000;
 /** A hook only reads, so it waits just while a bank is being created, migrated or purged. */
 const PATIENCE_MS = 800;
 
 export type HookOptions = Pick<BankOptions, "bank" | "namespace" | "project">;
 
-async function answer(agent: string, options: HookOptions, folder: string): Promise<unknown> {
-  if (!isAgentName(agent)) throw new Error(`name one of ${AGENT_NAMES.join(", ")} after \`hook\``);
+async function answer(
+  agent: AgentName,
+  event: Fields,
+  options: HookOptions,
+  folder: string,
+): Promise<unknown> {
   const protocol = PROTOCOLS[agent];
-  const event = await readEvent();
   const name = textOf(event.hook_event_name);
   if (name === undefined) throw new Error("the event has no hook_event_name");
   const [read, whose] = [protocol.events.get(name), protocol.speaker(event)];
@@ -70,13 +73,16 @@ export async function runHook(agent: string, options: HookOptions, folder: strin
     return process.exit(0);
   };
   process.on("uncaughtException", giveUp);
-  setTimeout(
+  const deadline = setTimeout(
     giveUp,
     DEADLINE_MS,
     `no answer within ${DEADLINE_MS} ms: stdin stayed open, or the machine is busy`,
   );
   try {
-    const reply = await answer(agent, options, folder);
+    if (!isAgentName(agent)) throw new Error(`name one of ${AGENT_NAMES.join(", ")} after \`hook\``);
+    const event = await readEvent();
+    deadline.refresh();
+    const reply = await answer(agent, event, options, folder);
     if (reply !== undefined) writeSync(1, `${JSON.stringify(reply)}\n`);
   } catch (error) {
     giveUp(error);

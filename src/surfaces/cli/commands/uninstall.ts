@@ -1,11 +1,13 @@
 import { rmSync } from "node:fs";
 import type { Command } from "commander";
+import { bankLocation, openContext } from "../../../bank/open.ts";
+import { conversationsIn, queueFolder } from "../../../learn/queue/files.ts";
 import { saveSetting } from "../../../settings/edit.ts";
 import { readSettingsFile } from "../../../settings/file.ts";
-import { settingsFiles } from "../../../settings/load.ts";
+import { loadSettings, settingsFiles } from "../../../settings/load.ts";
 import { reconcile } from "../../install/plan.ts";
 import { knownTargets, readReceipts } from "../../install/receipts.ts";
-import { answer, define, reply } from "../command.ts";
+import { answer, bankOptions, define, reply } from "../command.ts";
 import { projectRoot, type TargetOptions, withTargetOptions } from "../targets.ts";
 import { changeLines } from "../views/install.ts";
 
@@ -16,6 +18,18 @@ function forgetGuard(): void {
     return;
   const path = saveSetting(place, "user", "hooks.guard", undefined);
   if (readSettingsFile(path).size === 0) rmSync(path);
+}
+
+/** No hook may be left to start a worker for the turns that are still queued. */
+async function storeQueued(command: Command): Promise<void> {
+  const options = bankOptions(command);
+  const place = { cwd: process.cwd(), env: process.env };
+  const { values } = loadSettings({ bank: options.bank, namespace: options.namespace }, place);
+  if (conversationsIn(queueFolder(bankLocation(values, place), values.namespace, place.env)).length === 0)
+    return;
+  const { drainQueue } = await import("../../../learn/queue/drain.ts");
+  const context = await openContext(options);
+  await drainQueue(context, { everything: true }).finally(context.close);
 }
 
 async function uninstall(this: Command): Promise<void> {
@@ -43,6 +57,7 @@ async function uninstall(this: Command): Promise<void> {
       changes.some(({ problem }) => problem),
     ),
   );
+  if (!dryRun) await storeQueued(this);
 }
 
 export function register(program: Command): void {
