@@ -13,7 +13,7 @@ export interface Question {
   project?: string;
   /** The most tokens that the guidance may take. Default: the setting `recall.budget`. */
   budget?: number;
-  /** What a mistake would cost, from 0 to 1. Default: 1 for a destructive command, and otherwise 0. */
+  /** What a mistake would cost, from 0 to 1. Default: 1 ahead of a destructive command, and otherwise 0. */
   stakes?: number;
   /** Adds an `explanation` to the guidance. */
   explain?: boolean;

@@ -60,7 +60,9 @@ export function readQuestion(question: Question, project: string): Asked {
   const called = call ? describe(call) : "";
   const task = stripInjected(question.task ?? "").slice(0, SEARCHED_LENGTH);
   const error = stripInjected(question.error ?? "");
-  const stakes = question.stakes ?? (dangerOf(call ? (commandOf(call) ?? "") : task) ? 1 : 0);
+  // Once a call has failed, it is too late for its danger to matter.
+  const ahead = question.error === undefined ? (call && commandOf(call)) || task : "";
+  const stakes = question.stakes ?? (ahead && dangerOf(ahead) ? 1 : 0);
   const common = { project, call, stakes };
   if (error.trim() !== "") {
     const failure = failureOfText(error);

@@ -34,11 +34,9 @@ function fuse({ signature, text = 0, vector }: Fits, { moment }: Pick<Asked, "mo
  * Whether a lesson may be found by resemblance. A mined lesson knows its errors and calls exactly, so a
  * question that only resembles them is another one. Most calls need no warning, so few lessons may give one.
  */
-function mayResemble(asked: Asked, lesson: Lesson): boolean {
-  const [{ moment, stakes }, { source, kind }] = [asked, lesson];
+function mayResemble({ moment, stakes }: Asked, { source, kind }: Lesson): boolean {
   if (moment === "task") return true;
-  if (source === "mined") return false;
-  return moment === "error" ? !aboutAnother(asked, lesson) : kind === "guardrail" || stakes > 0;
+  return source !== "mined" && (moment === "error" || kind === "guardrail" || stakes > 0);
 }
 
 async function bySignature({ namespace }: Context, asked: Asked): Promise<Fitted[]> {
@@ -98,5 +96,12 @@ export async function findMatches(context: Context, asked: Asked): Promise<Match
     const guessed = found.get(lesson.id);
     found.set(lesson.id, { ...guessed, lesson, fits: { signature: fit, ...guessed?.fits } });
   }
-  return [...found.values()].map((match) => ({ ...match, fit: fuse(match.fits, asked) }));
+  // Reading a lesson's text as an error takes milliseconds in a new process, so only those that fit are read so.
+  const isAboutAnother = ({ lesson, fits, fit }: Match) =>
+    fits.signature === undefined &&
+    fit >= context.settings["recall.threshold"] &&
+    aboutAnother(asked, lesson);
+  return [...found.values()]
+    .map((match) => ({ ...match, fit: fuse(match.fits, asked) }))
+    .filter((match) => !isAboutAnother(match));
 }

@@ -40,7 +40,7 @@ export async function recall(
     ...{ guidance: guidance.id, lesson: id, version, moment: asked.moment },
     ...{ step: run?.steps ?? 0, holdout: 0, withheld: false, at: now },
   }));
-  return { guidance, exposures: await withWarnings(context, asked, lessons, exposures) };
+  return { guidance, exposures: withWarnings(context, asked, lessons, exposures) };
 }
 
 /** Unique, but no secret: loading node:crypto would cost a hook milliseconds. */

@@ -14,7 +14,7 @@ const TASK_SHARE = 0.9;
 /** A mined lesson came up by the way, so a task must be nearer to it than to a written one. */
 const MINED_SHARE = 0.55;
 /** Error messages sound alike, whatever their cause. */
-const ERROR_SHARE = 0.55;
+const ERROR_SHARE = 0.6;
 
 export interface ByMeaning {
   /** The near lessons that were not `known`. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
-import type { Bank, Question } from "../../src/index.ts";
+import type { Bank, BankOptions, Question } from "../../src/index.ts";
 import { openBank } from "../../src/index.ts";
 import { describeWithLocalModel, localModel } from "../support/local-model.ts";
 import { describeOnRealData, realData } from "../support/real-data.ts";
@@ -21,6 +21,13 @@ const questionsOf = ({ tasks, errors = [] }: Example) => [
   ...tasks.map((task) => ({ task })),
   ...errors.map((error) => ({ error })),
 ];
+
+/** The bank is given the lessons, and none of their questions. */
+const bankFor = (examples: Example[], options?: BankOptions) =>
+  bankOf(
+    examples.map(({ title, when, content }) => ({ title, when, content })),
+    options,
+  );
 
 async function ask(bank: Bank, examples: Example[]) {
   const first = async (question: Question) => titles(await bank.recall(question))[0];
@@ -43,13 +50,13 @@ describe("at least 85% of first lessons are right, and at most 3% of unrelated q
     const results = [];
     for (let from = 0; from < EXAMPLES.length; from += size) {
       const examples = EXAMPLES.slice(from, from + size);
-      results.push(await ask(await bankOf(examples, { bank: ":memory:" }), examples));
+      results.push(await ask(await bankFor(examples, { bank: ":memory:" }), examples));
     }
     expectFloors(...results);
   });
 
   it("beside the lessons mined from the example history", async () => {
-    const bank = await bankOf(EXAMPLES);
+    const bank = await bankFor(EXAMPLES);
     await bank.learnFiles([HISTORY]);
     expect((await bank.lessons.list()).length).toBeGreaterThan(EXAMPLES.length);
     expectFloors(await ask(bank, EXAMPLES));
@@ -58,19 +65,19 @@ describe("at least 85% of first lessons are right, and at most 3% of unrelated q
 
 describeWithLocalModel("with the local model", () => {
   it("the same floors hold", async () => {
-    expectFloors(await ask(await bankOf(EXAMPLES, localModel), EXAMPLES));
+    expectFloors(await ask(await bankFor(EXAMPLES, localModel), EXAMPLES));
   });
 
   it("a task in other words is found, where text alone is silent", async () => {
     const question = { task: "Move to newer versions of our node packages" };
-    expect(titles(await (await bankOf(EXAMPLES)).recall(question))).toEqual([]);
-    expect(titles(await (await bankOf(EXAMPLES, localModel)).recall(question))[0]).toBe(
+    expect(titles(await (await bankFor(EXAMPLES)).recall(question))).toEqual([]);
+    expect(titles(await (await bankFor(EXAMPLES, localModel)).recall(question))[0]).toBe(
       "Upgrade one dependency at a time",
     );
   });
 
   it("two texts are not alike for being in a script that the model cannot read", async () => {
-    const bank = await bankOf(EXAMPLES, localModel);
+    const bank = await bankFor(EXAMPLES, localModel);
     for (const task of ["今天天气怎么样", "帮我写一首关于春天的诗", "Какая завтра погода в Москве?"]) {
       expect(titles(await bank.recall({ task })), task).toEqual([]);
     }

@@ -41,17 +41,7 @@ export const projections = (lessons: Lesson[]) =>
 /** A bank of the project `shop`, with lessons that a person wrote. */
 export async function bankOf(drafts: LessonDraft[], options?: BankOptions) {
   const bank = await scratchBank({ project: "shop", ...options });
-  await bank.lessons.add(
-    drafts.map(({ title, when, content, kind, project, error, tasks }) => ({
-      title,
-      when,
-      content,
-      kind,
-      project,
-      error,
-      tasks,
-    })),
-  );
+  await bank.lessons.add(drafts);
   return bank;
 }
 

@@ -70,11 +70,13 @@ export function searchContract(open: () => Promise<Store>): void {
     expect(await search("invoice", { projects: ["blog"] })).toMatchObject({ found: [], documents: 0 });
   });
 
-  it("finds the oldest lesson by terms that are each in thousands of newer ones", async () => {
+  it("finds the oldest and the newest lesson by terms that are each in thousands of others", async () => {
     const words = ["webhook", "invoice", "refund"];
-    const newer = Array.from({ length: 4500 }, (_, n) => lesson(`n${n}`, { content: words[n % 3] }));
-    const { find } = await holding([lesson("oldest", { content: words.join(" ") }), ...newer]);
-    expect((await find(words.join(" ")))[0]).toBe("oldest");
+    const others = Array.from({ length: 4500 }, (_, n) => lesson(`n${n}`, { content: words[n % 3] }));
+    const withAll = (id: string) => lesson(id, { content: words.join(" ") });
+    const { find, search } = await holding([withAll("oldest"), ...others, withAll("newest")]);
+    expect((await find(words.join(" "), { limit: 2 })).sort()).toEqual(["newest", "oldest"]);
+    expect([...(await search("webhook")).frequencies.values()][0]).toBeCloseTo(1500, -2);
   });
 
   it("takes a query language's syntax for plain words", async () => {

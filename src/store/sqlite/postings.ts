@@ -61,6 +61,7 @@ export interface Lookup {
   terms: string[];
   /** A term that every document must have. */
   within?: string;
+  lastRowid: number;
   limit: number;
 }
 
@@ -74,11 +75,11 @@ export function lookUp(db: Connection, table: TermTable, lookup: Lookup): TermCo
   const frequencies = new Map<string, number>();
   if (documents === 0) return { documents, frequencies, rowids: [] };
 
-  const newest = (terms: string[], depth: number): number[] => {
+  const read = (terms: string[], order: "ASC" | "DESC", depth: number): number[] => {
     const all = lookup.within === undefined ? terms : [...terms, lookup.within];
     const query = shelves.map(({ shelf }) => `(${all.map((term) => `"${shelf}${term}"`).join(" AND ")})`);
     const [list = "[]"] = db.column<string>(
-      `SELECT json_group_array(rowid) FROM (SELECT rowid FROM ${table}(?) ORDER BY rowid DESC ${LIMIT})`,
+      `SELECT json_group_array(rowid) FROM (SELECT rowid FROM ${table}(?) ORDER BY rowid ${order} ${LIMIT})`,
       ...[query.join(" OR "), depth],
     );
     return JSON.parse(list);
@@ -86,26 +87,25 @@ export function lookUp(db: Connection, table: TermTable, lookup: Lookup): TermCo
 
   const terms = documents < LARGE_SHELF.documents ? lookup.terms : lookup.terms.slice(0, LARGE_SHELF.terms);
   const depth = Math.max(LEAST_DEPTH, Math.ceil(POSTINGS_BUDGET / Math.max(terms.length, 4)));
-  const read = terms.map((term) => ({ term, rowids: newest([term], depth) }));
-  const top = read.reduce((highest, { rowids }) => Math.max(highest, rowids[0] ?? 0), 0);
-  const lists = read.map(({ term, rowids }) => {
+  const lists = terms.map((term) => {
+    // From the oldest, since FTS5 takes four times as long to start a list from its other end.
+    const rowids = read([term], "ASC", depth);
+    const [first = 0, cutAt = 0] = [rowids[0], rowids[depth - 1]];
     // A list that was cut short is taken to go on as densely as it began.
-    const cutAt = rowids[depth - 1] ?? 0;
-    const frequency = cutAt
-      ? Math.min(documents, Math.round((depth * top) / (top - cutAt + 1)))
-      : rowids.length;
+    const estimate = Math.round((depth * (lookup.lastRowid - first + 1)) / (cutAt - first + 1));
+    const frequency = cutAt ? Math.min(documents, estimate) : rowids.length;
     frequencies.set(term, frequency);
     return { term, rowids, cutAt, weight: rankingWeight(term, frequency, documents) };
   });
 
-  // An old document whose terms are all common is beyond the depth of each list, but near the top of their meet.
+  // A new document whose terms are all common is beyond the depth of each list, but at the end of their meet.
   const cut = lists.filter(({ cutAt }) => cutAt > 0).sort((a, b) => b.weight - a.weight);
   const joined = cut.slice(0, JOINED_TERMS);
   const together = joined.map(({ term }) => term);
-  const meet = joined.length > 1 ? newest(together, LEAST_DEPTH) : [];
+  const meet = joined.length > 0 ? read(together, "DESC", LEAST_DEPTH) : [];
   const unread = joined.map(({ weight, cutAt }) => ({
     weight,
-    rowids: meet.filter((rowid) => rowid < cutAt),
+    rowids: meet.filter((rowid) => rowid > cutAt),
   }));
   return { documents, frequencies, rowids: best([...lists, ...unread], lookup.limit) };
 }

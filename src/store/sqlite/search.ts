@@ -34,20 +34,33 @@ export function searchReader({ db, namespace }: Scope): SearchReader {
       )
       .map((row) => JSON.parse(row));
 
+  const last = (table: string) => db.column<number | null>(`SELECT max(number) FROM ${table}`)[0] ?? 0;
+
   return {
     async searchLessons({ terms, projects, mined, limit }) {
       const sorts = mined === undefined ? [false, true] : [mined];
       const shelves = projects.flatMap((project) =>
         sorts.map((sort) => lessonShelf(namespace, project, sort)),
       );
-      const { rowids, ...counts } = lookUp(db, "lesson_terms", { shelves, terms, limit });
+      const { rowids, ...counts } = lookUp(db, "lesson_terms", {
+        shelves,
+        terms,
+        limit,
+        lastRowid: last("lessons"),
+      });
       return { ...counts, found: rows<Lesson>("lessons", "lesson", rowids) };
     },
 
     async searchRuns({ terms, project, limit }) {
       const within = project === undefined ? undefined : shelfOf(project);
       const shelves = [shelfOf(namespace)];
-      const { rowids, ...counts } = lookUp(db, "run_terms", { shelves, terms, within, limit });
+      const { rowids, ...counts } = lookUp(db, "run_terms", {
+        shelves,
+        terms,
+        within,
+        limit,
+        lastRowid: last("runs"),
+      });
       return { ...counts, found: rows<RunSummary>("runs", "summary", rowids) };
     },
   };
