@@ -29,7 +29,9 @@ for (let fold = 0; fold < FOLDS; fold++) {
     for (const labelled of questions) {
       for (const [method, lesson] of await answersTo(context, labelled)) {
         const yes = lesson !== undefined && (labelled.isRight?.(lesson) ?? true);
-        scores[partOf(fold)].add(`${method} (${embedder})`, labelled.set, yes);
+        const add = (column: string) => scores[partOf(fold)].add(`${method} (${embedder})`, column, yes);
+        add(labelled.set);
+        if (lesson && labelled.isRight) add(`${labelled.set}, if answered`);
       }
     }
     await context.close();
@@ -40,5 +42,15 @@ for (const [part, scored] of Object.entries(scores)) {
   console.log(
     `\n${part}: the first lesson is right (error, task), or there is a lesson at all (the others)\n`,
   );
-  console.log(scored.table(["error", "unrelated error", "task", "unrelated task", "uncovered task"]));
+  console.log(
+    scored.table([
+      "error",
+      "error, if answered",
+      "unrelated error",
+      "task",
+      "task, if answered",
+      "unrelated task",
+      "uncovered task",
+    ]),
+  );
 }

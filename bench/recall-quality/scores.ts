@@ -9,13 +9,13 @@ export class Scores {
     this.#rows.set(row, cells.set(column, answers));
   }
 
-  /** A Markdown table, with the number of questions under each heading. */
+  /** A Markdown table, with the last row's number of questions in each heading. */
   table(columns: string[]): string {
-    const [first] = this.#rows.values();
+    const last = [...this.#rows.values()].at(-1);
     const share = (answers: boolean[] = []) =>
       `${((100 * answers.filter(Boolean).length) / answers.length).toFixed(1)}%`;
     const lines = [
-      ["", ...columns.map((column) => `${column} (${first?.get(column)?.length ?? 0})`)],
+      ["", ...columns.map((column) => `${column} (${last?.get(column)?.length ?? 0})`)],
       ["---", ...columns.map(() => "---")],
       ...[...this.#rows].map(([row, cells]) => [row, ...columns.map((column) => share(cells.get(column)))]),
     ];

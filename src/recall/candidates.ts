@@ -7,7 +7,7 @@ import { aboutAnother, textFit } from "./text-fit.ts";
 import { wordingOf } from "./wording.ts";
 
 /** How many lessons text search hands over. Each is read and measured, so this bounds a recall's time. */
-const WRITTEN_BY_TEXT = 16;
+const WRITTEN_BY_TEXT = 12;
 const MINED_BY_TEXT = 6;
 /** How far words and vectors are each trusted when both speak. Chosen on the tuning part of bench/recall-quality.ts. */
 const TRUST = { text: 0.9, vector: 0.45 };

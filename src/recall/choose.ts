@@ -10,7 +10,7 @@ import { weigh } from "./salience.ts";
 import { type Adapted, adaptToRun } from "./within-run.ts";
 
 /** Every lesson that fits takes part, up to this many: consensus compares each with each. */
-const MOST_ACTIVE = 16;
+const MOST_ACTIVE = 12;
 
 /** The lessons that answer a question, before any is rendered. */
 export interface Choice {

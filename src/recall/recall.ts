@@ -1,4 +1,5 @@
 import type { Context } from "../context.ts";
+import { hasLlm } from "../llm/open.ts";
 import type { Exposure } from "../model/exposure.ts";
 import type { Explanation, Guidance, Question, RunMemory } from "../model/guidance.ts";
 import type { Lesson } from "../model/lesson.ts";
@@ -8,7 +9,7 @@ import { findMatches } from "./candidates.ts";
 import { type Choice, choose } from "./choose.ts";
 import { cachedConsensus } from "./consensus-cache.ts";
 import { inForce, withWarnings } from "./in-force.ts";
-import { renderLessons } from "./render.ts";
+import { type Rendering, renderLessons } from "./render.ts";
 
 /** Answers a question with the lessons that fit it, or with none. It only reads: the caller records the exposures. */
 export async function recall(
@@ -29,7 +30,7 @@ export async function recall(
 
   const guidance: Guidance = {
     id: guidanceId(now),
-    text,
+    text: (await synthesised(context, lessons, { budget, dissent: choice.dissent })) ?? text,
     lessons,
     path: lessons.length > 0 ? choice.decision.path : "none",
     confidence: lessons.length > 0 ? choice.confidence : 0,
@@ -41,6 +42,16 @@ export async function recall(
     ...{ step: run?.steps ?? 0, holdout: 0, withheld: false, at: now },
   }));
   return { guidance, exposures: withWarnings(context, asked, lessons, exposures) };
+}
+
+/** Several lessons as one note, when a model is set to merge them and does so in time. */
+async function synthesised(
+  context: Context,
+  lessons: Lesson[],
+  rendering: Rendering,
+): Promise<string | undefined> {
+  if (lessons.length < 2 || !hasLlm(context) || !context.settings["llm.synthesis"]) return undefined;
+  return (await import("./synthesis.ts")).synthesise(context, lessons, rendering);
 }
 
 /** Unique, but no secret: loading node:crypto would cost a hook milliseconds. */

@@ -6,7 +6,7 @@ import type { Asked } from "./asked.ts";
 import { crowding } from "./wording.ts";
 
 /** How many lessons the vector index hands over. */
-const VECTOR_CANDIDATES = 12;
+const VECTOR_CANDIDATES = 8;
 /** The fit of a lesson as near as two wordings of one task. Chosen on the tuning part of bench/recall-quality.ts. */
 export const RELATED_FIT = 0.7;
 /** A task that taught a lesson is one step removed from it. */
