@@ -11,6 +11,7 @@ const { values } = parseArgs({
     url: { type: "string", default: process.env.REASONINGBANK_TEST_LLM_URL },
     arms: { type: "string", default: ARMS.join() },
     tasks: { type: "string", default: "40" },
+    minutes: { type: "string", default: "Infinity" },
     projects: { type: "string", default: "4" },
     steps: { type: "string", default: "6" },
     attempts: { type: "string", default: "3" },
@@ -40,27 +41,28 @@ const arms = await Promise.all(
   names.map(async (name) => ({ name, trials: [] as Trial[], ...(await openArm(name, setup)) })),
 );
 
-// Task by task, so that the arms meet the same conditions, and a run that is cut short still compares like with like.
+function row({ name, trials }: (typeof arms)[number], lessons: number): string {
+  const each = (figure: "steps" | "tokens") => trials.map((trial) => trial[figure]);
+  const success = share(trials.filter((trial) => trial.success).length, trials.length);
+  return `| ${[name, success, mean(each("steps"), 1), mean(each("tokens")), lessons].join(" | ")} |`;
+}
+
+// Task by task, so that the arms meet the same conditions. Once time is up, no other task is begun.
+const end = Date.now() + Number(values.minutes) * 60_000;
 for (const [index, task] of taskStream(Number(values.tasks), Number(values.projects)).entries()) {
+  if (index > 0 && Date.now() > end) break;
   for (const { name, trials, take } of arms) {
     trials.push(await take(task));
     console.error(`task ${index + 1} (${task.project.name}), ${name}: ${JSON.stringify(trials.at(-1))}`);
   }
 }
 
-console.log(`${values.llm}, ${values.tasks} tasks, with 95% intervals\n`);
+console.log(`${values.llm}, ${arms[0]?.trials.length} tasks, with 95% intervals\n`);
 console.log("| Arm | Success | Steps a task | Tokens a task | Lessons |\n|---|---|---|---|---|");
-for (const { name, trials, bank, close } of arms) {
-  const lessons = await bank.lessons.list();
-  for (const { source, title, content } of lessons) console.error(`${name} (${source}) ${title}: ${content}`);
-  const success = share(trials.filter((trial) => trial.success).length, trials.length);
-  const [steps, tokens] = [
-    mean(
-      trials.map((trial) => trial.steps),
-      1,
-    ),
-    mean(trials.map((trial) => trial.tokens)),
-  ];
-  console.log(`| ${name} | ${success} | ${steps} | ${tokens} | ${lessons.length} |`);
-  await close();
+for (const arm of arms) {
+  const lessons = await arm.bank.lessons.list();
+  for (const { source, title, content } of lessons)
+    console.error(`${arm.name} (${source}) ${title}: ${content}`);
+  console.log(row(arm, lessons.length));
+  await arm.close();
 }

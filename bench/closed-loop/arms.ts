@@ -25,6 +25,7 @@ export interface Trial {
   success: boolean;
   steps: number;
   tokens: number;
+  commands: string[];
 }
 
 interface Stage {
@@ -111,6 +112,7 @@ export async function openArm(arm: Arm, { root, confined, steps, attempts, ...gi
       return {
         success: episodes.some(({ success }) => success),
         steps: episodes.reduce((sum, episode) => sum + episode.steps.length, 0),
+        commands: episodes.flatMap((episode) => episode.steps.map(({ input }) => input)),
         tokens: (await spent()) - before,
       };
     },

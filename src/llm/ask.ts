@@ -45,6 +45,8 @@ interface Line {
   context: Context;
   llm: Llm;
   budget: Budget;
+  /** The most input tokens that a request has cost beyond its estimate: an agent's command adds a long prompt. */
+  overhead: number;
   signal?: AbortSignal;
 }
 
@@ -53,12 +55,13 @@ export function systemOf({ instructions, shape }: Prompt<unknown>): string {
 }
 
 /** One request, paid for whatever comes of it. */
-async function send({ context, llm, budget, signal }: Line, request: Request): Promise<LlmAnswer> {
+async function send(line: Line, request: Request): Promise<LlmAnswer> {
+  const { context, llm, budget, signal } = line;
   signal?.throwIfAborted();
   const inputTokens = estimateTokens(request.system + request.prompt);
   const pay = await budget.reserve({
     requests: 1,
-    inputTokens: Math.ceil(inputTokens * ESTIMATE_MARGIN),
+    inputTokens: Math.ceil(Math.max(inputTokens * ESTIMATE_MARGIN, inputTokens + line.overhead)),
     outputTokens: request.maxTokens,
   });
   const seconds = context.settings["llm.timeoutSeconds"];
@@ -75,6 +78,7 @@ async function send({ context, llm, budget, signal }: Line, request: Request): P
     );
     const { input = inputTokens, output = estimateTokens(answer.text) } = answer.tokens ?? {};
     cost = { requests: 1, inputTokens: input, outputTokens: output };
+    line.overhead = Math.max(line.overhead, input - inputTokens);
     return answer;
   } catch (error) {
     if (error instanceof LlmFault && !error.details.charged) cost = NOTHING_SPENT;
@@ -144,6 +148,6 @@ async function ask<T>(line: Line, prompt: Prompt<T>, cache?: AnswerCache): Promi
 /** Opens the model that the user set. Every request to it goes through here, and so is redacted and budgeted. */
 export async function openAsker(context: Context, signal?: AbortSignal): Promise<Asker> {
   const llm = await openLlm(context);
-  const line = { context, llm, signal, budget: openBudget(context, llm.name) };
+  const line = { context, llm, signal, overhead: 0, budget: openBudget(context, llm.name) };
   return { name: llm.name, spent: () => line.budget.spent, ask: (prompt, cache) => ask(line, prompt, cache) };
 }

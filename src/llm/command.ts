@@ -64,7 +64,7 @@ const naming = (model: string) => (model ? ["--model", model] : []);
 /** What would let a transcript's instructions reach the user's files, accounts or the web. */
 const CODEX_FEATURES = ["shell_tool", "view_image", "apps", "plugins", "multi_agent", "image_generation"];
 
-// An agent is given no tools, since it reads transcripts that anyone may have written into, and saves no session.
+// An agent loses every tool that it can, since anyone may have written into a transcript, and saves no session.
 const PROGRAMS: Record<CommandProvider, Program> = {
   "claude-code": {
     command: (model) => [

@@ -48,7 +48,8 @@ const isModels = ({ source, pinned }: Lesson) => (source === "llm" || source ===
 const against = (evidence: Evidence[]): Evidence[] =>
   evidence.map((item) => ({ ...item, stance: "contradicts" }));
 
-const review = (context: Context, lesson: Lesson, payload: Review) => commit(context, [reviewFact(lesson, payload)]);
+const review = (context: Context, lesson: Lesson, payload: Review) =>
+  commit(context, [reviewFact(lesson, payload)]);
 
 async function addEvidence(context: Context, id: string, evidence: Evidence[]): Promise<void> {
   const held = (await holdings(context.namespace, [id])).get(id);
@@ -72,8 +73,9 @@ async function add(context: Context, vetted: Vetted, project: string, { source }
   const { title, when, content, kind, evidence, outlier } = vetted;
   // A key of its own, since a shared title must not make it a version of another lesson.
   const plain = `${kind}/${slug(context.redact(title))}`;
-  const taken = await context.namespace.lessons({ keyPrefix: plain, projects: [project], limit: 1 });
-  const used = taken.length > 0 || (await holdings(context.namespace, [lessonId(project, plain)])).size > 0;
+  const [holder] = (await holdings(context.namespace, [lessonId(project, plain)])).values();
+  const [namesake] = await context.namespace.lessons({ keyPrefix: plain, projects: [project], limit: 1 });
+  const used = namesake?.key === plain ? namesake.content !== content : holder !== undefined;
   const key = used ? `${plain}-${digest(wholeText(vetted)).slice(0, KEY_SUFFIX_LENGTH)}` : plain;
   const draft = {
     ...{ key, kind, title, when, content, project, evidence },

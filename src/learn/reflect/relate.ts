@@ -111,5 +111,8 @@ export async function relate(
   const neighbours = await neighboursOf(reader, words, project, shown);
   const plain = byWords(words, shown, LIKELY_SAME) ?? byWords(words, neighbours, PLAINLY_SAME);
   if (plain) return plain;
-  return compare && neighbours.length > 0 ? byModel(words, neighbours, compare) : byRule(words, neighbours);
+  if (!compare || neighbours.length === 0) return byRule(words, neighbours);
+  const relation = await byModel(words, neighbours, compare);
+  // Another process may have added it while the model was asked.
+  return byWords(words, await neighboursOf(reader, words, project, shown), PLAINLY_SAME) ?? relation;
 }
