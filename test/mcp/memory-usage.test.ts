@@ -87,3 +87,11 @@ test("a pattern in any namespace is found by recall, until it is deleted, and a 
   const { storedAt, expiresAt } = await bank.memory.retrieve(KEY, where);
   expect(Math.round((expiresAt - storedAt) / 60_000)).toBe(60);
 });
+
+test("the largest values come back whole, and a list of them comes in pages", async () => {
+  const { memory } = await connect();
+  const value = '語"\n '.repeat(250_000);
+  for (const key of ["a", "b"]) await memory("store", { key, value });
+  expect((await memory("retrieve", { key: "a" })).value === value).toBe(true);
+  expect(await memory("list")).toMatchObject({ count: 1, nextOffset: 1 });
+});

@@ -42,7 +42,7 @@ test("values come back whole, under any key", async () => {
 test("what is past a limit is refused, and the old value stays", async () => {
   const bank = await scratchBank();
   await bank.memory.store("key", "old");
-  for (const value of ["x".repeat(4_000_001), `${"[".repeat(50_000)}${"]".repeat(50_000)}`])
+  for (const value of ["x".repeat(1_000_001), `${"[".repeat(50_000)}${"]".repeat(50_000)}`])
     await expect(bank.memory.store("key", value)).rejects.toMatchObject({ code: "limit_exceeded" });
   await expect(bank.memory.store("key", "new", { ttl: -1 })).rejects.toThrow("seconds");
   await expect(bank.memory.store("", "new")).rejects.toThrow("key");

@@ -1,6 +1,8 @@
 import type { Context } from "../../context.ts";
+import { BankError } from "../../model/error.ts";
 import type { FactDraft } from "../../model/fact.ts";
 import type { Source } from "../../model/lesson.ts";
+import { clip } from "../../model/text.ts";
 import type { Reader } from "../../store/port.ts";
 import { appendFacts } from "../admit.ts";
 import { entryFact } from "../projections/entries.ts";
@@ -27,33 +29,40 @@ export interface KeptValue extends Place, Taught {
 
 /** Values to a transaction: enough to share the cost of a commit, few enough to let other writers in. */
 const BATCH = 1024;
+const SHOWN_KEY = 80;
 
-/** Keeps values under their keys, without secrets, and learns from those that are patterns or trajectories. */
-export async function keepAll(context: Context, values: Keeping[], source: Source): Promise<KeptValue[]> {
+/** What is about to be written, by entry name. */
+type Changes = Map<string, { place: Place; kept: Kept }>;
+
+/**
+ * Keeps values under their keys, without secrets, and learns from those that are patterns or trajectories.
+ * A key or value that is past a limit goes to `onRefused`, and the rest are kept. Without that, it is thrown.
+ */
+export async function keepAll(
+  context: Context,
+  values: Keeping[],
+  source: Source,
+  onRefused?: (key: string, reason: string) => void,
+): Promise<KeptValue[]> {
   const { redact } = context;
-  const safe = values.map((given) => ({
-    given,
-    place: safePlace(given, redact),
-    value: safeValue(given.value, redact),
-  }));
+  const safe = values.flatMap((given) => {
+    try {
+      return { given, place: safePlace(given, redact), value: safeValue(given.value, redact) };
+    } catch (error) {
+      if (!onRefused || !(error instanceof BankError)) throw error;
+      onRefused(clip(redact(given.key), SHOWN_KEY), error.message);
+      return [];
+    }
+  });
   await catchUp(context);
   const results: KeptValue[] = [];
   for (let from = 0; from < safe.length; from += BATCH) {
-    const changes = new Map<string, { place: Place; kept: Kept }>();
+    const changes: Changes = new Map();
     for (const { given, place, value } of safe.slice(from, from + BATCH)) {
-      const [{ expiresAt }, storedAt] = [given, context.now()];
-      const old = changes.get(entryName(place))?.kept ?? (await keptAt(context.namespace, place));
-      const live = isLive(given, storedAt);
-      const same = old !== undefined && old.value === value;
-      const known = same && (old.lesson || old.run) ? { lesson: old.lesson, run: old.run } : undefined;
-      const taught: Taught = live ? (known ?? (await teach(context, place, value, source))) : {};
-      const { lesson, run } = taught;
-      const changed =
-        live && !(same && old.expiresAt === expiresAt && old.lesson === lesson && old.run === run);
-      if (changed)
-        changes.set(entryName(place), { place, kept: { value, storedAt, expiresAt, lesson, run } });
+      const kept = { value, storedAt: context.now(), expiresAt: given.expiresAt };
       const redacted = value !== given.value && value.includes(REDACTED);
-      results.push({ ...place, ...taught, changed, redacted, size: Buffer.byteLength(value) });
+      const staged = await stage(context, changes, place, kept, source);
+      results.push({ ...place, ...staged, redacted, size: Buffer.byteLength(value) });
     }
     await settle(context, async (writer) => {
       for (const { place, kept } of changes.values())
@@ -61,6 +70,27 @@ export async function keepAll(context: Context, values: Keeping[], source: Sourc
     });
   }
   return results;
+}
+
+/** Learns from a value, and adds it to `changes` unless the same is already there. */
+async function stage(
+  context: Context,
+  changes: Changes,
+  place: Place,
+  kept: Kept,
+  source: Source,
+): Promise<Taught & { changed: boolean }> {
+  if (!isLive(kept, kept.storedAt)) return { changed: false };
+  const old = changes.get(entryName(place))?.kept ?? (await keptAt(context.namespace, place));
+  const same = old?.value === kept.value ? old : undefined;
+  const taught: Taught =
+    same?.lesson || same?.run
+      ? { lesson: same.lesson, run: same.run }
+      : await teach(context, place, kept.value, source);
+  const { lesson, run } = taught;
+  const changed = !same || same.expiresAt !== kept.expiresAt || same.lesson !== lesson || same.run !== run;
+  if (changed) changes.set(entryName(place), { place, kept: { ...kept, lesson, run } });
+  return { ...taught, changed };
 }
 
 async function replacing(reader: Reader, place: Place, kept: Kept): Promise<FactDraft[]> {

@@ -6,8 +6,8 @@ import type { Place } from "./entries.ts";
 
 /** A key and its namespace together must fit in a lesson's key, of 1,000. */
 const LONGEST = { key: 700, namespace: 200 };
-/** A value comes back whole, and this much is already more than a model's context. */
-const LONGEST_VALUE = 4_000_000;
+/** A value comes back whole, and however it is escaped, this much fits in the 10 MB of an MCP message. */
+const LONGEST_VALUE = 1_000_000;
 
 /** A place as it is stored. A name that holds a secret is replaced by its digest, and still finds its value. */
 export function safePlace(place: Place, redact: Redactor): Place {

@@ -2,7 +2,7 @@ import type { McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Bank } from "../../bank.ts";
 import { KINDS, type Lesson, STAGES, STATUSES } from "../../model/lesson.ts";
-import { needed, quoted, READS } from "./reply.ts";
+import { needed, quoted, READS, text } from "./reply.ts";
 
 const DEFAULT_LIMIT = 30;
 /** Enough to show where a lesson came from. `lessons show` has the rest. */
@@ -74,10 +74,6 @@ async function perform(bank: Bank, given: Request): Promise<unknown> {
       return bank.suggest({ after: given.after, branch: given.branch, limit });
     case "similar_runs":
       return bank.runs.similar(needed(given.task, "task", "find similar runs"), { project, limit });
-    case "bundle":
-      return (
-        (await bank.library.bundle({ runs: given.runs })).text || "These runs are too short to condense."
-      );
     case "health":
       return bank.library.health({ project });
     case "stats":
@@ -98,6 +94,10 @@ export function registerLibrary(server: McpServer, bank: Bank): void {
       inputSchema: request,
       annotations: READS,
     },
-    async (given) => quoted(await perform(bank, given)),
+    async (given) => {
+      if (given.action !== "bundle") return quoted(await perform(bank, given));
+      const bundle = await bank.library.bundle({ runs: given.runs });
+      return text(bundle.text || "These runs are too short to condense.");
+    },
   );
 }

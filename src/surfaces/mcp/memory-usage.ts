@@ -8,7 +8,7 @@ import { asText, type Json } from "../../model/json.ts";
 import { json, needed, REPLACES, standingOf } from "./reply.ts";
 
 /** Values come back whole, so a reply holds a page of them. */
-const PAGE = 100;
+const PAGE = { values: 100, characters: 500_000 };
 
 const request = z.object({
   action: z.enum(["store", "retrieve", "list", "search", "delete"]),
@@ -23,32 +23,42 @@ const request = z.object({
   pattern: z.string().optional().describe("For search, a glob or a substring"),
   namespace: z.string().optional().describe('Default: "default"'),
   ttl: z.coerce.number().optional().describe("For store, seconds until it expires"),
-  limit: z.int().min(1).optional().describe(`For list and search. Default: ${PAGE}`),
+  limit: z.int().min(1).optional().describe(`For list and search. Default: ${PAGE.values}`),
   offset: z.int().min(0).optional(),
 });
 type Request = z.output<typeof request> & { namespace: string };
 
 const isGlob = (text: string | undefined): text is string => text !== undefined && /[*?]/.test(text);
 
-async function page(bank: Bank, query: MemoryQuery, { namespace, limit = PAGE, offset = 0 }: Request) {
-  const found = await bank.memory.list({ ...query, namespace, limit: limit + 1, offset });
-  return { found: found.slice(0, limit), more: found.length > limit && { nextOffset: offset + limit } };
+/** A glob with no slash, such as `*jwt*`, is meant at any depth. */
+const anywhere = (glob?: string) => (isGlob(glob) && !glob.includes("/") ? `**/${glob}` : glob || undefined);
+
+async function page(
+  bank: Bank,
+  { key, text }: MemoryQuery,
+  { namespace, limit = PAGE.values, offset = 0 }: Request,
+) {
+  const read = await bank.memory.list({ key: anywhere(key), text, namespace, limit: limit + 1, offset });
+  let room = PAGE.characters;
+  const found = read.slice(0, limit).filter(({ value }, index) => {
+    room -= JSON.stringify(value).length;
+    return room >= 0 || index === 0;
+  });
+  return { found, more: read.length > found.length && { nextOffset: offset + found.length } };
 }
 
 /** Prompts put a glob or a substring in any of three arguments. */
-async function search(bank: Bank, given: Request) {
-  const { key, pattern, value } = given;
+async function queryOf(bank: Bank, { key, pattern, value, namespace }: Request): Promise<MemoryQuery> {
   const terms = [key, pattern, value].flatMap((term) => term || []);
   const glob = [key, pattern].find(isGlob) ?? (terms.length > 1 ? key : undefined);
   const text = terms.findLast((term) => term !== glob);
-  let query: MemoryQuery = { key: glob || undefined, text };
+  if (glob || !isGlob(text)) return { key: glob, text };
   // A star or a question mark in `value` may be meant as itself, so it is a glob only where it finds nothing.
-  if (
-    !glob &&
-    isGlob(text) &&
-    (await bank.memory.list({ text, namespace: given.namespace, limit: 1 })).length === 0
-  )
-    query = { key: text };
+  return (await bank.memory.list({ text, namespace, limit: 1 })).length > 0 ? { text } : { key: text };
+}
+
+async function search(bank: Bank, given: Request) {
+  const query = await queryOf(bank, given);
   const { found, more } = await page(bank, query, given);
   const inKey = (name: string) => name.toLowerCase().includes(query.text?.toLowerCase() ?? "");
   const results = found
@@ -59,7 +69,7 @@ async function search(bank: Bank, given: Request) {
       score: inKey(entry.key) ? 1 : 0.5,
     }))
     .sort((a, b) => b.score - a.score);
-  return { pattern: glob ?? text ?? "", results, count: results.length, ...more };
+  return { pattern: query.key ?? query.text ?? "", results, count: results.length, ...more };
 }
 
 async function store(bank: Bank, { key, value, namespace, ttl }: Request) {
@@ -79,7 +89,7 @@ async function perform(bank: Bank, given: Request): Promise<object> {
   if (action === "store") return store(bank, given);
   if (action === "search") return search(bank, given);
   if (action === "list") {
-    const { found, more } = await page(bank, { key: key || given.pattern || undefined }, given);
+    const { found, more } = await page(bank, { key: key || given.pattern }, given);
     return { entries: found, count: found.length, ...more };
   }
   if (action === "delete")

@@ -16,12 +16,12 @@ export function text(said: string): CallToolResult {
 }
 
 export function json(value: object): CallToolResult {
-  return { ...text(JSON.stringify(value)), structuredContent: { ...value } };
+  return text(JSON.stringify(value));
 }
 
 /** The bank's own words, marked so that they are never learned back from the agent's transcript. */
 export function quoted(value: unknown): CallToolResult {
-  return text(markInjected(typeof value === "string" ? value : JSON.stringify(value)));
+  return text(markInjected(JSON.stringify(value)));
 }
 
 /** An argument that only some of a tool's actions need. */
