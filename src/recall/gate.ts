@@ -48,7 +48,7 @@ export function gate(
   const stakes = reaching("stakes", signals.stakes, settings["recall.gate.stakes"]);
   // When a mistake would be costly, a loose match is worth its tokens.
   if (novelty > settings["recall.gate.novelty"] && stakes.length === 0) {
-    return decide("none", `novelty ${novelty.toFixed(2)} is above ${settings["recall.gate.novelty"]}`);
+    return decide("none", `novelty ${novelty.toFixed(3)} is above ${settings["recall.gate.novelty"]}`);
   }
   if (active.length === 1) return decide("direct", "one lesson is active", ...stakes);
   const reasons = [

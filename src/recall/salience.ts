@@ -32,8 +32,11 @@ function recordOf({ usage, confidence, pinned }: Lesson): number {
 }
 
 /** Being shown does not renew a lesson, or whatever was shown once would be shown for ever. */
-function recencyOf({ support: { lastSeenAt } }: Lesson, now: number, halfLifeDays: number): number {
-  return lastSeenAt === undefined ? NEUTRAL : 0.5 ** (Math.max(0, now - lastSeenAt) / DAY_MS / halfLifeDays);
+function recencyOf({ support, writtenAt, pinned }: Lesson, now: number, halfLifeDays: number): number {
+  if (pinned) return 1;
+  const times = [support.lastSeenAt, writtenAt].filter((time) => time !== undefined);
+  if (times.length === 0) return NEUTRAL;
+  return 0.5 ** (Math.max(0, now - Math.max(...times)) / DAY_MS / halfLifeDays);
 }
 
 export function weigh(match: Match, settings: Settings, now: number, failureProximity: number): Salient {

@@ -31,6 +31,7 @@ describe("salience", () => {
   it.each([
     ["the better record", record(1, 9), record(9, 1)],
     ["the newer evidence", seen(400), seen(2)],
+    ["the lesson written later", { writtenAt: NOW - 1e10 }, { writtenAt: NOW }],
     ["the project's own lesson", { project: null }, {}],
   ])("prefers %s", async (_, worse, better) => {
     const bank = await bankHolding(RIVALS(worse, better), { now: () => NOW });
