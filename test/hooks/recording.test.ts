@@ -118,7 +118,7 @@ describe("recording through hooks", () => {
     const [first, second] = (await storedRuns(user)).filter(({ run }) => run.session === "one");
     expect([before, await support()]).toEqual([[2], [2]]);
     expect([first, second].map((judged) => judged?.exposures.map(({ moment }) => moment))).toEqual([
-      ["error"],
+      ["error", "task"],
       ["brief"],
     ]);
     expect(JSON.stringify([first?.run, second?.run])).not.toContain("reasoningbank>");
