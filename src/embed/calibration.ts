@@ -24,6 +24,8 @@ const WORDINGS = [
   ["Upgrade the libraries to their latest versions", "Bump the outdated dependencies"],
 ];
 
+const NARROWEST_SCALE = 0.01;
+
 export const CALIBRATION_TEXTS = WORDINGS.flat();
 
 /** Reads the calibration off the vectors of `CALIBRATION_TEXTS`. */
@@ -35,8 +37,9 @@ export function calibrate(vectors: Float32Array[]): Calibration {
     });
   });
   const unrelated = quantile(different, 0.95);
-  // Even for a model that tells nothing apart, the scale must have a width.
-  return { unrelated, related: Math.max(quantile(same, 0.5), unrelated + 0.01) };
+  // A weak model's related texts hardly pass its unrelated ones, and so narrow a scale would make chance a match.
+  const spread = Math.max(unrelated - quantile(different, 0.5), NARROWEST_SCALE);
+  return { unrelated, related: Math.max(quantile(same, 0.5), unrelated + spread) };
 }
 
 function quantile(values: number[], share: number): number {

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import type { Context } from "../context.ts";
-import { BankError } from "../model/error.ts";
 import { homeFolder } from "../settings/folders.ts";
 
 /** Small (23 MB), quick on one core, and good on English technical text. */
@@ -19,17 +18,11 @@ export function choiceOf({
   cwd,
   env,
 }: Pick<Context, "settings" | "cwd" | "env">): Choice | undefined {
-  const [provider, ...rest] = settings.embedder.trim().split(":");
+  const [provider, ...rest] = settings.embedder.split(":");
   const model = rest.join(":");
-  if (provider === "none" && !model) return undefined;
-  if ((provider === "openai" || provider === "ollama") && model) {
+  if (provider === "none") return undefined;
+  if (provider === "openai" || provider === "ollama") {
     return { name: `${provider}:${model}`, from: provider, model };
-  }
-  if (provider !== "local") {
-    throw new BankError(
-      "invalid_setting",
-      `"${settings.embedder}" is no embedder. Use none, local, local:OWNER/MODEL, local:./FOLDER, openai:MODEL or ollama:MODEL.`,
-    );
   }
   const repository = model || DEFAULT_LOCAL_MODEL;
   if (HUB_NAME.test(repository)) return { name: `local:${repository}`, from: "hub", repository };
