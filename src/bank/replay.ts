@@ -16,7 +16,8 @@ import { type Offer, rerun } from "../measure/replay/rerun.ts";
 import { schedule } from "../measure/replay/schedule.ts";
 import { detectFailure } from "../model/errors/detect.ts";
 import type { Run } from "../model/run.ts";
-import { compareText } from "../model/text.ts";
+import { compareText, estimateTokens } from "../model/text.ts";
+import { brief } from "../recall/brief.ts";
 import { IN_MEMORY } from "../store/sqlite/index.ts";
 import { type FileNote, runFiles } from "./learn-files.ts";
 import { type BankOptions, openContext } from "./open.ts";
@@ -64,6 +65,7 @@ async function replayRuns(
   const baselines = { nextSuccess: { offered: 0, agreed: 0 }, similarRun: { offered: 0, agreed: 0 } };
   const perRun: ReplayCounts[] = [];
   const offers: Offer[] = [];
+  const briefed = new Set<string>();
   const examined = (run: Run) => ({ run, failures: run.steps.map(detectFailure) });
 
   for (const { ask, learn } of schedule(runs)) {
@@ -71,6 +73,11 @@ async function replayRuns(
     for (const attempt of ask.map(({ run }) => examined(run))) {
       const result = await rerun(context, attempt, (signature) => past.anywhere.has(signature));
       await tryBaselines(context, attempt, past, baselines);
+      // The brief is only counted, so that the warnings which it would make needless are still put to the test.
+      const { session = attempt.run.id, project } = attempt.run;
+      if (!briefed.has(session))
+        result.counts.tokensInjected += estimateTokens((await brief(context, { project })).guidance.text);
+      briefed.add(session);
       perRun.push(result.counts);
       offers.push(...result.offers);
       onProgress?.({ replayed: perRun.length, runs: runs.length });

@@ -15,7 +15,7 @@ describe("detectFailure", () => {
     [
       "git pull; echo done",
       "fatal: Need to specify how to reconcile divergent branches.\ndone",
-      "need to specify how to reconcile divergent branches",
+      "need to specify how to reconcile divergent branch",
     ],
     [
       "cargo build 2>&1 | tail",

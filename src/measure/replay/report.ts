@@ -19,7 +19,7 @@ export interface ReplayCounts extends Agreement {
   /** Warnings given before a call, and those of them whose call then succeeded. */
   warnings: number;
   falseWarnings: number;
-  /** All the guidance that would have been shown: for tasks, before calls and at errors. */
+  /** All the guidance that would have been shown: in opening briefs, for tasks, before calls and at errors. */
   tokensInjected: number;
 }
 

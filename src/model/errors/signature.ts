@@ -82,7 +82,7 @@ function mask(word: string, before: string, after: string | undefined): string {
     /^[a-z]{3,}$/i.test(before) && !GRAMMAR.test(before) && !GRAMMAR.test(core) && VERB.test(after ?? "");
   if (named && NAME.test(core)) return `'${core}'`;
   // "1 argument" and "2 arguments" are one error.
-  return core.toLowerCase().replace(/(?<=[a-z]{3}[^sui])s$/, "");
+  return core.toLowerCase().replace(/(?<=[nt]ch|sh|x)es$|(?<=[a-z]{3}[^sui])s$/, "");
 }
 
 function join(words: string[]): string {

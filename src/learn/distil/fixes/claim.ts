@@ -1,6 +1,7 @@
 import { type Change, changeKey } from "../../../model/change.ts";
 import { SLOT } from "../../../model/errors/signature.ts";
 import { installs } from "../../../model/shell/action.ts";
+import { isShellSyntax } from "../../../model/shell/syntax.ts";
 import { counted } from "../../../model/text.ts";
 import type { Remedy } from "./choose.ts";
 import { code, sharedWords } from "./problem.ts";
@@ -110,6 +111,9 @@ function partsIn(worked: Tried[], parts: Tally[]): Tried[] {
 
 /** The shortest real sight of the whole remedy. */
 export function exampleOf({ main, companions, often }: Remedy, isTemplate: boolean): string | undefined {
+  // A line shows nothing by the syntax that it lacks.
+  if (main.worked.some(({ episode }) => isShellSyntax(episode.message)) && main.change[0] === "drop")
+    return undefined;
   const wanted = [main, ...companions, ...(often ? [often] : [])];
   const examples = main.worked.flatMap(({ tried, episode }) => {
     const parts = partsIn(episode.worked, wanted);

@@ -77,7 +77,9 @@ function standsIn({ culprit, absent, move: origin, files }: Failed, action: Acti
 
 /** What a command is given, whatever folder it is named from. */
 export function wordsOf({ command, code }: Action): string[] {
-  const words = command.args.filter((arg) => !arg.startsWith("-") && arg !== code && !/^\d+$/.test(arg));
+  const words = command.args.filter(
+    (arg) => !/^(?:-|[<>]\()/.test(arg) && arg !== code && !/^\d+$/.test(arg),
+  );
   return words.map((word) => baseName(word.replace(/\/$/, "").split("::", 1)[0] ?? word));
 }
 

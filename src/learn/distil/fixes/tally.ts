@@ -69,7 +69,10 @@ export function talliesOf({ cases }: Topic): Tally[] {
     for (const key of one.episode.failed.map(changeKey))
       if (!worked.has(key)) tallies.get(key)?.failed.push(one);
   }
-  return [...tallies.values()].filter(({ worked }) => worked.length > 0);
+  // Most changes are seen in one task, among others, and need no weighing.
+  return [...tallies.values()].filter(
+    ({ worked }) => worked.some(({ episode }) => episode.clear) || tasksIn(worked) > 1,
+  );
 }
 
 /** A fix may have reached the run as this project's or every project's, and by its name or its template. */

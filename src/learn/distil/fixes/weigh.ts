@@ -27,7 +27,8 @@ const SHARE_OF_TASKS = 0.3;
 const CODE_BUG = { tasks: 4, share: 0.6 };
 /** A template speaks for names that were never seen, so it must have held for this many. */
 const TEMPLATE_NAMES = 3;
-const SHARE_OF_NAMES = 0.5;
+/** Fetching a package by a guessed name can do harm, so that template must have held for nearly all. */
+const SHARE_OF_NAMES = { install: 0.75, other: 0.5 };
 /** One task stands alone only while no other got over the error in another way. */
 const SHARE_OF_ONE = 0.5;
 /** Two tasks are enough where they are most of those that got over it. */
@@ -145,7 +146,7 @@ function holdsForOtherNames({ change, worked }: Tally, cases: Case[]): boolean {
     return false;
   const name = ({ episode }: Case) => episode.subject;
   const often = Math.min(distinct(worked, name), tasksIn(worked)) >= TEMPLATE_NAMES;
-  return often && shareOf(worked, cases, name) >= SHARE_OF_NAMES;
+  return often && shareOf(worked, cases, name) >= SHARE_OF_NAMES[installs(change[1]) ? "install" : "other"];
 }
 
 /**
