@@ -6,15 +6,22 @@ import type { Update } from "./upkeep.ts";
 
 export type { Meaning };
 
+// Under a module loader such as tsx, each `import()` waits on another thread, even for a loaded module.
+let models: typeof import("./model.ts") | undefined;
+let meanings: typeof import("./meaning.ts") | undefined;
+
 async function modelIn(context: Context): Promise<Model | undefined> {
   if (!context.embedder && context.settings.embedder === "none") return undefined;
-  return (await import("./model.ts")).modelOf(context);
+  models ??= await import("./model.ts");
+  return models.modelOf(context);
 }
 
 /** The lessons by meaning. It is undefined without an embedder, and with one that is unavailable, which is said once. */
 export async function meaningOf(context: Context): Promise<Meaning | undefined> {
   const model = await modelIn(context);
-  return model && (await import("./meaning.ts")).openMeaning(context, model);
+  if (!model) return undefined;
+  meanings ??= await import("./meaning.ts");
+  return meanings.openMeaning(context, model);
 }
 
 /**
