@@ -34,7 +34,8 @@ export function warningsOf(judged: JudgedRun): Pick<RunProjection, "notes" | "ta
   const tallies: Tallies = new Map();
   const notes: RunProjection["notes"] = [];
   for (const exposure of judged.exposures) {
-    if (!exposure.warning || exposure.withheld) continue;
+    // A later run of the conversation inherits a warning as part of its brief, and was not warned again.
+    if (!exposure.warning || exposure.moment !== "call" || exposure.withheld) continue;
     const sequel = sequelOf(exposure.warning, placeOf(exposure, judged), judged);
     tallies.set(WARNING + sequel, (tallies.get(WARNING + sequel) ?? 0) + 1);
     if (sequel === "right" || sequel === "wrong")

@@ -152,6 +152,7 @@ test("the library can be read", async () => {
   expect((await library("similar_runs", { task: "Add route number 9" })).successes).toHaveLength(3);
   expect(await library("health")).toMatchObject({ runs: 3, checks: expect.any(Array) });
   expect(await library("stats")).toMatchObject({ runs: 3 });
+  await bank.start({ task: "A run that has only begun" });
   expect((await call("library", { action: "bundle" })).text).toContain("Add route number 3");
 });
 

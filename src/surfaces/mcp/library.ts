@@ -52,6 +52,14 @@ function whole({ triggers: _, evidence, ...lesson }: Lesson) {
   return { ...lesson, evidence: evidence.slice(-SHOWN_EVIDENCE) };
 }
 
+async function bundle(bank: Bank, { runs }: Request): Promise<string> {
+  // The newest run is often the empty one that recall has just begun for this very agent.
+  const recent = await bank.runs.list({ project: await bank.projects.current(), limit: DEFAULT_LIMIT });
+  const last = runs ? undefined : recent.find(({ steps }) => steps > 0);
+  const choice = last?.session ? { session: last.session } : { runs: last ? [last.id] : runs };
+  return (await bank.library.bundle(choice)).text || "These runs are too short to condense.";
+}
+
 async function perform(bank: Bank, given: Request): Promise<unknown> {
   const { action, limit } = given;
   const lesson = () => needed(given.lesson, "lesson", action);
@@ -96,8 +104,7 @@ export function registerLibrary(server: McpServer, bank: Bank): void {
     },
     async (given) => {
       if (given.action !== "bundle") return quoted(await perform(bank, given));
-      const bundle = await bank.library.bundle({ runs: given.runs });
-      return text(bundle.text || "These runs are too short to condense.");
+      return text(await bundle(bank, given));
     },
   );
 }
