@@ -4,7 +4,7 @@ import type { Run } from "./model/run.ts";
 import type { Verdict } from "./model/verdict.ts";
 import type { Settings } from "./settings/definitions.ts";
 import type { Environment } from "./settings/folders.ts";
-import type { Namespace, Store } from "./store/port.ts";
+import type { Namespace, Store, Writer } from "./store/port.ts";
 
 /** Judges the runs of one domain. It returns nothing for a run that is not its own. */
 export type DomainJudge = (
@@ -42,4 +42,21 @@ export interface Context {
 /** The same bank, in another namespace. */
 export function inNamespace(context: Context, name: string): Context {
   return { ...context, namespace: context.store.namespace(name) };
+}
+
+/** The same bank, with every fact that is written marked as given by `contributor`. */
+export function asContributor(context: Context, contributor: string): Context {
+  const { namespace } = context;
+  const marking = (writer: Writer): Writer => ({
+    ...writer,
+    append: (drafts, now) =>
+      writer.append(
+        drafts.map((draft) => ({ ...draft, contributor })),
+        now,
+      ),
+  });
+  return {
+    ...context,
+    namespace: { ...namespace, write: (work) => namespace.write((writer) => work(marking(writer))) },
+  };
 }

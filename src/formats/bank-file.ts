@@ -60,6 +60,7 @@ const lineSchema = z.object({
   kind: z.enum(Object.keys(PAYLOADS) as FactKind[]),
   subject: z.string().regex(/^(run|lesson|project|entry):/),
   project: z.string().optional(),
+  contributor: z.string().optional(),
   origin: z.string(),
   seq: count,
   clock: count.max(8.64e15),

@@ -47,6 +47,8 @@ export interface Envelope {
   subject: Subject;
   /** The project that the fact belongs to, so that a user can choose which ones leave the machine. */
   project?: string;
+  /** Who gave it to a shared bank: the name of a token or a peer. Absent for what a bank's own user did. */
+  contributor?: string;
   /** The bank that wrote it first, and its place among that bank's facts. */
   origin: string;
   seq: number;
@@ -62,7 +64,10 @@ export type Fact<K extends FactKind = FactKind> = {
 
 /** A fact before the store has placed it. */
 export type FactDraft = {
-  [Kind in FactKind]: Pick<Envelope, "id" | "subject" | "project"> & { kind: Kind; payload: Payloads[Kind] };
+  [Kind in FactKind]: Pick<Envelope, "id" | "subject" | "project" | "contributor"> & {
+    kind: Kind;
+    payload: Payloads[Kind];
+  };
 }[FactKind];
 
 export type WholeFact<K extends FactKind> = Envelope & { kind: K; payload: Payloads[K] };

@@ -4,10 +4,11 @@ import type { Writer } from "../port.ts";
 import { IN_LIST, oneOf, select } from "./clauses.ts";
 import type { Scope } from "./connection.ts";
 
-interface FactRow extends Omit<Envelope, "project"> {
+interface FactRow extends Omit<Envelope, "project" | "contributor"> {
   position: number;
   kind: FactKind;
   project: string | null;
+  contributor: string | null;
   payload: string | Uint8Array | null;
 }
 
@@ -17,10 +18,11 @@ interface Identity {
   clock: number;
 }
 
-function toFact({ id, kind, subject, project, origin, seq, clock, at, payload }: FactRow): Fact {
+function toFact({ id, kind, subject, project, contributor, origin, seq, clock, at, payload }: FactRow): Fact {
   return {
     ...{ id, kind, subject, origin, seq, clock, at },
     ...(project !== null && { project }),
+    ...(contributor !== null && { contributor }),
     ...(payload !== null && { payload: unpack<never>(payload) }),
   };
 }
@@ -28,9 +30,9 @@ function toFact({ id, kind, subject, project, origin, seq, clock, at, payload }:
 export function factTable({ db, namespace }: Scope) {
   const insert = (fact: Fact): boolean =>
     db.run(
-      `INSERT OR IGNORE INTO facts (namespace, id, kind, subject, project, origin, seq, clock, at, payload)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[namespace, fact.id, fact.kind, fact.subject, fact.project ?? null],
+      `INSERT OR IGNORE INTO facts (namespace, id, kind, subject, project, contributor, origin, seq, clock, at, payload)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[namespace, fact.id, fact.kind, fact.subject, fact.project ?? null, fact.contributor ?? null],
       ...[fact.origin, fact.seq, fact.clock, fact.at, fact.payload === undefined ? null : pack(fact.payload)],
     ) > 0;
 

@@ -20,7 +20,7 @@ export const MIGRATIONS: Migration[] = [
       INSERT INTO identity VALUES (lower(hex(randomblob(10))), 0, 0);
       CREATE TABLE facts (
         position INTEGER PRIMARY KEY, namespace TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL,
-        subject TEXT NOT NULL, project TEXT, origin TEXT NOT NULL, seq INTEGER NOT NULL,
+        subject TEXT NOT NULL, project TEXT, contributor TEXT, origin TEXT NOT NULL, seq INTEGER NOT NULL,
         clock INTEGER NOT NULL, at INTEGER NOT NULL, payload BLOB,
         UNIQUE (namespace, id));
       CREATE INDEX facts_by_subject ON facts (namespace, subject, clock, id);
