@@ -1,20 +1,23 @@
 import { adviceOf } from "../model/advice.ts";
 import { BankError } from "../model/error.ts";
-import type { Json } from "../model/json.ts";
+import { isObject } from "../model/json.ts";
 import type { Advice, Kind } from "../model/lesson.ts";
 import type { LessonDraft } from "../model/revision.ts";
 import { oneLine, slug } from "../model/text.ts";
 import { triggersOfError } from "../model/triggers.ts";
 import { clean } from "./sanitise/clean.ts";
-import { type Redactor, redactJson } from "./sanitise/redact.ts";
+import type { Redactor } from "./sanitise/redact.ts";
 
 /** Fields that hold no one's words. */
 const PLAIN = new Set(["id", "kind", "version", "proposed", "checksum", "inherited"]);
 
-function sanitised(value: unknown, safe: Redactor): unknown {
-  if (typeof value === "string") return safe(value).trim();
-  if (Array.isArray(value)) return value.map((item) => sanitised(item, safe));
-  return value && redactJson(value as Json, safe);
+/** A lesson's fields are its own, so unlike a tool's arguments, none is a secret by its name alone. */
+function sanitised(value: unknown, safe: Redactor, field: string): unknown {
+  // Indentation is part of code, and a fix's change is matched against calls as it stands.
+  if (typeof value === "string") return field === "code" || field === "change" ? safe(value) : safe(value).trim();
+  if (Array.isArray(value)) return value.map((item) => sanitised(item, safe, field));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, sanitised(item, safe, name)]));
 }
 
 /** A draft as it may be stored: without secrets, terminal codes or what the product itself injected. */
@@ -22,13 +25,7 @@ export function sanitiseDraft<Draft extends Partial<LessonDraft>>(draft: Draft, 
   const safe = (text: string) => redact(clean(text));
   const result: Record<string, unknown> = {};
   for (const [field, value] of Object.entries(draft)) {
-    if (value === undefined) continue;
-    // A tree is deeper than `redactJson` walks, and its own depth was checked when it was parsed.
-    if (field === "tree")
-      result.tree = JSON.parse(JSON.stringify(value), (_, inner) =>
-        typeof inner === "string" ? safe(inner) : inner,
-      );
-    else result[field] = PLAIN.has(field) ? value : sanitised(value, safe);
+    if (value !== undefined) result[field] = PLAIN.has(field) ? value : sanitised(value, safe, field);
   }
   if (result.title === "" || result.content === "" || result.key === "") {
     throw new BankError(

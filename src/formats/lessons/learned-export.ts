@@ -50,7 +50,7 @@ function errorPattern({ source, fix, triggers = [] }: Lesson): string {
     trigger.startsWith("error:") ? trigger.slice("error:".length) : [],
   );
   return signatures
-    .map((signature) => escaped(signature.replace(/^missing /, "")).replace(/\b_\b|'/g, ".*"))
+    .map((signature) => escaped(signature.replace(/^missing /, "")).replace(/[' ]+/g, ".*"))
     .join("|");
 }
 

@@ -11,6 +11,7 @@ import { parseTree } from "../../model/tree.ts";
 const LONGEST_TEXT = 100_000;
 const LONGEST_NAME = 1000;
 const LONGEST_LIST = 1000;
+const DEEPEST_EXTRA = 8;
 
 const text = z.string().max(LONGEST_TEXT);
 const name = z.string().max(LONGEST_NAME);
@@ -40,12 +41,19 @@ const pattern = z.object({
   related: list(name),
 });
 
-// Loose, like `fix`, so that what a distiller adds to one is carried through a file.
-const routine = z.looseObject({
+/** An object that carries what a later distiller adds to it. */
+const open = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.object(shape).catchall(z.unknown().refine((value) => isShallow(value), "it is nested too deeply"));
+
+function isShallow(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth < DEEPEST_EXTRA && Object.values(value).every((item) => isShallow(item, depth + 1));
+}
+
+const routine = open({
   purpose: name,
   calls: z.array(text).max(LONGEST_LIST),
-  conditions: z
-    .looseObject({
+  conditions: open({
       timeWindow: z
         .string()
         .regex(/^\d\d?:\d\d-\d\d?:\d\d$/, "expected a window such as 09:00-11:00")
@@ -68,7 +76,7 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-const fix = z.looseObject({
+const fix = open({
   signature: text,
   tool: name,
   class: name,

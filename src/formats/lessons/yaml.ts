@@ -1,9 +1,10 @@
-import { isScalar, LineCounter, parseAllDocuments, stringify, visit } from "yaml";
+import { isPair, isScalar, LineCounter, parseAllDocuments, stringify, visit } from "yaml";
 import { BankError, messageOf } from "../../model/error.ts";
 import { MEGABYTE } from "../limits.ts";
 
 /** The parser needs about a hundred times a file's size in memory. */
 const LARGEST_YAML = 8 * MEGABYTE;
+const FIGURE_FIELD = /^(?:above|equals|successRate|confidence|frequency|uses|meanDurationMs)$/;
 const PROSE_FIELD = /^(?:title|when|content|example|error|approach|problem)$/i;
 
 /** The documents in YAML text. `note` is told of text that YAML takes for a comment. */
@@ -44,14 +45,11 @@ export function parseYaml(text: string, note: (text: string) => void): unknown[]
             note(`the text after # on ${place()}, which is a comment unless the value is in quotes`);
         }
       },
-      Scalar(_, node) {
-        // `1.10` and `007` are text as often as numbers, and a field that needs a number reads them later.
-        if (
-          typeof node.value === "number" &&
-          String(node.value) !== node.source &&
-          !/^\d+\.0$|^0\.\d+$/.test(node.source ?? "")
-        )
-          node.value = node.source;
+      Scalar(_, node, path) {
+        const pair = path.at(-1);
+        const isFigure = isPair(pair) && FIGURE_FIELD.test(String(pair.key));
+        // `1.10` and `007` are text as often as numbers, and other fields that need a number read it later.
+        if (typeof node.value === "number" && String(node.value) !== node.source && !isFigure) node.value = node.source;
       },
     });
     try {
