@@ -152,8 +152,11 @@ export async function rollback(context: Context, name: string, version?: number)
 }
 
 /** Keeps a lesson from fading, and from being changed by evidence. */
-export function pin(context: Context, name: string): Promise<Lesson> {
-  return review(context, name, { action: "pin" });
+export async function pin(context: Context, name: string): Promise<Lesson> {
+  const { id, version } = await findLesson(context, name);
+  const pinned = await review(context, id, { action: "pin" });
+  // Where evidence had chosen an earlier version, that is the one to keep.
+  return pinned.version === version ? pinned : review(context, id, { action: "rollback", version });
 }
 
 export function unpin(context: Context, name: string): Promise<Lesson> {

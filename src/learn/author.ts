@@ -14,6 +14,8 @@ import { settle } from "./settle.ts";
 /** Drafts to a transaction: enough to share the cost of a commit, few enough to let other writers in. */
 const BATCH = 4096;
 const KEY_SUFFIX_LENGTH = 6;
+/** The same key in more projects than this is not looked through. */
+const PROJECTS_TO_A_KEY = 64;
 
 export interface Authored {
   added: number;
@@ -86,8 +88,10 @@ async function lookUp(reader: Reader, entries: Entry[]): Promise<Map<string, Hel
     const id = first[index] ?? "";
     const { draft, advice } = entry;
     if (!isNamed(entry) && (held.has(id) || seen.has(id))) entry.places.push(...sparePlaces(advice));
-    else if (draft.key !== undefined && !held.has(id))
-      entry.places = (await placeByKey(reader, advice)) ?? entry.places;
+    else if (draft.key !== undefined && draft.id === undefined && !held.has(id)) {
+      const found = await lessonAt(reader, advice.key, advice.project);
+      if (found) entry.places = [{ id: found.id, key: found.key }];
+    }
     if (draft.id !== undefined && held.has(id)) [entry.shown] = await reader.lessons({ ids: [id] });
     seen.add(id);
     further.push(...entry.places.map((place) => place.id).filter((other) => other !== id));
@@ -96,11 +100,14 @@ async function lookUp(reader: Reader, entries: Entry[]): Promise<Map<string, Hel
   return held;
 }
 
-/** A mined, shared or renamed lesson has a key that its id was not made from. */
-async function placeByKey(reader: Reader, { key, project }: Advice): Promise<Entry["places"] | undefined> {
-  const alike = await reader.lessons({ keyPrefix: key, limit: 16 });
-  const found = alike.find((lesson) => lesson.key === key && lesson.project === project);
-  return found && [{ id: found.id, key }];
+/** The lesson under a key. A mined, shared or renamed one has a key that its id was not made from. */
+export async function lessonAt(
+  reader: Reader,
+  key: string,
+  project: string | null,
+): Promise<Lesson | undefined> {
+  const alike = await reader.lessons({ keyPrefix: key, limit: PROJECTS_TO_A_KEY });
+  return alike.find((lesson) => lesson.key === key && lesson.project === project);
 }
 
 /** Keys for a lesson whose title another has. */

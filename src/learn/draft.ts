@@ -14,7 +14,8 @@ const PLAIN = new Set(["id", "kind", "version", "proposed", "checksum", "inherit
 /** A lesson's fields are its own, so unlike a tool's arguments, none is a secret by its name alone. */
 function sanitised(value: unknown, safe: Redactor, field: string): unknown {
   // Indentation is part of code, and a fix's change is matched against calls as it stands.
-  if (typeof value === "string") return field === "code" || field === "change" ? safe(value) : safe(value).trim();
+  if (typeof value === "string")
+    return field === "code" || field === "change" ? safe(value) : safe(value).trim();
   if (Array.isArray(value)) return value.map((item) => sanitised(item, safe, field));
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, sanitised(item, safe, name)]));

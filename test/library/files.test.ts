@@ -244,7 +244,7 @@ describe("a claude-flow database", () => {
       kind: "decision",
       tree: { root: { yes: { answer: "Redis" } } },
     });
-    expect(await bank.runs.list()).toMatchObject([{ project: "shop", verdict: { result: "success" } }]);
+    expect(await bank.runs.list()).toMatchObject([{ verdict: { result: "success" } }]);
     expect(await bank.library.importLessons(path)).toMatchObject({ added: 0, unchanged: 3 });
     expect(readFileSync(path).equals(bytes)).toBe(true);
   });

@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { scratchBank, scratchBankPath } from "../support/bank.ts";
+import { everythingStored, scratchBank, scratchBankPath } from "../support/bank.ts";
 import { scratch } from "../support/scratch.ts";
 import { repository } from "./repository.ts";
 
@@ -103,9 +102,8 @@ describe("mining a git history", () => {
     const path = scratchBankPath();
     const bank = await scratchBank({ bank: path });
     await bank.library.mine(repository(learning("Connect to postgres://app:hunter2hunter2@db/shop")).folder);
-    await bank.close();
-    expect(readFileSync(path, "latin1")).toContain("db/shop");
-    expect(readFileSync(path, "latin1")).not.toContain("hunter2");
+    expect(await everythingStored(bank, path)).toContain("db/shop");
+    expect(await everythingStored(bank, path)).not.toContain("hunter2");
   });
 
   it("finds nothing in an empty repository, and refuses a folder that is none", async () => {

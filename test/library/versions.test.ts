@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import type { Bank } from "../../src/index.ts";
-import { fixedRun, scratchBank, scratchBankPath } from "../support/bank.ts";
+import { everythingStored, fixedRun, scratchBank, scratchBankPath } from "../support/bank.ts";
 
 const KEY = "pattern/db/pool";
 const POOL = {
@@ -21,7 +20,7 @@ async function use(bank: Bank, successes: number, failures: number) {
 }
 
 async function bankWithPool() {
-  const bank = await scratchBank({ env: { ...process.env, REASONINGBANK_HOLDOUT: "0" } });
+  const bank = await scratchBank();
   await bank.lessons.add(POOL);
   return bank;
 }
@@ -74,8 +73,7 @@ describe("versions", () => {
     expect(edited).toMatchObject({ version: 2, triggers: mined?.triggers, support: mined?.support });
     await bank.runs.forget(["run-1", "run-2", "run-3"]);
     expect(await bank.lessons.list()).toEqual([]);
-    await bank.close();
-    expect(readFileSync(path, "latin1")).not.toMatch(/vitest|Add route/);
+    expect(await everythingStored(bank, path)).not.toMatch(/vitest|Add route/);
   });
 });
 

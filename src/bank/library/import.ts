@@ -6,7 +6,7 @@ import { filesIn } from "../../formats/lessons/folder.ts";
 import { readMemoryDatabase } from "../../formats/lessons/memory-db.ts";
 import { type ImportFormat, isSqliteFile, SYNTAXES, syntaxOfName } from "../../formats/lessons/names.ts";
 import { type LessonFile, lessonsIn, readLessons } from "../../formats/lessons/read.ts";
-import { type Authored, author } from "../../learn/author.ts";
+import { type Authored, author, lessonAt } from "../../learn/author.ts";
 import { keepAll } from "../../learn/memory/keep.ts";
 import { BankError, messageOf } from "../../model/error.ts";
 import type { LessonDraft } from "../../model/revision.ts";
@@ -55,6 +55,21 @@ async function readMemory(
   return file;
 }
 
+/** Rows that name a lesson by its key, with what that lesson has and a table cannot hold. */
+async function completed({ namespace }: Context, { drafts: rows, isTable }: LessonFile): Promise<LessonDraft[]> {
+  if (!isTable) return rows;
+  const drafts: LessonDraft[] = [];
+  for (const row of rows) {
+    const lesson =
+      row.key === undefined ? undefined : await lessonAt(namespace, row.key, row.project ?? null);
+    const { id, triggers, fix, routine, pattern, tree, claimed } = lesson ?? {};
+    drafts.push(
+      lesson ? { id, triggers, fix, routine, pattern, tree, claimed, project: lesson.project, ...row } : row,
+    );
+  }
+  return drafts;
+}
+
 /** The files to read at a path, under the names by which to report them. */
 function pathsAt(context: Context, path: string): string[] {
   const whole = resolve(context.cwd, path);
@@ -83,11 +98,9 @@ export async function importLessons(
   for (const name of pathsAt(context, path)) {
     const whole = name === "-" ? name : resolve(context.cwd, name);
     try {
-      const file =
-        format === "claude-flow" || isSqliteFile(whole)
-          ? await readMemory(context, whole, memory)
-          : await readLessons(whole, syntax);
-      drafts.push(file.drafts);
+      const isMemory = format === "claude-flow" || isSqliteFile(whole);
+      const file = await (isMemory ? readMemory(context, whole, memory) : readLessons(whole, syntax));
+      drafts.push(await completed(context, file));
       for (const fault of file.faults) report.skipped.push({ path: name, reason: context.redact(fault) });
       for (const what of file.leftOut) report.leftOut.push({ path: name, what: context.redact(what) });
     } catch (error) {

@@ -28,6 +28,8 @@ export interface LessonFile {
   faults: string[];
   /** Fields, sections and comments that have no place in a lesson. */
   leftOut: string[];
+  /** A table has no column for triggers, trees and the like, so it does not mean to remove them. */
+  isTable?: boolean;
 }
 
 type Note = (text: string) => void;
@@ -35,7 +37,8 @@ type Note = (text: string) => void;
 function syntaxOfText(text: string): Syntax {
   if (/^(?:[{[]|\/[/*])/.test(text.trimStart())) return "json";
   const hasField = (name: string) => new RegExp(`^[ -]{0,8}(?:${name}) ?:`, "im").test(text);
-  if ((hasField("title") && hasField("content")) || /^(?:\w{1,40}_)?(?:patterns|fixes|failures):/m.test(text)) return "yaml";
+  if ((hasField("title") && hasField("content")) || /^(?:\w{1,40}_)?(?:patterns|fixes|failures):/m.test(text))
+    return "yaml";
   if (/^(?:#{1,6} |===)/m.test(text) || text.startsWith("---")) return "markdown";
   return tableStart(text) ? "csv" : "yaml";
 }
@@ -120,10 +123,14 @@ export async function readLessons(path: string, syntax = syntaxOfName(path)): Pr
   const text = await readText(path, MAX_RECORD_LENGTH);
   const leftOut = new Set<string>();
   try {
-    return lessonsIn(
-      recordsOf(text, syntax ?? syntaxOfText(text), (note) => leftOut.add(note)),
-      leftOut,
-    );
+    const chosen = syntax ?? syntaxOfText(text);
+    return {
+      ...lessonsIn(
+        recordsOf(text, chosen, (note) => leftOut.add(note)),
+        leftOut,
+      ),
+      isTable: chosen === "csv",
+    };
   } catch (error) {
     return { drafts: [], faults: [faultIn(error)], leftOut: [] };
   }

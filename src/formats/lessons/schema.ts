@@ -54,17 +54,16 @@ const routine = open({
   purpose: name,
   calls: z.array(text).max(LONGEST_LIST),
   conditions: open({
-      timeWindow: z
-        .string()
-        .regex(/^\d\d?:\d\d-\d\d?:\d\d$/, "expected a window such as 09:00-11:00")
-        .optional(),
-      weekdays: list(z.enum(WEEKDAYS)),
-      timeZone: name.refine(isTimeZone, "expected a time zone such as Europe/Dublin").optional(),
-      branch: name.optional(),
-      folder: name.optional(),
-      fileType: name.optional(),
-    })
-    .optional(),
+    timeWindow: z
+      .string()
+      .regex(/^\d\d?:\d\d-\d\d?:\d\d$/, "expected a window such as 09:00-11:00")
+      .optional(),
+    weekdays: list(z.enum(WEEKDAYS)),
+    timeZone: name.refine(isTimeZone, "expected a time zone such as Europe/Dublin").optional(),
+    branch: name.optional(),
+    folder: name.optional(),
+    fileType: name.optional(),
+  }).optional(),
   frequency: z.number().min(0).optional(),
 });
 

@@ -49,7 +49,8 @@ export function parseYaml(text: string, note: (text: string) => void): unknown[]
         const pair = path.at(-1);
         const isFigure = isPair(pair) && FIGURE_FIELD.test(String(pair.key));
         // `1.10` and `007` are text as often as numbers, and other fields that need a number read it later.
-        if (typeof node.value === "number" && String(node.value) !== node.source && !isFigure) node.value = node.source;
+        if (typeof node.value === "number" && String(node.value) !== node.source && !isFigure)
+          node.value = node.source;
       },
     });
     try {
