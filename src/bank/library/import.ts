@@ -56,7 +56,10 @@ async function readMemory(
 }
 
 /** Rows that name a lesson by its key, with what that lesson has and a table cannot hold. */
-async function completed({ namespace }: Context, { drafts: rows, isTable }: LessonFile): Promise<LessonDraft[]> {
+async function completed(
+  { namespace }: Context,
+  { drafts: rows, isTable }: LessonFile,
+): Promise<LessonDraft[]> {
   if (!isTable) return rows;
   const drafts: LessonDraft[] = [];
   for (const row of rows) {
