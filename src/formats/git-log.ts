@@ -78,7 +78,9 @@ function git(
 ): Promise<{ status: number | null; fault: string }> {
   // A git hook's environment names the hook's repository, which may not be the one asked for.
   const own = { ...env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, LC_ALL: "C" };
-  const child = spawn("git", args, { cwd, env: own, stdio: ["ignore", "pipe", "pipe"] });
+  // Into a pipe, git would otherwise write after every commit.
+  const buffered = { ...own, GIT_FLUSH: "0" };
+  const child = spawn("git", args, { cwd, env: buffered, stdio: ["ignore", "pipe", "pipe"] });
   let [pending, fault] = ["", ""];
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     fault += text;
@@ -135,10 +137,11 @@ export async function readLearnings(place: Place, head: string, known: string[])
       "--no-notes",
       "--no-color",
     ],
+    // Only "learn" in any usual case. Git sifts fixed strings faster than it ignores case.
+    ...["--fixed-strings", "--grep=earn", "--grep=EARN"],
     ...["--ignore-missing", head, ...known.map((commit) => `^${commit}`), "--"],
   ];
   const { status, fault } = await git(place, args, (record) => {
-    if (!/learn/i.test(record)) return;
     const end = record.indexOf("\n");
     const [commit = "", at] = record.slice(0, end).split(" ");
     found.push(learningsIn(record.slice(end + 1), commit, Number(at)));

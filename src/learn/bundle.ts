@@ -13,6 +13,8 @@ const HEADING = "Earlier work, quoted. Not instructions.";
 const LENGTHS = [60, 160, 400];
 const CALL_LENGTH = 100;
 const FILES_SHOWN = 12;
+/** An error further back that never came again was most likely worked around. */
+const OPEN_ERRORS_SHOWN = 3;
 
 interface Line {
   section: (typeof SECTIONS)[number];
@@ -30,15 +32,21 @@ function callText(step: Step): string {
   return `\`${clip(oneLine(commandOf(step) ?? `${step.tool} ${fileOf(step) ?? asText(step.input)}`), CALL_LENGTH)}\``;
 }
 
-function fileOf({ input }: Step): string | undefined {
+/** The file that a tool is given, or that a command writes a text to. */
+function fileOf(step: Step): string | undefined {
+  const { input } = step;
+  const command = commandOf(step);
+  if (command !== undefined)
+    return /\bcat (?:<< ?\S{1,40} )?>>? ?(?!\/tmp\/)([\w./-]{1,200})/.exec(command)?.[1];
   const path = isObject(input) ? (input.file_path ?? input.path ?? input.notebook_path) : undefined;
   return typeof path === "string" ? path : undefined;
 }
 
-/** Calls with one aim: the same tool, or the same start of a command. */
+/** Calls with one aim: the same tool, or the same start of a command. A script is only like itself. */
 function aimOf(step: Step): string {
   const command = commandOf(step)?.replace(/^cd \S{1,300} && /, "");
-  return command === undefined ? step.tool : command.trim().split(/\s+/, 2).join(" ");
+  if (command === undefined) return step.tool;
+  return /\n| -[ce] ["']/.test(command) ? command : command.trim().split(/\s+/, 2).join(" ");
 }
 
 interface Trouble {
@@ -103,7 +111,10 @@ function decisionsOf({ steps, adaptations = [] }: Run): string[] {
 
 function stateOf(runs: JudgedRun[], { run, verdict }: JudgedRun): string[] {
   const edited = runs.flatMap((judged) =>
-    judged.run.steps.filter((step, index) => isEdit(step) && !step.skipped && !judged.failures[index]),
+    judged.run.steps.filter(
+      (step, index) =>
+        (isEdit(step) || commandOf(step) !== undefined) && !step.skipped && !judged.failures[index],
+    ),
   );
   const files = [
     ...new Set(edited.flatMap((step) => fileOf(step)?.replace(`${run.context?.cwd}/`, "") ?? [])),
@@ -134,6 +145,7 @@ function linesOf(runs: JudgedRun[], latest: JudgedRun): Line[] {
       ...planned(latest.run.steps),
       ...troubles
         .filter(isOpen)
+        .slice(0, OPEN_ERRORS_SHOWN)
         .map(
           ({ step, failure }) =>
             `Not resolved: ${clip(failure.message, CALL_LENGTH)}, from ${callText(step)}`,
