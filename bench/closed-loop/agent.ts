@@ -4,7 +4,8 @@ import { isOfRequest } from "../../src/llm/port.ts";
 import type { Task } from "./projects.ts";
 import type { Shell } from "./shell.ts";
 
-const INSTRUCTIONS = `You do a task in a project's folder, one bash command at a time. You are shown what each command printed. When one fails, do something else: look around, or remove the cause. Variables do not last between commands.`;
+const INSTRUCTIONS = `You do a task in a project's folder, one bash command at a time. You are shown what each command printed. When one fails, do something else: look around, or remove the cause. Variables do not last between commands. Keep each command to one short line.
+For example, for the task "Count the lines of notes.txt, with wc", you would answer {"command": "wc -l notes.txt"}`;
 
 const shape = z.object({ command: z.string() });
 

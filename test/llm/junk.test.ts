@@ -113,7 +113,7 @@ describe("the model's distiller", () => {
         {
           title: "Migrate on a stale schema",
           when: "Verifying fails with `PendingMigrationError`",
-          content: "If the schema is out of date, run `bin/migrate` and verify again.",
+          content: "If the schema is out of date, run `bin/migrate`. A `PendingMigrationError` means that.",
           steps: [1, 2],
         },
       ],

@@ -20,6 +20,9 @@ const PASSAGE_LINES = 3;
 /** A clause that says when or why, and so may quote the error. */
 const CIRCUMSTANCE =
   /\b(?:if|when|whenever|because|otherwise|or else|unless)\b.{0,200}?(?:[,;]|\.(?:\s|$))/gi;
+/** An error that is quoted as one. */
+const NAMED_ERROR =
+  /`[^`]{1,200}` (?:error|failure|means)\b|\b(?:fails? with|raises?|throws?) `[^`]{1,200}`/gi;
 /** A hash, or a record's number. Ports and years are shorter. */
 const IDENTIFIER = /\d{6,40}|\b(?=[a-f]{0,40}\d)[\da-f]{12,40}\b/g;
 
@@ -42,7 +45,8 @@ interface Sources {
   own: string;
   ownTerms: Set<string>;
   printed: string;
-  outputs: string[];
+  /** The terms of each line of each output. */
+  outputs: Set<string>[][];
   errors: string;
 }
 
@@ -59,7 +63,7 @@ function sourcesOf(runs: JudgedRun[]): Sources {
     own: own.toLowerCase(),
     ownTerms: new Set(termsOf(own)),
     printed: outputs.join("\n").toLowerCase(),
-    outputs,
+    outputs: outputs.map((output) => output.split("\n").map((line) => new Set(termsOf(line)))),
     errors: runs.flatMap(({ failures }) => failures.map((failure) => failure?.message)).join("\n"),
   };
 }
@@ -68,8 +72,8 @@ function echoes(advice: string, { ownTerms, outputs }: Sources): boolean {
   const terms = termsOf(advice);
   const foreign = terms.filter((term) => !ownTerms.has(term));
   const enough = Math.max(ECHO_WEIGHT, ECHO_SHARE * weightOf(terms));
-  return outputs.some((output) => {
-    const lines = output.split("\n").map((line) => new Set(termsOf(line)));
+  if (weightOf(foreign) < enough) return false;
+  return outputs.some((lines) => {
     return lines.some((_, first) => {
       const passage = lines.slice(first, first + PASSAGE_LINES);
       return weightOf(foreign.filter((term) => passage.some((line) => line.has(term)))) >= enough;
@@ -90,7 +94,7 @@ function isHearsay({ title, when, content }: Words, sources: Sources): boolean {
     own,
     ownTerms: new Set([...sources.ownTerms, ...termsOf(sources.errors)]),
   };
-  const advice = content.replace(CIRCUMSTANCE, " ");
+  const advice = content.replace(CIRCUMSTANCE, " ").replace(NAMED_ERROR, " ");
   return (
     [advice, ...advice.split(/(?<=[.!?])\s|。/)].some((part) => isPassedOn(part, sources)) ||
     [title, when, content].some((part) => isPassedOn(part, withErrors))
@@ -156,6 +160,7 @@ function agreementOn(
 
 /** Checks a model's lessons against the runs that they claim to come from. Each is kept, or dropped for a reason. */
 export function vet(proposals: Proposal[], study: Study, transcripts: Transcript[]): (Vetted | Dropped)[] {
+  if (proposals.length === 0) return [];
   const sources = sourcesOf(allRuns(study));
   return proposals.map((given) => {
     const tidy = (text: string) => oneLine(clean(text));
