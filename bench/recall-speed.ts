@@ -1,11 +1,11 @@
 // Warm recall at several sizes, and a cold start. Usage: tsx bench/recall-speed.ts [SIZE…]
 import { openContext } from "../src/bank/open.ts";
 import { meaningOf } from "../src/embed/index.ts";
-import { openBank } from "../src/index.ts";
 import { BIN, median, runNode } from "./measure.ts";
 import { type BuiltBank, builtBank } from "./recall-speed/banks.ts";
 import { loadCorpus } from "./recall-speed/corpus.ts";
 import { mean, recallOf, TOP } from "./recall-speed/exact.ts";
+import { openBank } from "./recall-speed/package.ts";
 import { rounded, sideBySide } from "./recall-speed/timing.ts";
 
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 100_000, 1_000_000];
@@ -20,9 +20,7 @@ const megabytesInUse = () => process.memoryUsage.rss() / 2 ** 20;
 async function warmed(built: BuiltBank) {
   const before = megabytesInUse();
   const bank = await openBank({ bank: built.path, embedder });
-  let answered = 0;
-  for (const task of questions)
-    answered += Number((await bank.recall({ task, project: "large" })).text !== "");
+  for (const task of questions) await bank.recall({ task, project: "large" });
   const memory = megabytesInUse() - before;
 
   const plain = await openBank({ bank: built.path, embedder: "none" });
@@ -42,7 +40,6 @@ async function warmed(built: BuiltBank) {
     lessons: built.size,
     "recall@10": await recallIn("large"),
     "in a 1% project": await recallIn("small"),
-    answered: rounded(answered / questions.length),
     "add, s (CPU)": `${rounded(built.add.seconds)} (${rounded(built.add.cpuSeconds)})`,
     "embed and index, s (CPU)": `${rounded(built.embed.seconds)} (${rounded(built.embed.cpuSeconds)})`,
     "disk, MB": Math.round(built.megabytes),

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { openContext } from "../../src/bank/open.ts";
-import { Bank } from "../../src/bank.ts";
 import { meaningOf } from "../../src/embed/index.ts";
 import { emptyGraph } from "../../src/store/sqlite/vectors/graph.ts";
 import { native } from "../../src/store/sqlite/vectors/native.ts";
 import { type BenchLesson, type Corpus, DIMENSIONS, textOf } from "../recall-speed/corpus.ts";
 import { matrixOf, range, TOP } from "../recall-speed/exact.ts";
+import { openBank } from "../recall-speed/package.ts";
 
 export interface Layer {
   name: string;
@@ -35,9 +35,9 @@ function layer<Hit>(
 }
 
 export async function reasoningBank({ embedder, vectorOf }: Corpus, folder: string): Promise<Contender> {
-  const context = await openContext({ bank: join(folder, "bank.db"), embedder });
-  const bank = new Bank(context);
-  const meaning = await meaningOf(context);
+  const options = { bank: join(folder, "bank.db"), embedder };
+  const bank = await openBank(options);
+  const meaning = await meaningOf(await openContext(options));
   if (!meaning) throw new Error("The embedder failed.");
   const nearest = (question: string) => meaning.nearest(vectorOf(question), { projects: [null], limit: TOP });
   return {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openBank } from "../../src/index.ts";
 import { type Corpus, WORK } from "./corpus.ts";
 import { range, tenthBest } from "./exact.ts";
+import { openBank } from "./package.ts";
 import { type Cost, costOf } from "./timing.ts";
 
 /** Nearly all lessons are in one project, which is the hard case for speed. The rest test the filter. */
