@@ -285,3 +285,18 @@ describe("a user's own patterns", () => {
     expect(() => stalling("a".repeat(500))).toThrow(/took over 2 s/);
   }, 30_000);
 });
+
+it("keeps a sentence about a token, but no token and no passphrase", () => {
+  const value = {
+    refresh_token: "7 days, httpOnly cookie",
+    api_key: "plain",
+    access_token: `is now ${noise(20)}`,
+  };
+  expect(redactJson({ ...value, password: "three short words" }, redact)).toEqual({
+    refresh_token: "7 days, httpOnly cookie",
+    api_key: "[redacted]",
+    access_token: "[redacted]",
+    password: "[redacted]",
+  });
+  expect(redact(JSON.stringify(value))).toContain("7 days, httpOnly cookie");
+});

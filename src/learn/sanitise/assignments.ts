@@ -55,7 +55,7 @@ export const findAssignments: Finder = (text, found) =>
 
 /** An option takes its value after a space, and so does a setting in many commands. A word of prose or a branch does not. */
 function takesValueAfter(gap: string, name: string, secrecy: Secrecy): boolean {
-  return secrecy === "password" || gap.startsWith(" is") || /^-|^[A-Z0-9]+_[A-Z0-9_]+$|\.token$/.test(name);
+  return secrecy !== "key" || gap.startsWith(" is") || /^-|^[A-Z0-9]+_[A-Z0-9_]+$|\.token$/.test(name);
 }
 
 /** The secret at a site, if it is one, and where the search goes on. */

@@ -1,10 +1,14 @@
-/** `password`: any value is a secret. `key`: the name has harmless uses too, so the value must look like one. */
-export type Secrecy = "password" | "key";
+/**
+ * `password`: any value is a secret. `token`: any but a sentence, since no machine issues one. `key`: the name
+ * has harmless uses too, so the value must look like a secret.
+ */
+export type Secrecy = "password" | "token" | "key";
 
 const PASSWORD =
   /(?:pass(?:words?|wd|phrase)|(?:^|_)pwd|[a-z]_pass|secret(?:_?(?:access_?)?key(?:_base)?)?)\d?$/;
 const CREDENTIAL =
-  /(?:(?:api|access|private|auth|account|signing|encryption|master|license|subscription|client|app)_?key(?:_data)?|(?:access|refresh|auth|api|session|bearer|bot|private)_?token|(?:^|_)(?:authorization|cookie))$/;
+  /(?:(?:api|access|private|auth|account|signing|encryption|master|license|subscription|client|app)_?key(?:_data)?|(?:access|refresh|auth|api|session|bearer|bot|private)_?token)$/;
+const HEADER = /(?:^|_)(?:authorization|cookie)$/;
 const KEY =
   /(?:token|credentials?|(?:^|_)(?:auth|pass|pat)|_key|session_?id)$|(?:password|secret|token|api_?key)_[a-z0-9]{1,12}$/;
 const ABOUT_A_SECRET =
@@ -17,7 +21,8 @@ export function secrecyOf(name: string): Secrecy | undefined {
     .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
     .replace(/[-. ]/g, "_")
     .toLowerCase();
-  if (PASSWORD.test(words) || CREDENTIAL.test(words)) return "password";
+  if (PASSWORD.test(words) || HEADER.test(words)) return "password";
+  if (CREDENTIAL.test(words)) return "token";
   return KEY.test(words) && !ABOUT_A_SECRET.test(words) ? "key" : undefined;
 }
 
@@ -29,7 +34,14 @@ const PLACEHOLDER =
 export function isSecretValue(value: string, secrecy: Secrecy): boolean {
   if (value.trim() === "" || PLACEHOLDER.test(value)) return false;
   if (value.length < 10 && PLACEHOLDER.test(value.toLowerCase()) && !value.startsWith("$")) return false;
+  if (secrecy === "token") return !isSentence(value);
   return secrecy === "password" || looksGenerated(value);
+}
+
+/** Three or more short words, with nothing among them that could be a secret. */
+function isSentence(value: string): boolean {
+  const words = value.trim().split(/\s+/);
+  return words.length >= 3 && words.every((word) => word.length <= 16 && !looksGenerated(word));
 }
 
 /** Unlike a word, a path or a name in code: it is long, unbroken, and mixes digits or cases throughout. */

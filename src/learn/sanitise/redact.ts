@@ -69,7 +69,7 @@ function walk(
   const secrecy = how.hidesByName ? named : undefined;
   if (typeof value === "string")
     return secrecy && isSecretValue(value, secrecy) ? REDACTED : how.change(value);
-  if (typeof value === "number" && secrecy === "password") return REDACTED;
+  if (typeof value === "number" && secrecy && secrecy !== "key") return REDACTED;
   if (typeof value !== "object" || value === null) return value;
   if (depth >= DEEPEST) return "[nested too deeply]";
   if (Array.isArray(value))
