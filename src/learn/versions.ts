@@ -1,4 +1,5 @@
 import { dangerIn } from "../model/advice.ts";
+import { WARNS } from "../model/danger.ts";
 import { bestVersion, clearlyBetter, type Outcomes } from "../model/evolution.ts";
 import { type Fact, factsOfKind } from "../model/fact.ts";
 import type { Candidate, Evidence } from "../model/lesson.ts";
@@ -35,6 +36,9 @@ export function reviewsOf(facts: Fact[]): Reviewed[] {
   return factsOfKind(facts, "review").map(({ payload, clock, at }) => ({ ...payload, clock, at }));
 }
 
+/** A mined warning names a danger in order to forbid it. No other source may claim the tag. */
+const onlyWarns = (version?: Version) => version?.source === "mined" && version.advice.tags?.includes(WARNS);
+
 const UNREVIEWED = "nobody has reviewed it yet";
 
 /** The versions that wait for a person, and why. */
@@ -52,7 +56,7 @@ export function waitingVersions(versions: Version[], reviews: Reviewed[]): Map<n
     // Rewording a proposal must not get it past review.
     const followsProposal = !byPerson && index > 0 && waiting.size === index;
     const reason =
-      (byPerson ? undefined : dangerIn(advice)) ??
+      (byPerson || onlyWarns(versions[index]) ? undefined : dangerIn(advice)) ??
       (vouched && (source === "agent" || source === "llm")
         ? "it rewrites what a person approved"
         : undefined) ??

@@ -63,6 +63,7 @@ describe("files of lessons", () => {
     ["open.csv", 'title,content\nA,"b', /not valid CSV/],
     ["twice.yaml", "title: A\ncontent: b\ntitle: C\ncontent: d", /line 3 repeats a field/],
     ["colon.yaml", "title: A\ncontent: note: b", /not valid YAML \(line 2/],
+    ["tabs.yaml", "- title: A\n\tcontent: b", /not tabs/],
     ["tag.yaml", "title: A\ncontent: !important b", /not valid YAML/],
     ["loop.yaml", "title: A\ncontent: &a [*a]", /nested too deeply/],
     ["cut.json", '[\n{"title": "A",\n', /not valid JSON/],

@@ -38,8 +38,10 @@ async function readMemory(
   totals: Partial<ImportedLessons>,
 ): Promise<LessonFile> {
   const { entries, patterns, lapsed } = readMemoryDatabase(path, context.now());
-  const kept = await keepAll(context, entries, "import");
   const file = lessonsIn(patterns.map((fields, index) => ({ place: `patterns, row ${index + 1}`, fields })));
+  const kept = await keepAll(context, entries, "import", (key, reason) =>
+    file.faults.push(`${key}: ${reason}`),
+  );
   const lessons = kept.filter(({ lesson }) => lesson);
   totals.entries = {
     kept: kept.length,

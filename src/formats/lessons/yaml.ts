@@ -7,6 +7,14 @@ const LARGEST_YAML = 8 * MEGABYTE;
 const FIGURE_FIELD = /^(?:above|equals|successRate|confidence|frequency|uses|meanDurationMs)$/;
 const PROSE_FIELD = /^(?:title|when|content|example|error|approach|problem)$/i;
 
+function remedyFor(text: string): string {
+  if (/^ {0,80}\t/m.test(text)) return "indent with spaces, not tabs";
+  if (text.includes(":\u00a0")) return "put a plain space after each colon, not a no-break one";
+  return text.trimStart().startsWith("```")
+    ? "remove the ``` lines around it"
+    : "put quotes around text with : # ! or * in it";
+}
+
 /** The documents in YAML text. `note` is told of text that YAML takes for a comment. */
 export function parseYaml(text: string, note: (text: string) => void): unknown[] {
   if (text.length > LARGEST_YAML)
@@ -24,10 +32,7 @@ export function parseYaml(text: string, note: (text: string) => void): unknown[]
   } as const;
   return [...parseAllDocuments(text.replace(/\r\n?/g, "\n"), options)].map((document) => {
     const [fault] = [...document.errors, ...document.warnings];
-    if (fault)
-      throw invalid(
-        `${lineAt(fault.pos[0])}: ${fault.message}; put quotes around text with : # ! or * in it`,
-      );
+    if (fault) throw invalid(`${lineAt(fault.pos[0])}: ${fault.message}; ${remedyFor(text)}`);
     visit(document, {
       Map(_, { items }) {
         const seen = new Set<unknown>();
