@@ -2,7 +2,7 @@
 const LAYERS = [
   "^src/surfaces/",
   "^src/(bank/|bank\\.ts|index\\.ts)",
-  "^src/(learn|recall|measure)/",
+  "^src/(learn|recall|measure|swarm)/",
   "^src/formats/",
   "^src/(store/|embed/|llm/|settings/|context\\.ts|version\\.ts)",
   "^src/model/",
