@@ -42,7 +42,7 @@ export const USUAL = {
 type Script = Partial<Record<Purpose, unknown | ((request: LlmRequest) => unknown)>>;
 
 /** A stand-in for a model, which answers from `script`. Text is sent as it is, and anything else as JSON. */
-export function scriptedLlm(script: Script = {}) {
+function scriptedLlm(script: Script = {}) {
   const requests: (LlmRequest & { purpose: Purpose })[] = [];
   return {
     name: "scripted",

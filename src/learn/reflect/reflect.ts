@@ -49,7 +49,7 @@ interface Sitting {
 }
 
 /** Asks about runs, through the cache. */
-export function askingAbout(context: Context, asker: Asker, runs: JudgedRun[]) {
+function askingAbout(context: Context, asker: Asker, runs: JudgedRun[]) {
   const subjects = runs.map(({ run }) => `run:${run.id}` as const);
   return <T>(prompt: Prompt<T>) => asker.ask(prompt, answerCache(context, subjects));
 }
