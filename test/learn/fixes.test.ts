@@ -266,6 +266,20 @@ describe("across tasks", () => {
     expect(await ask({ ...guess, tool: "open_door" })).toBeUndefined();
   });
 
+  it("names the tool that does the same job, though most tasks only tried another value", async () => {
+    const byEmail = {
+      tool: "find_member_by_email",
+      input: { email: "a@example.com" },
+      error: "Member not found",
+    };
+    const again = [byEmail, { tool: byEmail.tool, input: { email: "b@example.com" }, output: "7" }];
+    const other = [byEmail, { tool: "find_member_by_phone", input: { phone: "555" }, output: "7" }];
+    const { ask } = await bankWith(runsOf([other, ...times(5, () => again), other]));
+    expect((await ask(byEmail)).content).toBe(
+      "`find_member_by_phone` works instead. That worked in 2 of 7 tasks.",
+    );
+  });
+
   it("fills a template with another name, but not with one that could do harm", async () => {
     const missing = (name) => fails("node a.js", `Error: Cannot find module '${name}'`);
     const { ask } = await bankWith(

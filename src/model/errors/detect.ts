@@ -16,7 +16,7 @@ export { classifyError } from "./classify.ts";
 export { looksLikeError } from "./lines.ts";
 
 /** The signature of every failed assertion: its wording belongs to one task. */
-export const TESTS_FAILED = "tests failed";
+const TESTS_FAILED = "tests failed";
 /** The signature of a failure that printed nothing to tell it by. */
 export const UNEXPLAINED = "failed without a message";
 

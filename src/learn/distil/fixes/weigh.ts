@@ -37,7 +37,7 @@ const SHARE_OF_TWO = 0.6;
 const MAX_CLEAR_CHANGES = 5;
 /** The shape of a value is to blame when calls that use it fail at least this often. */
 const SHAPE_RISK = 0.75;
-const PLAIN_TASKS = 3;
+const PLAIN_TASKS = { supplied: 3, otherTool: 2 };
 const MENTION = { tasks: 3, share: 0.3 };
 /** The most that chance may have to do with a change that merely followed the error. */
 const CHANCE = 0.02;
@@ -68,7 +68,10 @@ export function isFix(tally: Tally, topic: Topic, background: Background): boole
   if (topic.isTemplate && !holdsForOtherNames(tally, cases)) return false;
   if (topic.project === null && distinct(worked, ({ project }) => project) < 2) return false;
   if (!saysSomething(tally, topic, background)) return false;
-  return isEnough(tally, ofRecoveries, () => byChance(tally, tasksIn(recovered), background));
+  return (
+    isPlain(tally, topic) ||
+    isEnough(tally, ofRecoveries, () => byChance(tally, tasksIn(recovered), background))
+  );
 }
 
 /** Whether a change has worked in enough tasks, for the sort of error and of change that they are. */
@@ -81,12 +84,16 @@ function isEnough({ change, worked }: Tally, ofRecoveries: number, lucky: () => 
   return worked.some(({ tried }) => tried.direct) || !lucky();
 }
 
-/** Supplying the very thing that was missing is a fix, even where most tasks did without that thing. */
-function isPlain({ change, worked }: Tally, { isTemplate }: Topic): boolean {
+/**
+ * Supplying the very thing that was missing is a fix even where most tasks did without it, and so is another
+ * tool that did the same job.
+ */
+function isPlain({ change: [sort], worked }: Tally, { isTemplate }: Topic): boolean {
+  if (isTemplate) return false;
+  if (sort === "call") return tasksIn(worked.filter(({ tried }) => tried.instead)) >= PLAIN_TASKS.otherTool;
   return (
-    !isTemplate &&
-    change[0] === "run" &&
-    tasksIn(worked.filter(({ tried }) => tried.direct && !tried.instead)) >= PLAIN_TASKS
+    sort === "run" &&
+    tasksIn(worked.filter(({ tried }) => tried.direct && !tried.instead)) >= PLAIN_TASKS.supplied
   );
 }
 
