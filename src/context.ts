@@ -29,6 +29,10 @@ export interface Context {
   llm?: Llm | SdkModel;
   cwd: string;
   env: Environment;
+  /** Set on a server: the folders that runs name are another machine's, and are never looked at. */
+  serving?: boolean;
+  /** Set when the store is a copy of a server's bank, whose upkeep is the server's. */
+  replica?: boolean;
   judges: DomainJudge[];
   /** Removes secrets. All text passes through it before it is stored, logged or sent. */
   redact(text: string): string;

@@ -19,7 +19,23 @@ export function tombstone(subject: Subject): FactDraft {
 export async function forgotten(reader: Reader, subjects: Iterable<Subject>): Promise<Set<Subject>> {
   const byTombstone = new Map([...new Set(subjects)].map((subject) => [tombstone(subject).id, subject]));
   const known = await reader.knownFacts([...byTombstone.keys()]);
-  return new Set([...byTombstone].filter(([id]) => known.has(id)).map(([, subject]) => subject));
+  if (known.size === 0) return new Set();
+  // In a shared bank, anyone can give another fact a tombstone's id.
+  const held = await reader.facts(
+    [...byTombstone].flatMap(([id, subject]) => (known.has(id) ? subject : [])),
+  );
+  return new Set([...held].flatMap(([subject, facts]) => (facts.some(isTombstone) ? subject : [])));
+}
+
+const isTombstone = ({ kind }: Pick<Fact, "kind">) => kind === "forget";
+
+/** The entries that say which facts were withdrawn. Every bank that gets one erases them. */
+export const WITHDRAWALS = "withdrawals/";
+export type Withdrawal = { contributor: string; facts: [subject: Subject, id: string][] };
+
+function withdrawnBy(fact: Fact): Withdrawal["facts"] {
+  if (fact.kind !== "entry" || !fact.subject.startsWith(`entry:${WITHDRAWALS}`)) return [];
+  return (fact.payload?.value as Withdrawal | undefined)?.facts ?? [];
 }
 
 /** Adds this bank's own facts, except those about what was forgotten. Returns the ones that were new. */
@@ -28,10 +44,12 @@ export async function appendFacts(writer: Writer, drafts: FactDraft[], now: numb
     writer,
     drafts.map(({ subject }) => subject),
   );
-  const added = await writer.append(
-    drafts.filter(({ subject }) => !gone.has(subject)),
-    now,
-  );
+  const wanted = drafts.filter(({ subject }) => !gone.has(subject));
+  const added = await writer.append(wanted, now);
+  const placed = new Set(added.map(({ id }) => id));
+  // A tombstone that was passed over, though its subject is not forgotten, has had its id taken.
+  const displaced = wanted.filter((draft) => isTombstone(draft) && !placed.has(draft.id));
+  for (const draft of displaced) added.push(...(await writer.append([{ ...draft, id: uniqueId() }], now)));
   await react(writer, added);
   return added;
 }
@@ -49,17 +67,23 @@ export async function mergeFacts(writer: Writer, facts: Fact[]): Promise<Fact[]>
   return added;
 }
 
-/** Carries out new tombstones, and marks what the new facts put out of date. */
+/** Carries out new tombstones and withdrawals, and marks what the new facts put out of date. */
 async function react(writer: Writer, added: Fact[]): Promise<void> {
   const buried = added.filter(({ kind }) => kind === "forget").map(({ subject }) => subject);
-  if (buried.length > 0) {
-    const facts = [...(await writer.facts(buried)).values()].flat();
-    await writer.erase(facts.filter(({ kind }) => kind !== "forget").map(({ id }) => id));
+  const withdrawn = added.flatMap(withdrawnBy);
+  if (buried.length + withdrawn.length > 0) {
+    const facts = [...(await writer.facts(buried)).values()].flat().filter((fact) => !isTombstone(fact));
+    await writer.erase([...facts.map(({ id }) => id), ...withdrawn.map(([, id]) => id)]);
     await writer.clearRecords(CACHE);
     await writer.putRecords(UPKEEP, new Map([["purge", uniqueId()]]));
   }
+  await outdate(writer, [...added.map(({ subject }) => subject), ...withdrawn.map(([subject]) => subject)]);
+}
+
+/** Marks the projections of some subjects as out of date. */
+export async function outdate(writer: Writer, subjects: Subject[]): Promise<void> {
   const stale = new Map<SubjectType, Set<string>>();
-  for (const { subject } of added) {
+  for (const subject of subjects) {
     const type = subject.slice(0, subject.indexOf(":")) as SubjectType;
     stale.set(type, (stale.get(type) ?? new Set<string>()).add(nameOf(subject)));
   }

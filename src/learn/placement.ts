@@ -31,7 +31,7 @@ interface Folder {
 }
 
 function inspect(context: Context, cwd: string): Folder {
-  if (!existsSync(cwd)) return { exists: false, paths: [cwd], redact: context.redact };
+  if (context.serving || !existsSync(cwd)) return { exists: false, paths: [cwd], redact: context.redact };
   const repository = findRepository(cwd);
   const folder = { exists: true, paths: [cwd, ...(repository ? [repository.root, repository.main] : [])] };
   try {

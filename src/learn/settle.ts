@@ -91,7 +91,7 @@ export async function settle(
 ): Promise<Settled> {
   const settled = nothingSettled();
   let done = await context.namespace.write(async (writer) => {
-    await expire(writer, context.now());
+    if (!context.replica) await expire(writer, context.now());
     await adoptRules(writer);
     await first?.(writer);
     return takeTurn(context, writer, settled);
@@ -117,6 +117,6 @@ export async function catchUp(context: Context): Promise<void> {
   const { namespace } = context;
   const stale = await Promise.all(STALE_TYPES.map((type) => namespace.stale(type, 1)));
   const outdated = (await rulesAreOld(namespace)) && (await namespace.log(0, 1)).length > 0;
-  const expired = (await dueExpiries(namespace, context.now())).size > 0;
+  const expired = !context.replica && (await dueExpiries(namespace, context.now())).size > 0;
   if (outdated || expired || stale.some((names) => names.length > 0)) await settle(context);
 }

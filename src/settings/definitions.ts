@@ -2,10 +2,11 @@ import { EMBED_SETTINGS, EMBEDDER } from "./embed.ts";
 import { HOOK_SETTINGS } from "./hooks.ts";
 import { LLM_SETTINGS } from "./llm.ts";
 import { RECALL_SETTINGS } from "./recall.ts";
+import { SERVER_SETTINGS } from "./server.ts";
 import { list, text, toggle } from "./setting.ts";
 
 export const DEFINITIONS = {
-  bank: text("The bank's SQLite file. Default: bank.db in the user's data folder", undefined, {
+  bank: text("The bank's SQLite file, or its URL. Default: bank.db in the user's data folder", undefined, {
     variable: "REASONINGBANK_BANK",
   }),
   namespace: text("The part of the bank in use", "default", { variable: "REASONINGBANK_NAMESPACE" }),
@@ -23,6 +24,7 @@ export const DEFINITIONS = {
   ...EMBED_SETTINGS,
   ...LLM_SETTINGS,
   ...HOOK_SETTINGS,
+  ...SERVER_SETTINGS,
 };
 
 export type SettingName = keyof typeof DEFINITIONS;

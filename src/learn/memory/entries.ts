@@ -20,6 +20,9 @@ export interface Kept {
 /** A second entry for each value that expires, named by its time, so that the due ones are found without a scan. */
 export type Expiry = Place & Pick<Kept, "lesson" | "run">;
 
+/** Ends the id of a lesson or a run that was made of a value. Whoever may delete the value may erase it. */
+export const MADE_OF_VALUE = "-kv";
+
 const EXPIRY = "memory-expiry/";
 /** Enough for any time that a Date can hold. */
 const TIME_DIGITS = 16;

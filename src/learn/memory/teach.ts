@@ -12,7 +12,7 @@ import { learnRuns } from "../intake.ts";
 import { loadRun } from "../projections/runs.ts";
 import { revise } from "../revise.ts";
 import { commit } from "../settle.ts";
-import { entryName, type Kept, type Place } from "./entries.ts";
+import { entryName, type Kept, MADE_OF_VALUE, type Place } from "./entries.ts";
 import { erasing } from "./take-back.ts";
 
 export interface Taught extends Pick<Kept, "lesson" | "run"> {
@@ -37,7 +37,7 @@ export async function teach(context: Context, place: Place, value: string, sourc
 /** A tombstone refuses its id for good, so a key that is deleted and stored again takes the next of its ids. */
 async function idFor(reader: Reader, type: "lesson" | "run", place: Place): Promise<string> {
   for (let life = 0; ; life++) {
-    const id = digest(entryName(place), String(life));
+    const id = digest(entryName(place), String(life)) + MADE_OF_VALUE;
     if ((await forgotten(reader, [`${type}:${id}`])).size === 0) return id;
   }
 }

@@ -42,7 +42,7 @@ export async function buildProgram(name = ""): Promise<Command> {
   const program = new Command("reasoningbank")
     .description("Learns lessons from AI agents' runs, and recalls the right one at the right moment.")
     .version(VERSION, "--version", "show the version")
-    .option("--bank <path>", "the bank's file (default: in your data folder)")
+    .option("--bank <path|url>", "the bank's file, database or server (default: in your data folder)")
     .option("--namespace <name>", 'the part of the bank in use (default: "default")')
     .option("--project <name>", "the project (default: this folder's repository)")
     .option("--embedder <name>", "none, local, or PROVIDER:MODEL")

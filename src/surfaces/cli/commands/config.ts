@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { createRedactor } from "../../../learn/sanitise/redact.ts";
 import { asText } from "../../../model/json.ts";
+import { withoutCredentials } from "../../../settings/credentials.ts";
 import { DEFINITIONS, type SettingName } from "../../../settings/definitions.ts";
 import { saveSetting, settingNamed } from "../../../settings/edit.ts";
 import { loadSettings, parseSetting, settingsFiles } from "../../../settings/load.ts";
@@ -18,7 +19,13 @@ function describeSettings(command: Command) {
     const { about, variable } = DEFINITIONS[name];
     const origin = origins[name];
     const sources = { ...settingsFiles(here()), variable, option: `--${name}`, default: "default" };
-    return { name, value: values[name] ?? null, origin, source: sources[origin], about };
+    return {
+      name,
+      value: withoutCredentials(name, values[name] ?? null),
+      origin,
+      source: sources[origin],
+      about,
+    };
   });
 }
 
@@ -30,10 +37,11 @@ async function save(command: Command, given: string, text?: string): Promise<voi
     value = resolve(text);
   if (name === "redact.patterns" && Array.isArray(value)) createRedactor(value);
   const file = saveSetting(here(), command.opts().repository ? "repository" : "user", name, value);
-  const done = value === undefined ? `Removed ${name} from` : `Set ${name} to ${asText(value)} in`;
+  const shown = withoutCredentials(name, value ?? null);
+  const done = value === undefined ? `Removed ${name} from` : `Set ${name} to ${asText(shown)} in`;
   await reply(
     command,
-    answer({ name, value: value ?? null, file }, () => `${done} ${file}.`),
+    answer({ name, value: shown, file }, () => `${done} ${file}.`),
   );
 }
 
