@@ -22,6 +22,15 @@ describe("the model's distiller", () => {
     ]);
   });
 
+  it.each([[["A2", "A3"]], [[2, "step 3"]], [["A2-A3"]], [["A3 call bash", "a2"]]])(
+    "reads the citations %j",
+    async (steps) => {
+      expect((await distilled([{ ...MIGRATE, steps }])).lessons).toMatchObject([
+        { evidence: [{ steps: [1, 2] }] },
+      ]);
+    },
+  );
+
   it("takes no lesson for a normal result, and does not ask again", async () => {
     const { bank, llm, lessons, reflection, warnings } = await distilled([]);
     await bank.reflection.run();

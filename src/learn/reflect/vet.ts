@@ -130,7 +130,8 @@ function citations(
 ): Map<JudgedRun, number[]> | undefined {
   const runs = allRuns(study);
   const cited = new Map<JudgedRun, number[]>();
-  for (const label of labels) {
+  // Models also write "A2-A4", or a label with the words of its line.
+  for (const label of labels.flatMap((text) => text.match(/\b[A-Z]\d{1,7}\b/g) ?? [text])) {
     const [, letter, number] = /^(?:STEP ?)?([A-Z]?)(\d{1,7})$/.exec(label.trim().toUpperCase()) ?? [];
     const place = runs.findIndex((_, at) => (letter === "" ? runs.length === 1 : letter === letterOf(at)));
     const [judged, index] = [runs[place], Number(number) - 1];
