@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { termsOf } from "../../src/model/terms.ts";
 import { fixedRun, MISSING_VITEST, scratchBank } from "../support/bank.ts";
-import { bankOf, titles } from "./lessons.ts";
+import { bankHolding, bankOf, lesson, titles } from "./lessons.ts";
 
 const DEPLOY = {
   title: "Use the release script",
@@ -60,6 +60,24 @@ describe("a written lesson", () => {
   it("is found by a task like one that taught it", async () => {
     const bank = await bankOf([{ ...DEPLOY, tasks: ["Let QA preview the checkout redesign"] }]);
     expect(titles(await bank.recall({ task: "QA wants to preview the redesigned checkout" }))).toEqual([
+      DEPLOY.title,
+    ]);
+  });
+
+  it("must match better among thousands, where some lesson is a little like anything", async () => {
+    const others = Array.from({ length: 2000 }, (_, n) => lesson(`topic${n}`));
+    const [alone, crowded] = [
+      await bankHolding([lesson("a", DEPLOY)]),
+      await bankHolding([lesson("a", DEPLOY), ...others]),
+    ];
+    const loose = {
+      task: "Write a script that lists API quotas",
+    };
+    expect([titles(await alone.recall(loose)), titles(await crowded.recall(loose))]).toEqual([
+      [DEPLOY.title],
+      [],
+    ]);
+    expect(titles(await crowded.recall({ task: "Get my branch deployed on staging" }))).toEqual([
       DEPLOY.title,
     ]);
   });
