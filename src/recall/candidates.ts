@@ -61,6 +61,14 @@ async function byText({ namespace }: Context, asked: Asked, mined: boolean) {
   return { lessons: matches.found, documents: matches.documents, fitOf: textFit(asked, wording, matches) };
 }
 
+let vectorFit: Promise<typeof import("./vector-fit.ts")> | undefined;
+
+/** Kept, since under a module loader even a repeated import takes a millisecond. */
+function loadVectorFit() {
+  vectorFit ??= import("./vector-fit.ts");
+  return vectorFit;
+}
+
 /** Loading a model takes far longer than the rest of a recall, so only a question that needs it pays. */
 function needsMeaning({ embedder, settings }: Context, { moment, text }: Asked, exact: Fitted[]): boolean {
   if ((!embedder && settings.embedder === "none") || text.trim() === "") return false;
@@ -74,7 +82,7 @@ export async function findMatches(context: Context, asked: Asked): Promise<Match
   const mined = asked.moment === "task" ? await byText(context, asked, true) : undefined;
   const worded = [...written.lessons, ...(mined?.lessons ?? [])];
   const near = needsMeaning(context, asked, exact)
-    ? await (await import("./vector-fit.ts")).byMeaning(
+    ? await (await loadVectorFit()).byMeaning(
         context,
         asked,
         worded,
