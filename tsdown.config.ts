@@ -10,6 +10,7 @@ export default defineConfig([
       index: "src/index.ts",
       ai: "src/surfaces/sdk/ai.ts",
       cli: "src/surfaces/cli/main.ts",
+      "reading-thread": "src/learn/reading/thread.ts",
       worker: "src/surfaces/hooks/worker.ts",
     },
     dts: { compilerOptions: { incremental: false, tsBuildInfoFile: undefined } },

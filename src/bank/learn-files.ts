@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { historyFolders, listFiles } from "../formats/discover.ts";
 import { readOutcomes } from "../formats/outcomes.ts";
-import { readRuns } from "../formats/read.ts";
 import { uniqueId } from "../learn/admit.ts";
 import { type Learned, learnRuns } from "../learn/intake.ts";
 import { statedVerdict } from "../learn/judge/chain.ts";
+import { readAside, readInTurn } from "../learn/reading/aside.ts";
 import { verdictFact } from "../learn/record.ts";
 import { withReflection } from "../learn/reflect/after.ts";
 import type { ReflectOptions } from "../learn/reflect/reflect.ts";
@@ -47,6 +47,7 @@ export function runFiles(
   context: Pick<Context, "cwd" | "env">,
   paths: string[],
   onProgress?: LearnFilesOptions["onProgress"],
+  read = readInTurn,
 ) {
   const located = paths.map((path) =>
     path === "-" || context.cwd === process.cwd() ? path : resolve(context.cwd, path),
@@ -56,18 +57,20 @@ export function runFiles(
   const progress: LearnProgress = { stage: "reading", files: 0, totalFiles: files.length, runs: 0 };
 
   async function* runs(): AsyncGenerator<RecordedRun> {
-    for (const path of files) {
-      const before = progress.runs;
-      for await (const reading of readRuns(path)) {
-        if (reading.type === "run") {
-          progress.runs++;
-          onProgress?.({ ...progress });
-          yield reading.run;
-        } else
-          report[reading.type === "skipped" ? "skipped" : "warnings"].push({ path, reason: reading.reason });
+    let before = 0;
+    for await (const { index, reading } of read(files)) {
+      if (!reading) {
+        progress.files++;
+        if (progress.runs > before) report.files++;
+        before = progress.runs;
+      } else if (reading.type === "run") {
+        progress.runs++;
+        onProgress?.({ ...progress });
+        yield reading.run;
+      } else {
+        const notes = reading.type === "skipped" ? report.skipped : report.warnings;
+        notes.push({ path: files[index] ?? "", reason: reading.reason });
       }
-      progress.files++;
-      if (progress.runs > before) report.files++;
     }
     onProgress?.({ ...progress, stage: "distilling" });
   }
@@ -105,7 +108,9 @@ export async function learnFiles(
     return outcomes.get(key);
   };
 
-  const { runs, report } = runFiles(context, paths, options.onProgress);
+  const { runs, report } = runFiles(context, paths, options.onProgress, (files) =>
+    readAside({ files, settings: context.settings }),
+  );
   const ids: string[] = [];
   const learned = await learnRuns(context, runs, { outcomeOf, onRun: (id) => ids.push(id) });
   if (file !== undefined) await stateRemaining(context, file, unused);

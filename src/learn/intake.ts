@@ -1,9 +1,9 @@
 import type { Context } from "../context.ts";
 import type { Fact } from "../model/fact.ts";
-import type { Outcome, RecordedRun, Run } from "../model/run.ts";
+import type { Outcome, Run } from "../model/run.ts";
 import type { Writer } from "../store/port.ts";
 import { placer } from "./placement.ts";
-import { type PreparedRun, prepare } from "./prepare.ts";
+import { type PreparedRun, prepare, type ScreenedRun } from "./prepare.ts";
 import { projectRuns } from "./projections/runs.ts";
 import { type Recorded, record } from "./record.ts";
 import type { Reflection } from "./reflect/reflect.ts";
@@ -34,7 +34,7 @@ const BATCH_STEPS = 2000;
 /** Records runs as they come, in bounded memory, then settles. */
 export async function learnRuns(
   context: Context,
-  runs: Iterable<RecordedRun> | AsyncIterable<RecordedRun>,
+  runs: Iterable<ScreenedRun> | AsyncIterable<ScreenedRun>,
   { outcomeOf, live, onRun }: IntakeOptions = {},
 ): Promise<Learned> {
   const place = placer(context);
@@ -56,7 +56,7 @@ export async function learnRuns(
   };
 
   for await (const run of runs) {
-    batch.push(await prepare(context, run, await place(run), outcomeOf));
+    batch.push(await prepare(context, run, await place(run.screened ?? run), outcomeOf));
     steps += 1 + run.steps.length;
     if (steps >= BATCH_STEPS) await context.namespace.write(store);
   }

@@ -30,7 +30,9 @@ interface Folder {
   redact: Redactor;
 }
 
-function inspect(context: Context, cwd: string): Folder {
+type Inspecting = Pick<Context, "serving" | "settings" | "redact" | "warn">;
+
+function inspect(context: Inspecting, cwd: string): Folder {
   if (context.serving || !existsSync(cwd)) return { exists: false, paths: [cwd], redact: context.redact };
   const repository = findRepository(cwd);
   const folder = { exists: true, paths: [cwd, ...(repository ? [repository.root, repository.main] : [])] };
@@ -45,6 +47,16 @@ function inspect(context: Context, cwd: string): Folder {
     context.warn(messageOf(error));
     return { ...folder, project: repository?.project, redact: context.redact };
   }
+}
+
+/** Looks at each folder once. */
+export function folderInspector(context: Inspecting): (cwd: string) => Folder {
+  const folders = new Map<string, Folder>();
+  return (cwd) => {
+    const folder = folders.get(cwd) ?? inspect(context, cwd);
+    folders.set(cwd, folder);
+    return folder;
+  };
 }
 
 /** `path` and the folders above it, nearest first, whichever system wrote it. */
@@ -72,10 +84,12 @@ function remember(folder: string, into: string): FactDraft {
 
 /**
  * Places runs in projects: the one named, or the folder's repository, or, when the folder is gone, the remote
- * that the transcript shows, then a remembered folder, then the path. Each folder is looked at once.
+ * that the transcript shows, then a remembered folder, then the path.
  */
-export function placer(context: Context): (run: Omit<RecordedRun, "steps">) => Promise<Placement> {
-  const folders = new Map<string, Folder>();
+export function placer(
+  context: Context,
+): (run: Pick<RecordedRun, "project" | "context">) => Promise<Placement> {
+  const folderAt = folderInspector(context);
   return async (run) => {
     const named = context.projectGiven ? context.project : run.project || undefined;
     const { cwd, remote } = run.context ?? {};
@@ -85,8 +99,7 @@ export function placer(context: Context): (run: Omit<RecordedRun, "steps">) => P
       return { project, named: named !== undefined, redact: context.redact, remembered: [] };
     }
 
-    const folder = folders.get(cwd) ?? inspect(context, cwd);
-    folders.set(cwd, folder);
+    const folder = folderAt(cwd);
     const { redact } = folder;
     if (named !== undefined) return { project: redact(named), named: true, redact, remembered: [] };
 

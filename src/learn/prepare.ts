@@ -6,6 +6,7 @@ import type { Verdict } from "../model/verdict.ts";
 import { domainVerdict, statedVerdict } from "./judge/chain.ts";
 import type { Placement } from "./placement.ts";
 import { sanitiseRun } from "./sanitise/index.ts";
+import type { Redactor } from "./sanitise/redact.ts";
 
 /** A run that is safe to store, with the verdict that came with it. */
 export interface PreparedRun {
@@ -16,9 +17,20 @@ export interface PreparedRun {
   corrects: boolean;
 }
 
+/** A run that was sanitised ahead of time. Its outcome is as it was given. */
+export interface ScreenedRun extends RecordedRun {
+  /** Where it took place, unredacted, to find its project by. */
+  screened?: Pick<RecordedRun, "project" | "context">;
+}
+
+export function screen({ outcome, ...recorded }: RecordedRun, redact: Redactor): ScreenedRun {
+  const { project, context } = recorded;
+  return { ...sanitiseRun(recorded, redact), outcome, screened: { project, context } };
+}
+
 /** Redacts, condenses and names a run. This is the work that needs no lock on the bank. */
-export function identify({ outcome, ...recorded }: RecordedRun, placement: Placement): Run {
-  const clean = sanitiseRun(recorded, placement.redact);
+export function identify({ outcome, screened, ...recorded }: ScreenedRun, placement: Placement): Run {
+  const clean = screened ? recorded : sanitiseRun(recorded, placement.redact);
   return {
     ...clean,
     id: clean.id || digest(JSON.stringify([clean, outcome])),

@@ -54,6 +54,30 @@ describe("learn", () => {
     expect((await run(["learn", "empty.json", "photo.json"])).status).toBe(1);
   });
 
+  it("learns a large job, which a second thread reads, as it does from a pipe", async () => {
+    const cwd = scratch({ ".git/HEAD": "", ".reasoningbank.json": '{"redact.patterns": ["CASE-\\\\d+"]}' });
+    const steps = [
+      ...fixedRun(0).steps,
+      { tool: "bash", input: "make", output: "password=hunter2 CASE-17\n".repeat(900) },
+    ];
+    const runs = jsonLines(
+      Array.from({ length: 200 }, (_, n) =>
+        fixedRun(n, { id: undefined, steps, context: n % 2 ? { cwd } : {} }),
+      ),
+    );
+    const run = session({ "large.jsonl": runs, "empty.json": "" });
+    const { json } = await run(["learn", "large.jsonl", "empty.json", "--json"]);
+    expect(json).toMatchObject({ runs: { added: 200 }, files: 1, skipped: [{ path: "empty.json" }] });
+    const facts = (await run(["export", "-"])).stdout;
+    expect(facts).not.toContain("hunter2");
+    expect(facts.split("\n").filter((line) => line.includes("CASE-17"))).toHaveLength(100);
+    expect((await run(["learn", "-", "--json"], runs)).json.runs).toEqual({
+      added: 0,
+      updated: 0,
+      unchanged: 200,
+    });
+  });
+
   it("finds the user's history with no path, and is content with none", async () => {
     expect(await session()(["learn"])).toMatchObject({
       status: 0,

@@ -104,7 +104,7 @@ export async function mine(
       `There is no folder ${repository}. Name a git repository on this machine.`,
     );
   const head = await headOf({ cwd, env });
-  const placement = await placer(context)({ task: "", context: { cwd } });
+  const placement = await placer(context)({ context: { cwd } });
   const { project, excluded } = await followMerges(namespace, placement.project);
   if (excluded)
     throw new BankError(
