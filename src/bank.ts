@@ -1,5 +1,6 @@
 import { type ActiveRun, type RunStart, start } from "./bank/active-run.ts";
 import { type CheckOptions, check } from "./bank/check.ts";
+import * as contributors from "./bank/contributors.ts";
 import { type Decision, type DecisionQuery, decide } from "./bank/decide.ts";
 import { type Facet, facet } from "./bank/facet.ts";
 import { type Findings, findings } from "./bank/findings.ts";
@@ -8,7 +9,6 @@ import { type LearnedFiles, type LearnFilesOptions, learnFiles } from "./bank/le
 import * as lessons from "./bank/lessons.ts";
 import * as library from "./bank/library.ts";
 import * as memory from "./bank/memory.ts";
-
 import { type BankOptions, openContext } from "./bank/open.ts";
 import * as projects from "./bank/projects.ts";
 import * as reflection from "./bank/reflection.ts";
@@ -43,6 +43,7 @@ export class Bank {
   readonly library: Facet<typeof library>;
   readonly runs: Facet<typeof runs>;
   readonly projects: Facet<typeof projects>;
+  readonly contributors: Facet<typeof contributors>;
   readonly memory: Facet<typeof memory>;
   readonly reflection: Facet<typeof reflection>;
   readonly scale: Scale;
@@ -55,6 +56,7 @@ export class Bank {
     this.library = facet(context, library);
     this.runs = facet(context, runs);
     this.projects = facet(context, projects);
+    this.contributors = facet(context, contributors);
     this.memory = facet(context, memory);
     this.reflection = facet(context, reflection);
     this.scale = scale(context);

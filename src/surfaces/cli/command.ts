@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { BankOptions } from "../../bank/open.ts";
 import type { Bank } from "../../bank.ts";
+import type { Context } from "../../context.ts";
 import { print, printJson, warn } from "./terminal.ts";
 import { embedProgress } from "./views/embed-progress.ts";
 
@@ -41,20 +42,30 @@ export async function reply(command: Command, { value, text, failed }: Answer): 
   if (failed) process.exitCode = 1;
 }
 
+type Action<Opened, Arguments extends unknown[]> = (
+  opened: Opened,
+  ...args: Arguments
+) => Promise<Answer | undefined>;
+
 /** An action that opens the bank and prints what `run` answers. `run` gets the arguments, then all options. */
-export function onBank<Arguments extends unknown[]>(
-  run: (bank: Bank, ...args: Arguments) => Promise<Answer | undefined>,
-) {
+export function onContext<Arguments extends unknown[]>(run: Action<Context, Arguments>) {
   return async function (this: Command): Promise<void> {
-    const { openBank } = await import("../../bank.ts");
-    const bank = await openBank(bankOptions(this));
+    const context = await (await import("../../bank/open.ts")).openContext(bankOptions(this));
     try {
-      const answered = await run(bank, ...([...this.processedArgs, this.optsWithGlobals()] as Arguments));
+      const answered = await run(context, ...([...this.processedArgs, this.optsWithGlobals()] as Arguments));
       if (answered) await reply(this, answered);
     } finally {
-      await bank.close();
+      await context.close();
     }
   };
+}
+
+/** The same, for an action that needs only the public API. */
+export function onBank<Arguments extends unknown[]>(run: Action<Bank, Arguments>) {
+  return onContext<Arguments>(async (context, ...args) => {
+    const { Bank } = await import("../../bank.ts");
+    return run(new Bank(context), ...args);
+  });
 }
 
 export function wholeNumber(text: string): number {

@@ -34,6 +34,9 @@ const COMMANDS = new Map<string, Loader>([
   ["uninstall", () => import("./commands/uninstall.ts")],
   ["hook", () => import("./commands/hook.ts")],
   ["mcp", () => import("./commands/mcp.ts")],
+  ["serve", () => import("./commands/serve.ts")],
+  ["tokens", () => import("./commands/tokens.ts")],
+  ["contributors", () => import("./commands/tokens.ts")],
   ["config", () => import("./commands/config.ts")],
   ["doctor", () => import("./commands/doctor.ts")],
 ]);

@@ -1,0 +1,51 @@
+import { type Fields, listOf } from "./fields.ts";
+import { MAX_RUN_LENGTH } from "./limits.ts";
+
+/** An agent's turn seldom pauses for longer between two calls. */
+const HELD_MS = 30 * 60_000;
+const MAX_HELD_LENGTH = 4 * MAX_RUN_LENGTH;
+
+interface Trace {
+  /** One batch for each span, by its id, so that a span sent twice is held once. */
+  batches: Map<unknown, Fields>;
+  length: number;
+  at: number;
+}
+
+/** An exporter sends spans as they end, so a trace comes in many requests. This holds the earlier ones. */
+export class HeldTraces {
+  /** The trace that was added to last comes last. */
+  readonly #traces = new Map<string, Trace>();
+  #length = 0;
+
+  /** A document with all that `sender` has sent of the GenAI traces that `document` adds to. */
+  completed(sender: string, document: Fields, now: number): Fields {
+    const touched = new Set<Trace>();
+    for (const { resource, scopeSpans } of listOf(document.resourceSpans)) {
+      for (const span of listOf(scopeSpans).flatMap(({ spans }) => listOf(spans))) {
+        if (listOf(span.attributes).some(({ key }) => /^(?:gen_ai|openinference)\./.test(String(key))))
+          touched.add(this.#add(`${sender} ${span.traceId}`, resource, span, now));
+      }
+    }
+    for (const [key, { at, length }] of this.#traces) {
+      if (this.#length <= MAX_HELD_LENGTH && now - at < HELD_MS) break;
+      this.#traces.delete(key);
+      this.#length -= length;
+    }
+    return { resourceSpans: [...touched].flatMap(({ batches }) => [...batches.values()]) };
+  }
+
+  #add(key: string, resource: unknown, span: Fields, now: number): Trace {
+    const trace = this.#traces.get(key) ?? { batches: new Map(), length: 0, at: now };
+    this.#traces.delete(key);
+    this.#traces.set(key, trace);
+    trace.at = now;
+    const id = span.spanId ?? trace.batches.size;
+    if (trace.batches.has(id)) return trace;
+    trace.batches.set(id, { resource, scopeSpans: [{ spans: [span] }] });
+    const length = JSON.stringify(span).length;
+    trace.length += length;
+    this.#length += length;
+    return trace;
+  }
+}
