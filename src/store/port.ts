@@ -6,9 +6,12 @@ import type { Result } from "../model/verdict.ts";
 import type { SearchReader } from "./search.ts";
 import type { VectorIndex, VectorReader, VectorWriter } from "./vectors.ts";
 
+/** How long to wait for a lock: longer than any one transaction of ours, a purge of a large bank included. */
+export const DEFAULT_PATIENCE_MS = 120_000;
+
 /** Where a bank is kept. It holds facts and their projections, and knows none of the rules between them. */
 export interface Store {
-  /** The file or address, for messages. */
+  /** The file or address, for messages. It holds no password. */
   readonly location: string;
   namespace(name: string): Namespace;
   namespaces(): Promise<string[]>;
@@ -23,6 +26,17 @@ export interface Namespace extends Reader, VectorIndex {
   readonly name: string;
   /** Runs `work` alone and atomically. Once it resolves, the writes survive a crash. It must not be nested. */
   write<T>(work: (writer: Writer) => Promise<T>): Promise<T>;
+  /**
+   * Takes stale marks that no other worker holds, to be worked on outside a write. Only a store that several
+   * machines share has it. A claim keeps nothing from `stale`, so a worker that dies delays no one.
+   */
+  claim?(type: StaleType, limit: number): Promise<Claim>;
+}
+
+export interface Claim {
+  names: string[];
+  /** In one write, marks fresh those that were neither marked again nor done by another, and gives them to `work`. */
+  finish(work: (writer: Writer, names: string[]) => Promise<void>): Promise<void>;
 }
 
 export interface Page {

@@ -1,3 +1,5 @@
+import { BankError } from "../model/error.ts";
+
 /**
  * Vectors, in named spaces. A space holds the vectors of one model, or of one set of numeric features, so
  * all have one length. They are given at unit length, and compared by cosine.
@@ -52,4 +54,12 @@ export interface VectorIndex {
   indexVectors(space: string, options?: IndexOptions): Promise<void>;
   /** Removes what deleted vectors left in the indexes of this namespace. */
   purgeVectorIndexes(): Promise<void>;
+}
+
+export function checkDimensions(space: string, held: number, vector: Float32Array): void {
+  if (vector.length === held) return;
+  throw new BankError(
+    "invalid_input",
+    `The space "${space}" holds vectors of ${held} numbers, and was given one of ${vector.length}. Use another space for it.`,
+  );
 }

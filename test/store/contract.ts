@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished } from "vitest";
+import { digest } from "../../src/model/digest.ts";
 import type { FactDraft } from "../../src/model/fact.ts";
 import type { Lesson } from "../../src/model/lesson.ts";
 import type { RunProjection, Store } from "../../src/store/port.ts";
@@ -260,6 +261,61 @@ export function storeContract(open: () => Promise<Store>): void {
         await writer.markAllStale();
       });
       expect([await space.stale("run", 9), await space.stale("entry", 9)]).toEqual([["b"], ["notes/a:b"]]);
+    });
+  });
+
+  describe("names", () => {
+    const long = Array.from({ length: 900 }, (_, at) => digest(`${at}`)).join("界");
+
+    it.each([
+      ["NUL and other control characters", "a\0b\x01\x02\x01\x04c"],
+      ["quotes and wildcards", `'"\\{,}%_?$1 NULL`],
+      ["thousands of characters", long],
+    ])("keeps one with %s, wherever a name goes", async (_, name) => {
+      const { store } = await fresh();
+      const space = store.namespace(name);
+      const [id, projection] = run(name, 1.5, {
+        notes: [{ topic: name, data: name }],
+        tallies: new Map([[name, 1]]),
+      });
+      const taught = lesson(name, { project: name, triggers: [name] });
+      const [fact] = await space.write(async (writer) => {
+        await writer.putRuns(new Map([[id, projection], run(`${name}2`, 1)]));
+        await writer.putLessons(projections(taught));
+        await writer.putRecords(name, new Map([[name, name]]));
+        const added = await writer.append([entry(name, name, `entry:${name}`)], 1.5);
+        await writer.markAllStale();
+        return added;
+      });
+      await store.purge();
+      expect(await store.namespaces()).toEqual([name]);
+      expect([...(await space.facts([`entry:${name}`])).values()]).toEqual([[fact]]);
+      expect(await space.runs({ ids: [name], taskId: name })).toEqual([projection.summary]);
+      expect(await space.observations(name)).toMatchObject([{ run: name, at: 1.5, data: name }]);
+      expect(await space.tallies([name])).toEqual(new Map([[name, 1]]));
+      expect(await space.lessons({ triggers: [name], projects: [name] })).toEqual([taught]);
+      expect(await space.records(name, { prefix: name.slice(0, 200) })).toEqual(new Map([[name, name]]));
+      expect(await space.stale("entry", 9)).toEqual([name]);
+      await space.write((writer) => writer.markFresh("entry", [name]));
+      expect(await space.stale("entry", 9)).toEqual([]);
+    });
+
+    it("orders them by code point, whatever the language", async () => {
+      const { space } = await fresh();
+      const keys = ["A", "B", "_", "a", "a\0", "a\x01", "a b", "a-c", "ab", "b", "é", "界", "😀"];
+      await space.write((writer) =>
+        writer.putRecords("test", new Map(keys.toReversed().map((key) => [key, 1]))),
+      );
+      expect([...(await space.records("test", { prefix: "" })).keys()]).toEqual(keys);
+    });
+
+    it("can mark fresh one that was cut inside a character", async () => {
+      const { space } = await fresh();
+      await space.write(async (writer) => {
+        await writer.markStale("topic", ["a\ud83d", "a\ud83e"]);
+        await writer.markFresh("topic", await writer.stale("topic", 9));
+      });
+      expect(await space.stale("topic", 9)).toEqual([]);
     });
   });
 

@@ -5,14 +5,12 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { unit } from "../../src/model/vector.ts";
-import type { Namespace } from "../../src/store/port.ts";
 import { openSqlite } from "../../src/store/sqlite/index.ts";
 import { native } from "../../src/store/sqlite/vectors/native.ts";
 import { scratch } from "../support/scratch.ts";
+import { ids, item, LARGE, remove, vectorContract } from "./vector-contract.ts";
 import { exactly, point, putPoints, SPACE } from "./vector-points.ts";
 
-const LARGE = 4500;
 const WRITER = ["--import", "tsx", fileURLToPath(new URL("vector-writer.ts", import.meta.url))];
 
 async function open(path = join(scratch(), "bank.db")) {
@@ -29,70 +27,10 @@ async function large() {
   return bank;
 }
 
-async function ids(space: Namespace, vector: Float32Array, limit = 1, projects?: (string | null)[]) {
-  return (await space.nearest(SPACE, vector, { limit, projects })).map(({ id }) => id);
-}
-
-const item = (...vectors: number[][]) => ({
-  project: null,
-  vectors: vectors.map((values) => ({ source: "", vector: unit(values) })),
-});
-const remove = (space: Namespace, gone: string[]) =>
-  space.write((writer) => writer.putVectors(SPACE, new Map(gone.map((id) => [id, undefined]))));
+describe("the vector contract, on SQLite", () =>
+  vectorContract(() => openSqlite(join(scratch(), "bank.db")), { indexes: !!native() }));
 
 describe("a small space", () => {
-  it.each([50, 2000])("is searched exactly at %i items", async (count) => {
-    const { space } = await open();
-    await putPoints(space, 0, count);
-    for (const query of [point(-1), point(-2)]) {
-      expect(await ids(space, query, 10)).toEqual(exactly(query, 0, count, 10));
-    }
-  });
-
-  it("finds an item once, by the nearest of its vectors, however many it has", async () => {
-    const { space } = await open();
-    const many = item(...Array.from({ length: 40 }, (_, at) => [1, at / 100]));
-    const items = new Map([
-      ["many", many],
-      ["far", item([0, 1])],
-    ]);
-    await space.write((writer) => writer.putVectors(SPACE, items));
-    expect(await space.nearest(SPACE, unit([1, 0]), { limit: 2 })).toEqual([
-      { id: "many", similarity: 1 },
-      { id: "far", similarity: 0 },
-    ]);
-    expect((await space.vectors(SPACE, ["many", "absent"])).get("many")).toEqual(many);
-  });
-
-  it("keeps spaces, namespaces and projects apart", async () => {
-    const { store, space } = await open();
-    await putPoints(space, 0, 1, "shop");
-    await putPoints(space, 1, 2, null);
-    await putPoints(space, 2, 3, "ledger");
-    await putPoints(store.namespace("other"), 3, 4, "shop");
-    await space.write((writer) => writer.putVectors("prices", new Map([["0", item([1, 2, 3])]])));
-    expect((await ids(space, point(2), 9, ["shop", null])).sort()).toEqual(["0", "1"]);
-    expect((await ids(space, point(3), 9)).sort()).toEqual(["0", "1", "2"]);
-    expect(await ids(space, point(0), 9, [])).toEqual([]);
-  });
-
-  it("follows an item that moves to another project", async () => {
-    const { space } = await open();
-    await putPoints(space, 0, 2, "shop");
-    expect(await ids(space, point(0), 1, ["shop"])).toEqual(["0"]);
-    await putPoints(space, 0, 1, "ledger");
-    expect(await ids(space, point(0), 2, ["shop"])).toEqual(["1"]);
-    expect(await ids(space, point(0), 2, ["ledger"])).toEqual(["0"]);
-  });
-
-  it("refuses a vector of another length", async () => {
-    const { space } = await open();
-    await putPoints(space, 0, 1);
-    const put = space.write((writer) => writer.putVectors(SPACE, new Map([["short", item([1, 0])]])));
-    await expect(put).rejects.toThrow(/vectors of 128 numbers.*one of 2/);
-    await expect(ids(space, unit([1, 0]))).rejects.toThrow(/vectors of 128 numbers/);
-  });
-
   it("in memory, forgets a write that was rolled back while it was being searched", async () => {
     const { space } = await open(":memory:");
     const failing = space.write(async (writer) => {
@@ -107,33 +45,6 @@ describe("a small space", () => {
 });
 
 describe.skipIf(!native())("a large space", () => {
-  it("is indexed, and finds nearly all that an exact search does", async () => {
-    const { space } = await large();
-    expect(await space.vectorSpaces()).toEqual([{ name: SPACE, vectors: LARGE, indexed: LARGE }]);
-    let agreed = 0;
-    for (let query = -1; query >= -20; query--) {
-      const exact = exactly(point(query), 0, LARGE, 10);
-      agreed += (await ids(space, point(query), 10)).filter((id) => exact.includes(id)).length;
-    }
-    expect(agreed / 200).toBeGreaterThanOrEqual(0.95);
-  });
-
-  it("searches a project with a tiny share exactly", async () => {
-    const { space } = await large();
-    await putPoints(space, LARGE, LARGE + 20, "tiny");
-    expect(await ids(space, point(7), 10, ["tiny"])).toEqual(exactly(point(7), LARGE, LARGE + 20, 10));
-  });
-
-  it("sees what was added and removed since it was indexed", async () => {
-    const { space } = await large();
-    const gone = await ids(space, point(7), 200);
-    await remove(space, gone);
-    await putPoints(space, LARGE, LARGE + 1);
-    const found = await ids(space, point(7), 10);
-    expect(found.filter((id) => !gone.includes(id))).toHaveLength(10);
-    expect(await ids(space, point(LARGE))).toEqual([`${LARGE}`]);
-  });
-
   it("stays right while another process replaces the index that it has mapped", async () => {
     const { space, path, graphs } = await large();
     expect(await ids(space, point(7))).toEqual(["7"]);

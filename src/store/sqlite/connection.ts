@@ -1,8 +1,30 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
+import { type Into, insertStatement, type Sql, type Value } from "../tables/sql.ts";
+import { escaped, isEscaped, unescaped, wellFormed } from "../tables/text.ts";
+import { spell } from "./clauses.ts";
 import { sqliteEngine } from "./engine.ts";
 import { explainFault } from "./faults.ts";
 
-export type Value = string | number | null | Uint8Array;
+/** Narrow rows are inserted many to a statement, since a call then costs more than a row. */
+const NARROW = { columns: 3, rows: 32 };
+
+function listAsJson(list: readonly (string | number)[]): string {
+  const json = JSON.stringify(list);
+  if (!json.includes("\\u")) return json;
+  return JSON.stringify(list.map((item) => (typeof item === "string" ? escaped(wellFormed(item)) : item)));
+}
+
+function bound(value: Value) {
+  if (typeof value === "string") return escaped(value);
+  return Array.isArray(value) ? listAsJson(value) : value;
+}
+
+function restored<Row>(rows: Record<string, unknown>[]): Row[] {
+  for (const row of rows) {
+    for (const column in row) if (isEscaped(row[column])) row[column] = unescaped(row[column]);
+  }
+  return rows as Row[];
+}
 
 /** One namespace, seen through one connection. */
 export interface Scope {
@@ -11,7 +33,7 @@ export interface Scope {
 }
 
 /** A SQLite connection that keeps its prepared statements and reports faults in the user's terms. */
-export class Connection {
+export class Connection implements Sql {
   readonly path: string;
   readonly #database: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
@@ -33,7 +55,7 @@ export class Connection {
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: Value[]): number {
-    return this.#guard(() => this.#prepare(sql).run(...values).changes);
+    return this.#guard(() => this.#prepare(sql).run(...values.map(bound)).changes);
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
@@ -41,12 +63,27 @@ export class Connection {
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#guard(() => this.#prepare(sql).all(...values));
+    return this.#guard(() => restored(this.#prepare(sql).all(...values.map(bound))));
   }
 
   /** The first column of every row. */
   column<T>(sql: string, ...values: Value[]): T[] {
     return this.all<Record<string, T>>(sql, ...values).map((row) => Object.values(row)[0] as T);
+  }
+
+  insert<Row>(into: Into, rows: Value[][]): Row[] {
+    const returned: Row[] = [];
+    const marks = into.columns.map(() => "?").join();
+    let done = 0;
+    for (const size of into.columns.length > NARROW.columns ? [1] : [NARROW.rows, 1]) {
+      if (rows.length - done < size) continue;
+      const statement = this.#guard(() => this.#prepare(insertStatement(into, Array(size).fill(marks))));
+      for (; done + size <= rows.length; done += size) {
+        const values = ([] as Value[]).concat(...rows.slice(done, done + size));
+        returned.push(...this.#guard(() => restored<Row>(statement.all(...values.map(bound)))));
+      }
+    }
+    return returned;
   }
 
   close(): void {
@@ -57,7 +94,7 @@ export class Connection {
   #prepare(sql: string): StatementSyncInstance {
     let statement = this.#statements.get(sql);
     if (!statement) {
-      statement = this.#database.prepare(sql);
+      statement = this.#database.prepare(spell(sql));
       this.#statements.set(sql, statement);
     }
     return statement;

@@ -1,22 +1,16 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { BankError, messageOf } from "../../model/error.ts";
-import type { Namespace, Store, Writer } from "../port.ts";
+import { DEFAULT_PATIENCE_MS, type Namespace, type Store, type Writer } from "../port.ts";
+import { sharedTables } from "../tables/index.ts";
+import type { Migration } from "../tables/migrations.ts";
 import { Connection, type Scope } from "./connection.ts";
-import { factTable } from "./facts.ts";
-import { lessonTable } from "./lessons.ts";
-import { MIGRATIONS, type Migration, migrate, missingMigrations } from "./migrations.ts";
-import { recordTable } from "./records.ts";
-import { runTable } from "./runs.ts";
-import { SEARCH_PURGE, searchReader } from "./search.ts";
-import { staleTable } from "./stale.ts";
-import { topicTable } from "./topics.ts";
+import { MIGRATIONS, migrate, missingMigrations } from "./migrations.ts";
+import { SEARCH_PURGE, sqlitePostings } from "./postings.ts";
 import { vectorIndex, vectorTable } from "./vectors/index.ts";
 
 export const IN_MEMORY = ":memory:";
 
-/** Longer than any one transaction of ours, a purge of a large bank included. */
-const DEFAULT_PATIENCE_MS = 120_000;
 /** Readers wait only while another process recovers or removes the write-ahead log. */
 const READ_WAIT_MS = 5_000;
 
@@ -28,13 +22,12 @@ export interface SqliteOptions {
 
 function tables(scope: Scope): Writer {
   return {
-    ...factTable(scope),
-    ...runTable(scope),
-    ...topicTable(scope),
-    ...lessonTable(scope),
-    ...recordTable(scope),
-    ...staleTable(scope),
-    ...searchReader(scope),
+    ...sharedTables({
+      ...scope,
+      identity: ["true"],
+      markedAgain: "DO NOTHING",
+      postings: sqlitePostings(scope.db),
+    }),
     ...vectorTable(scope),
   };
 }

@@ -1,15 +1,11 @@
 import { BankError } from "../../model/error.ts";
+import { type Migration, unapplied } from "../tables/migrations.ts";
 import type { Connection } from "./connection.ts";
-import { SEARCH_SCHEMA } from "./search.ts";
+import { SEARCH_SCHEMA } from "./postings.ts";
 import { VECTOR_SCHEMA } from "./vectors/index.ts";
 
 /** "RBNK", in the file's header. */
 const APPLICATION_ID = 0x52424e4b;
-
-export interface Migration {
-  name: string;
-  sql: string;
-}
 
 /** Append only: a released migration is never changed, renamed or moved. */
 export const MIGRATIONS: Migration[] = [
@@ -88,15 +84,7 @@ export function missingMigrations(db: Connection, migrations: Migration[]): Migr
       `${db.path} is another program's database, and was left as it is. Choose another path with --bank.`,
     );
   }
-  const applied = db.column<string>("SELECT name FROM migrations");
-  const unknown = applied.find((name) => !migrations.some((migration) => migration.name === name));
-  if (unknown !== undefined) {
-    throw new BankError(
-      "bank_too_new",
-      `The bank at ${db.path} was written by a newer release (it has the migration "${unknown}"), and was left as it is. Upgrade reasoningbank to open it.`,
-    );
-  }
-  return migrations.filter(({ name }) => !applied.includes(name));
+  return unapplied(migrations, db.column("SELECT name FROM migrations"), db.path);
 }
 
 /** Applies what is missing. Call it inside a write transaction. */

@@ -1,8 +1,8 @@
 import { dot } from "../../../model/vector.ts";
-import type { NearestFilter, Neighbour } from "../../vectors.ts";
+import { checkDimensions, type NearestFilter, type Neighbour } from "../../vectors.ts";
 import { IN_LIST } from "../clauses.ts";
 import type { Connection, Scope } from "../connection.ts";
-import { checkDimensions, floatsOf, type Shard, shardsOf } from "./table.ts";
+import { floatsOf, type Shard, shardsOf } from "./table.ts";
 import { bestOf, ShardView } from "./view.ts";
 
 /** A graph compares rounded vectors, so a few more rows than were asked for are compared exactly. */

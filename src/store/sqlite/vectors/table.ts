@@ -1,5 +1,10 @@
-import { BankError } from "../../../model/error.ts";
-import type { VectorItem, VectorReader, VectorSpace, VectorWriter } from "../../vectors.ts";
+import {
+  checkDimensions,
+  type VectorItem,
+  type VectorReader,
+  type VectorSpace,
+  type VectorWriter,
+} from "../../vectors.ts";
 import { IN_LIST, LIMIT } from "../clauses.ts";
 import type { Connection, Scope } from "../connection.ts";
 
@@ -52,14 +57,6 @@ export function rowsAfter(db: Connection, shard: Shard, after: number, limit: nu
   return db.all<{ number: number; vector: Uint8Array }>(
     `SELECT number, vector FROM vectors WHERE shard = ? AND number > ? AND number <= ? ORDER BY number ${LIMIT}`,
     ...[shard.number, after, shard.latest, limit],
-  );
-}
-
-export function checkDimensions(space: string, held: number, vector: Float32Array): void {
-  if (vector.length === held) return;
-  throw new BankError(
-    "invalid_input",
-    `The space "${space}" holds vectors of ${held} numbers, and was given one of ${vector.length}. Use another space for it.`,
   );
 }
 

@@ -1,0 +1,161 @@
+import { setTimeout as pause } from "node:timers/promises";
+import pg from "pg";
+import { BankError } from "../../model/error.ts";
+import { postgresLocation, schemaOf } from "./address.ts";
+import { explainFault, isOutage } from "./faults.ts";
+import { Session, TYPES } from "./session.ts";
+
+/** Of each pool. PostgreSQL allows 100 connections by default, which leaves room for eight busy processes. */
+const CONNECTIONS = 6;
+const CONNECT_MS = 10_000;
+/** How long a statement that has not begun waits for a server that went away: enough for a restart. */
+const OUTAGE_MS = 30_000;
+const RETRY_MS = 200;
+/** A process that froze or vanished in a write loses its lock after this long. */
+const ABANDONED_MS = 60_000;
+
+function settings(schema: string, patienceMs: number): string {
+  // Every statement is written for an index. A plan that was made for a table while it was still empty, and
+  // then kept, would otherwise scan it for good.
+  return `
+    SET enable_seqscan = off; SET enable_hashjoin = off; SET jit = off; SET bytea_output = hex; SET extra_float_digits = 1;
+    SET default_transaction_isolation = 'read committed'; SET lock_timeout = ${Math.ceil(patienceMs) || 1};
+    SET idle_in_transaction_session_timeout = ${ABANDONED_MS};
+    SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 100;
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+    SELECT set_config('search_path', '"${schema}", ' || coalesce(
+      (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'), 'public'), false)`;
+}
+
+/** The connections to one bank, which outlast a restart of its server. */
+export class Database {
+  readonly location: string;
+  readonly schema: string;
+  /** For single statements that can be sent again. */
+  readonly reading: Session;
+  /** Two pools, so that a write that reads never waits for a connection that only another write can free. */
+  readonly #readers: pg.Pool;
+  readonly #writers: pg.Pool;
+  readonly #outageMs: number;
+  #reached = false;
+
+  constructor(url: string, patienceMs: number) {
+    this.location = postgresLocation(url);
+    this.schema = schemaOf(url);
+    this.#outageMs = Math.min(patienceMs, OUTAGE_MS);
+    const config: pg.PoolConfig = {
+      ...{ connectionString: url, types: TYPES, fallback_application_name: "reasoningbank", keepAlive: true },
+      ...{ max: CONNECTIONS, connectionTimeoutMillis: Math.min(patienceMs + RETRY_MS, CONNECT_MS) },
+      allowExitOnIdle: true,
+      onConnect: (client) => {
+        // A lost connection also fails its next statement, which reports it. Unheard, it would end the process.
+        client.on("error", () => undefined);
+        return client.query(settings(this.schema, patienceMs));
+      },
+    };
+    // An idle connection that was lost is only dropped from its pool.
+    const pool = () => new pg.Pool(config).on("error", () => undefined);
+    [this.#readers, this.#writers] = [pool(), pool()];
+    this.reading = new Session((query) =>
+      this.#patiently(() => this.#explained(this.#readers, () => this.#readers.query(query))),
+    );
+  }
+
+  /** Runs `work` on one connection, after `begin`. Only `begin` is tried again when the server is away. */
+  async connected<T>(
+    begin: (db: Session) => Promise<unknown>,
+    work: (db: Session) => Promise<T>,
+    asked = Date.now(),
+  ): Promise<T> {
+    const lent = await this.#patiently(async () => {
+      const lent = await this.#borrow();
+      await begin(lent.db).catch((error) => lent.giveUp(error));
+      return lent;
+    }, asked);
+    const result = await work(lent.db).catch((error) => lent.giveUp(error));
+    lent.release();
+    return result;
+  }
+
+  /** Runs `work` atomically, once `lock` has been taken. Patience with an outage is counted from `asked`. */
+  transaction<T>(lock: string, work: (db: Session) => Promise<T>, asked?: number): Promise<T> {
+    return this.connected(
+      (db) => db.exec(`BEGIN; ${lock}`),
+      async (db) => {
+        const result = await work(db);
+        await this.#commit(db);
+        return result;
+      },
+      asked,
+    );
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(
+      [this.#readers, this.#writers].filter((pool) => !pool.ending).map((pool) => pool.end()),
+    );
+  }
+
+  async #commit(db: Session): Promise<void> {
+    const refuse = (what: string, cause?: unknown) =>
+      new BankError("bank_unavailable", `The bank at ${this.location} ${what}. Try again.`, { cause });
+    const { command } = await db.exec("COMMIT").catch((error) => {
+      throw isOutage(error)
+        ? refuse("went away while saving a write, which is there whole or not at all", error.cause)
+        : error;
+    });
+    // PostgreSQL answers so, without an error, when a statement failed and the work went on.
+    if (command === "ROLLBACK") throw refuse("undid a write because a part of it failed");
+  }
+
+  async #borrow() {
+    const client = await this.#explained(this.#writers, () => this.#writers.connect());
+    let held = true;
+    const db = new Session(async (query) => {
+      if (!held) throw new Error("A writer was used after its write had ended.");
+      return this.#explained(undefined, () => client.query(query));
+    });
+    const release = (broken = false) => {
+      held = false;
+      client.release(broken);
+    };
+    const giveUp = async (error: unknown): Promise<never> => {
+      held = false;
+      const broken = await client.query("ROLLBACK; SELECT pg_advisory_unlock_all()").then(
+        () => false,
+        () => true,
+      );
+      release(broken);
+      throw error;
+    };
+    return { db, release, giveUp };
+  }
+
+  async #explained<T>(pool: pg.Pool | undefined, attempt: () => Promise<T>): Promise<T> {
+    if (pool?.ending)
+      throw new BankError(
+        "bank_unavailable",
+        `The bank at ${this.location} is closed. Open it again with openBank().`,
+      );
+    try {
+      const result = await attempt();
+      this.#reached = true;
+      return result;
+    } catch (error) {
+      throw explainFault(error, this.location);
+    }
+  }
+
+  /** A server that was never reached is more likely misnamed than restarting, so that fails at once. */
+  async #patiently<T>(attempt: () => Promise<T>, asked = Date.now()): Promise<T> {
+    const deadline = asked + this.#outageMs;
+    for (let wait = 1; ; wait = Math.min(wait * 2, RETRY_MS)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!this.#reached || !isOutage(error) || Date.now() >= deadline) throw error;
+        await pause(wait * (0.5 + Math.random()));
+      }
+    }
+  }
+}

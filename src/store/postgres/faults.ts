@@ -1,0 +1,37 @@
+import { BankError, type ErrorCode, messageOf } from "../../model/error.ts";
+import { isObject } from "../../model/json.ts";
+
+/** A server that is stopping or starting, or a connection that failed, by SQLSTATE or by Node's code. */
+const OUTAGE = /^(08|57P0[1235]|25P03|53300|E(CONN|PIPE|TIMEDOUT|HOST|NET|NOTFOUND|NOENT|AI_AGAIN))/;
+/** The driver gives these no code. */
+const DROPPED = /^(Connection terminated|Client has encountered a connection error|timeout exp|timeout exc)/;
+
+/** By the beginning of the SQLSTATE (postgresql.org/docs/current/errcodes-appendix.html). */
+const FAULTS: [RegExp, ErrorCode, string][] = [
+  [/^28/, "bank_unavailable", "refused the login. Check the user and the password in its URL, or PGPASSWORD"],
+  [/^3D000/, "bank_unavailable", "is in a database that does not exist. Create it with `createdb`"],
+  [/^42501/, "bank_unavailable", "needs a right that this user lacks. Ask the database's owner to grant it"],
+  [/^25006/, "bank_unavailable", "is read-only. Name the primary server"],
+  [/^(55P03|40|57014)/, "bank_busy", "is locked by another process. Try again when that has finished"],
+  [/^53/, "bank_unavailable", "is out of disk or memory. Free some and try again; what was saved is intact"],
+  [/^XX00[12]/, "bank_damaged", "is damaged. Restore a backup"],
+];
+
+const codeOf = (error: unknown): string =>
+  isObject(error) && typeof error.code === "string" ? error.code : "";
+
+/** Whether a fault, as `explainFault` gave it, will pass once the server is back. */
+export function isOutage(fault: unknown): boolean {
+  const error = fault instanceof BankError ? fault.cause : fault;
+  return OUTAGE.test(codeOf(error)) || DROPPED.test(messageOf(error));
+}
+
+/** What the driver threw, in the user's terms. */
+export function explainFault(error: unknown, location: string): BankError {
+  if (error instanceof BankError) return error;
+  const [, code = "bank_unavailable", advice = "failed. See PostgreSQL's log"] = isOutage(error)
+    ? [undefined, undefined, "cannot be reached. Check that PostgreSQL is running there, and try again"]
+    : (FAULTS.find(([state]) => state.test(codeOf(error))) ?? []);
+  const message = `The bank at ${location} ${advice} (${messageOf(error) || codeOf(error)}).`;
+  return new BankError(code, message, { cause: error });
+}

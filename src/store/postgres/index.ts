@@ -1,0 +1,124 @@
+import pg from "pg";
+import { DEFAULT_PATIENCE_MS, type Namespace, type Store, type Writer } from "../port.ts";
+import { sharedTables } from "../tables/index.ts";
+import type { Migration } from "../tables/migrations.ts";
+import { claimMarks, MARKED_AGAIN } from "./claims.ts";
+import { Database } from "./database.ts";
+import { MIGRATIONS, migrate, tablesOf } from "./migrations.ts";
+import { storedName } from "./names.ts";
+import { vectorIndex } from "./nearest.ts";
+import { postgresPostings } from "./postings.ts";
+import { dropUnusedNames, vacuum } from "./purge.ts";
+import type { Session } from "./session.ts";
+import { vectorTable } from "./vectors.ts";
+
+export interface PostgresOptions {
+  /** How long to wait for another process's lock, or for a server that went away. */
+  patienceMs?: number;
+  migrations?: Migration[];
+}
+
+function tables(db: Session, namespace: string): Writer {
+  return {
+    ...sharedTables({
+      ...{ db, namespace, identity: ["namespace = ?", namespace] },
+      ...{ markedAgain: MARKED_AGAIN, postings: postgresPostings(db) },
+    }),
+    ...vectorTable(db, namespace),
+  };
+}
+
+/**
+ * Makes or locks the namespace's row. Positions and revisions are given out under this lock, so they rise in
+ * the order of commits, and no cursor passes one that is committed later.
+ */
+function lockOf(namespace: string): string {
+  return `INSERT INTO identity (namespace) VALUES (${pg.escapeLiteral(storedName(namespace))})
+    ON CONFLICT (namespace) DO UPDATE SET seq = identity.seq WHERE false`;
+}
+
+class PostgresStore implements Store {
+  readonly location: string;
+  readonly #database: Database;
+  /** Each namespace's writes wait their turn here, so that they hold one connection between them. */
+  readonly #queues = new Map<string, Promise<unknown>>();
+
+  constructor(database: Database) {
+    this.location = database.location;
+    this.#database = database;
+  }
+
+  namespace(name: string): Namespace {
+    const { reading } = this.#database;
+    return {
+      ...tables(reading, name),
+      ...vectorIndex(this.#database, name),
+      name,
+      write: (work) => this.#transaction(name, (db) => work(tables(db, name))),
+      claim: async (type, limit) => {
+        const { names, release } = await claimMarks(reading, name, type, limit);
+        return {
+          names,
+          finish: (work) => this.#transaction(name, async (db) => work(tables(db, name), await release(db))),
+        };
+      },
+    };
+  }
+
+  namespaces(): Promise<string[]> {
+    return this.#database.reading.column(
+      "SELECT namespace FROM identity WHERE EXISTS (SELECT FROM facts WHERE namespace = identity.namespace OFFSET 0) ORDER BY 1",
+    );
+  }
+
+  async purge(): Promise<void> {
+    for (const name of await this.#database.reading.column<string>(
+      "SELECT DISTINCT namespace FROM long_names",
+    ))
+      await this.#transaction(name, (db) => dropUnusedNames(db, name));
+    await vacuum(this.#database);
+  }
+
+  async inspect(): ReturnType<Store["inspect"]> {
+    const { reading, schema } = this.#database;
+    const [engine = ""] = await reading.column<string>(
+      `SELECT 'PostgreSQL ' || current_setting('server_version') || ', pgvector ' || extversion
+       FROM pg_extension WHERE extname = 'vector'`,
+    );
+    const problems = await reading.column<string>(
+      `SELECT checksum_failures || ' pages have failed their checksums' FROM pg_stat_database
+       WHERE datname = current_database() AND checksum_failures > 0`,
+    );
+    const sizes = [...(await tablesOf(reading, schema)).values()];
+    return { engine, bytes: sizes.reduce((sum, bytes) => sum + bytes, 0), problems };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#queues.values());
+    await this.#database.close();
+  }
+
+  #transaction<T>(namespace: string, work: (db: Session) => Promise<T>): Promise<T> {
+    const before = this.#queues.get(namespace) ?? Promise.resolve();
+    const asked = Date.now();
+    const result = before.then(() => this.#database.transaction(lockOf(namespace), work, asked));
+    // The caller is given the failure; the queue only needs to know that the turn is over.
+    const turn = Promise.allSettled([result]).then(() => {
+      if (this.#queues.get(namespace) === turn) this.#queues.delete(namespace);
+    });
+    this.#queues.set(namespace, turn);
+    return result;
+  }
+}
+
+/** Opens the bank in a PostgreSQL database, creating or migrating its schema as needed. */
+export async function openPostgres(url: string, options: PostgresOptions = {}): Promise<Store> {
+  const database = new Database(url, options.patienceMs ?? DEFAULT_PATIENCE_MS);
+  try {
+    await migrate(database, options.migrations ?? MIGRATIONS);
+    return new PostgresStore(database);
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}

@@ -1,0 +1,18 @@
+import { digest } from "../../model/digest.ts";
+import { ESCAPE, escaped, wellFormed } from "../tables/text.ts";
+
+const CUT = `${ESCAPE}\x04`;
+/** A row of an index has at most 2,704 bytes, and up to three names. */
+const LONGEST_NAME_BYTES = 800;
+const KEPT_BYTES = 760;
+
+/** How an id, a key or any other name is stored. A long one is cut and given a digest; `long_names` has it whole. */
+export function storedName(name: string): string {
+  const text = escaped(name);
+  if (Buffer.byteLength(text) <= LONGEST_NAME_BYTES) return text;
+  return `${Buffer.from(text).toString("utf8", 0, KEPT_BYTES)}${CUT}${digest(wellFormed(name))}`;
+}
+
+export function isCut(stored: unknown): stored is string {
+  return typeof stored === "string" && stored.includes(CUT);
+}

@@ -1,0 +1,107 @@
+import { checkDimensions, type IndexOptions, type Neighbour, type VectorIndex } from "../vectors.ts";
+import type { Database } from "./database.ts";
+import { LOCK_CLASS } from "./migrations.ts";
+import type { Session } from "./session.ts";
+import { graphOf, type Shard, shardsOf, vectorText } from "./vectors.ts";
+
+/** Up to here an exact search takes a few milliseconds. */
+const MOST_EXACT_ROWS = 4096;
+/** pgvector's limit for an index of 16-bit floats. Longer vectors are always searched exactly. */
+const MOST_INDEXED_DIMENSIONS = 4000;
+/** An item has several rows and the index compares rounded vectors, so more rows are read than items wanted. */
+const WIDENING = 3;
+
+/** What a shard's index holds. A search uses the index only if it says the same, with the shard as a literal. */
+const rounded = ({ dimensions }: Shard, vector: string): string => `(${vector}::halfvec(${dimensions}))`;
+
+function nearestRows(shard: Shard): string {
+  const distance = shard.indexed
+    ? `${rounded(shard, "vector")} <#> ${rounded(shard, "$1::vector")}`
+    : "vector <#> $1::vector";
+  return `(SELECT id, -(vector <#> $1::vector) AS similarity FROM vectors
+    WHERE shard = ${shard.number} ORDER BY ${distance} LIMIT $2)`;
+}
+
+async function nearestIn(
+  db: Session,
+  shards: Shard[],
+  query: Float32Array,
+  limit: number,
+): Promise<Neighbour[]> {
+  const sql = `SELECT * FROM (${shards.map(nearestRows).join(" UNION ALL ")}) AS hits ORDER BY similarity DESC, id LIMIT $2`;
+  for (let count = limit * WIDENING; ; count *= WIDENING) {
+    const hits = await db.unprepared<Neighbour>(sql, vectorText(query), count);
+    const best = new Map<string, Neighbour>();
+    for (const hit of hits) if (!best.has(hit.id)) best.set(hit.id, hit);
+    if (best.size >= limit || hits.length < count) return [...best.values()].slice(0, limit);
+  }
+}
+
+/** Builds without blocking writers, unless another process is at it. PostgreSQL keeps the index up to date. */
+async function build(database: Database, shard: Shard, signal: AbortSignal | undefined): Promise<void> {
+  const graph = graphOf(shard.number);
+  const work = async (db: Session) => {
+    const { rows } = await db.exec(
+      `SELECT pg_try_advisory_lock(${LOCK_CLASS}, 1) AS ours, pg_backend_pid() AS pid`,
+    );
+    if (!rows[0].ours) return;
+    let cancelled: Promise<unknown> | undefined;
+    const cancel = () => {
+      // If this fails, the build only runs to its end.
+      cancelled = Promise.allSettled([database.reading.exec("SELECT pg_cancel_backend($1)", rows[0].pid)]);
+    };
+    signal?.addEventListener("abort", cancel);
+    try {
+      // A build that was cut short leaves an index that is not valid.
+      const left = await db.exec(
+        "SELECT FROM pg_index WHERE indexrelid = to_regclass($1) AND NOT indisvalid",
+        graph,
+      );
+      if (left.rowCount) await db.exec(`DROP INDEX CONCURRENTLY ${graph}`);
+      signal?.throwIfAborted();
+      await db.exec(`CREATE INDEX CONCURRENTLY IF NOT EXISTS ${graph} ON vectors
+        USING hnsw (${rounded(shard, "vector")} halfvec_ip_ops) WHERE shard = ${shard.number}`);
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      await cancelled;
+    }
+    await db.exec("SELECT pg_advisory_unlock_all(); ANALYZE vectors");
+  };
+  await database
+    .connected((db) => db.exec("SELECT"), work)
+    .catch((error) => {
+      if (!signal?.aborted) throw error;
+    });
+}
+
+export function vectorIndex(database: Database, namespace: string): VectorIndex {
+  const db = database.reading;
+  return {
+    async nearest(space, vector, { projects, limit }) {
+      const shards = (await shardsOf(db, namespace, space)).filter(
+        ({ project, live }) => live > 0 && (!projects || projects.includes(project)),
+      );
+      if (!shards[0]) return [];
+      checkDimensions(space, shards[0].dimensions, vector);
+      return nearestIn(db, shards, vector, limit);
+    },
+
+    async indexVectors(space, { onProgress, signal }: IndexOptions = {}) {
+      const due = (await shardsOf(db, namespace, space)).filter(
+        ({ indexed, live, dimensions }) =>
+          !indexed && live > MOST_EXACT_ROWS && dimensions <= MOST_INDEXED_DIMENSIONS,
+      );
+      const total = due.reduce((sum, { live }) => sum + live, 0);
+      let done = 0;
+      for (const shard of due) {
+        if (!signal?.aborted) await build(database, shard, signal);
+        done += shard.live;
+        if (!signal?.aborted) onProgress?.(done, total);
+      }
+    },
+
+    async purgeVectorIndexes() {
+      // The indexes are part of their table, which the store's purge covers.
+    },
+  };
+}

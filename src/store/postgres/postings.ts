@@ -1,0 +1,48 @@
+import { quickHash } from "../../model/digest.ts";
+import type { Postings, Reading, TermTable } from "../tables/postings.ts";
+import type { Session } from "./session.ts";
+
+// A posting is a row of a B-tree. GIN would be smaller, but it cannot stop after a list's first entries.
+
+const termKey = (shelf: string, term: string): number => quickHash(shelf + term);
+
+/** One statement for all the lists, each of which has `width` terms. */
+function readStatement(table: TermTable, width: number, order: Reading["order"]): string {
+  const terms = Array.from({ length: width }, (_, at) => `t${at}`);
+  return `
+    SELECT to_json(ARRAY(
+      SELECT document FROM ${terms.map((term, at) => `${table} AS ${term}${at ? " USING (document)" : ""}`).join(" JOIN ")}
+      WHERE ${terms.map((term) => `${term}.term = lists.${term}`).join(" AND ")} ORDER BY document ${order} LIMIT ?))
+    FROM unnest(${terms.map(() => "?::bigint[]")}) WITH ORDINALITY AS lists (${terms}, place) ORDER BY place`;
+}
+
+export function postgresPostings(db: Session): Postings {
+  return {
+    async write(table, entries) {
+      const shelved = entries.filter(({ from }) => from !== undefined).map(({ rowid }) => rowid);
+      if (shelved.length > 0) await db.run(`DELETE FROM ${table} WHERE document IN ?`, shelved);
+      const terms = entries.flatMap(({ to }) => to?.terms.map((term) => termKey(to.shelf, term)) ?? []);
+      const documents = entries.flatMap(({ rowid, to }) => to?.terms.map(() => rowid) ?? []);
+      await db.run(
+        `INSERT INTO ${table} SELECT * FROM unnest(?::bigint[], ?::bigint[]) ON CONFLICT DO NOTHING`,
+        ...[terms, documents],
+      );
+    },
+
+    async read(table, { shelves, lists, order, depth }) {
+      const [first] = lists;
+      if (!first) return [];
+      const keys = first.map((_, at) =>
+        lists.flatMap((terms) => shelves.map((shelf) => termKey(shelf, terms[at] ?? ""))),
+      );
+      const byShelf = await db.column<number[]>(readStatement(table, first.length, order), depth, ...keys);
+      return lists.map((_, at) =>
+        byShelf
+          .slice(at * shelves.length, (at + 1) * shelves.length)
+          .flat()
+          .sort((a, b) => (order === "ASC" ? a - b : b - a))
+          .slice(0, depth),
+      );
+    },
+  };
+}

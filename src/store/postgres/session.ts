@@ -1,0 +1,143 @@
+import pg from "pg";
+import { type Into, insertStatement, type Sql, type Value } from "../tables/sql.ts";
+import { escaped, isEscaped, unescaped } from "../tables/text.ts";
+import { isCut, storedName } from "./names.ts";
+
+export type Send = (query: pg.QueryConfig) => Promise<pg.QueryResult>;
+
+/** The columns that hold JSON or a vector. They are in no index, and have no control characters. */
+const DOCUMENTS = new Set(["value", "summary", "topics", "tallies", "data", "candidate", "lesson", "vector"]);
+/** Keeps a statement well below the protocol's 65,535 values. */
+const ROWS_AT_ONCE = 1000;
+/** Each number of rows is another statement, so only the usual few are kept prepared. */
+const MOST_PREPARED_ROWS = 8;
+
+/** A payload is JSON text or compressed bytes, and its first byte says which. */
+const [TEXT, BYTES] = [0, 1];
+
+function payloadBytes(value: string | Uint8Array): Buffer {
+  const isText = typeof value === "string";
+  return Buffer.concat([Buffer.of(isText ? TEXT : BYTES), isText ? Buffer.from(value) : value]);
+}
+
+function readPayload(hex: string): string | Uint8Array {
+  const bytes = Buffer.from(hex.slice("\\x".length), "hex");
+  return bytes[0] === TEXT ? bytes.toString("utf8", 1) : bytes.subarray(1);
+}
+
+/** Our own parsers, so that those of a program that also uses the driver are left alone. */
+export const TYPES = new pg.TypeOverrides();
+TYPES.setTypeParser(pg.types.builtins.INT8, Number);
+TYPES.setTypeParser(pg.types.builtins.BYTEA, readPayload);
+
+function spell(statement: string): string {
+  let count = 0;
+  return (
+    statement
+      .replaceAll("IN ?", "= ANY(?)")
+      // Every index that could serve begins with the namespace.
+      .replaceAll("unindexed(namespace)", "namespace")
+      .replaceAll("unindexed(", "greatest(")
+      .replaceAll("?", () => `$${++count}`)
+  );
+}
+
+const prepared = new Map<string, { name: string; text: string }>();
+
+function prepare(statement: string): { name: string; text: string } {
+  const known = prepared.get(statement) ?? { name: `s${prepared.size}`, text: spell(statement) };
+  prepared.set(statement, known);
+  return known;
+}
+
+function bound(value: Value): unknown {
+  if (Array.isArray(value)) return value.map(bound);
+  return typeof value === "string" ? storedName(value) : value;
+}
+
+function cell(column: string, value: Value): unknown {
+  if (column === "payload" && (typeof value === "string" || value instanceof Uint8Array))
+    return payloadBytes(value);
+  return DOCUMENTS.has(column) ? value : bound(value);
+}
+
+/** Statements, sent through one transaction or through whichever connection is free. */
+export class Session implements Sql {
+  readonly #send: Send;
+
+  constructor(send: Send) {
+    this.#send = send;
+  }
+
+  /** Sends PostgreSQL's own SQL as it is, unprepared. Without values, it may be several statements. */
+  exec(text: string, ...values: unknown[]): Promise<pg.QueryResult> {
+    return this.#send({ text, values });
+  }
+
+  async run(statement: string, ...values: Value[]): Promise<void> {
+    await this.all(statement, ...values);
+  }
+
+  all<Row>(statement: string, ...values: Value[]): Promise<Row[]> {
+    return this.#rows({ ...prepare(statement), values: values.map(bound) });
+  }
+
+  /** For a statement that is rarely the same twice. Its values are `$1`, `$2` and so on; vectors may be among them. */
+  unprepared<Row>(text: string, ...values: unknown[]): Promise<Row[]> {
+    return this.#rows({ text, values });
+  }
+
+  async column<T>(statement: string, ...values: Value[]): Promise<T[]> {
+    return (await this.all<Record<string, T>>(statement, ...values)).map((row) => Object.values(row)[0] as T);
+  }
+
+  async insert<Row>(into: Into, rows: Value[][]): Promise<Row[]> {
+    const returned: Row[] = [];
+    for (let done = 0; done < rows.length; done += ROWS_AT_ONCE)
+      returned.push(...(await this.#insert<Row>(into, rows.slice(done, done + ROWS_AT_ONCE))));
+    return returned;
+  }
+
+  async #insert<Row>(into: Into, rows: Value[][]): Promise<Row[]> {
+    const values: unknown[] = [];
+    const long = new Map<string, string>();
+    const mark = (value: Value, at: number): string => {
+      const column = into.columns[at] ?? "";
+      if (column === "number" && value === null) return "DEFAULT";
+      const stored = cell(column, value);
+      if (isCut(stored)) long.set(stored, escaped(String(value)));
+      values.push(stored);
+      return "?";
+    };
+    const statement = insertStatement(
+      into,
+      rows.map((row) => row.map(mark).join()),
+    );
+    if (long.size > 0) {
+      await this.exec(
+        "INSERT INTO long_names (namespace, cut, whole) SELECT $1, * FROM unnest($2::text[], $3::text[]) ON CONFLICT DO NOTHING",
+        ...[bound(rows[0]?.[into.columns.indexOf("namespace")] ?? ""), [...long.keys()], [...long.values()]],
+      );
+    }
+    return this.#rows({
+      ...(rows.length > MOST_PREPARED_ROWS ? { text: spell(statement) } : prepare(statement)),
+      values,
+    });
+  }
+
+  /** The rows, with every name as it was given. */
+  async #rows<Row>(query: pg.QueryConfig): Promise<Row[]> {
+    const { rows, fields } = await this.#send(query);
+    const changed = rows.flatMap((row) =>
+      fields.filter(({ name }) => isEscaped(row[name])).map(({ name }) => ({ row, name })),
+    );
+    const cut = changed.map(({ row, name }) => row[name]).filter(isCut);
+    const found =
+      cut.length > 0
+        ? await this.exec("SELECT cut, whole FROM long_names WHERE cut = ANY($1)", cut)
+        : undefined;
+    const wholes = new Map<string, string>(found?.rows.map(({ cut, whole }) => [cut, whole]));
+    for (const { row, name } of changed) row[name] = unescaped(wholes.get(row[name]) ?? row[name]);
+    return rows;
+  }
+}

@@ -1,0 +1,107 @@
+import type { Into, Value } from "../tables/sql.ts";
+import {
+  checkDimensions,
+  type VectorItem,
+  type VectorReader,
+  type VectorSpace,
+  type VectorWriter,
+} from "../vectors.ts";
+import type { Session } from "./session.ts";
+
+const SHARDS: Into = {
+  table: "vector_shards",
+  columns: ["namespace", "space", "project", "dimensions"],
+  tail: "RETURNING number",
+};
+const VECTORS: Into = { table: "vectors", columns: ["shard", "namespace", "id", "source", "vector"] };
+const GRAPH_PREFIX = "vectors_graph_";
+const IS_INDEXED = `EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass('${GRAPH_PREFIX}' || number) AND indisvalid)`;
+
+export const graphOf = (shard: number): string => `${GRAPH_PREFIX}${shard}`;
+
+/** One project's part of a space. Each has an index of its own, so a small project is never crowded out. */
+export interface Shard {
+  number: number;
+  project: string | null;
+  dimensions: number;
+  live: number;
+  indexed: boolean;
+}
+
+export function shardsOf(db: Session, namespace: string, space: string): Promise<Shard[]> {
+  const sql = `SELECT *, ${IS_INDEXED} AS indexed FROM vector_shards WHERE namespace = ? AND space = ?`;
+  return db.all(sql, namespace, space);
+}
+
+/** Nine digits are enough to give a 32-bit float back exactly. */
+export function vectorText(vector: Float32Array): string {
+  return `[${Array.from(vector, (value) => value.toPrecision(9))}]`;
+}
+
+export function vectorTable(db: Session, namespace: string): VectorReader & VectorWriter {
+  async function rowsFor(space: string, shards: Shard[], items: Map<string, VectorItem | undefined>) {
+    const numbers = new Map(shards.map(({ project, number }) => [project, number]));
+    let dimensions = shards[0]?.dimensions;
+    const rows: [number, ...Value[]][] = [];
+    for (const [id, { project = null, vectors = [] } = {}] of items) {
+      for (const { source, vector } of vectors) {
+        dimensions ??= vector.length;
+        checkDimensions(space, dimensions, vector);
+        if (!numbers.has(project)) {
+          const [made] = await db.insert<Shard>(SHARDS, [[namespace, space, project, dimensions]]);
+          numbers.set(project, made?.number as number);
+        }
+        rows.push([numbers.get(project) as number, namespace, id, source, vectorText(vector)]);
+      }
+    }
+    return rows;
+  }
+
+  return {
+    async vectors(space, ids) {
+      const rows = await db.all<{ id: string; project: string | null; source: string; vector: string }>(
+        `SELECT id, project, source, vector FROM vector_shards AS shards JOIN vectors ON shard = shards.number
+         WHERE shards.namespace = ? AND space = ? AND id IN ? ORDER BY id, vectors.number`,
+        ...[namespace, space, ids],
+      );
+      const items = new Map<string, VectorItem>();
+      for (const { id, project, source, vector } of rows) {
+        const item = items.get(id) ?? { project, vectors: [] };
+        item.vectors.push({ source, vector: Float32Array.from(JSON.parse(vector)) });
+        items.set(id, item);
+      }
+      return items;
+    },
+
+    vectorSpaces() {
+      return db.all<VectorSpace>(
+        `SELECT space AS name, sum(live) AS vectors, coalesce(sum(live) FILTER (WHERE ${IS_INDEXED}), 0) AS indexed
+         FROM vector_shards WHERE namespace = ? GROUP BY space ORDER BY space`,
+        namespace,
+      );
+    },
+
+    async putVectors(space, items) {
+      if (items.size === 0) return;
+      const shards = await shardsOf(db, namespace, space);
+      const rows = await rowsFor(space, shards, items);
+      const removed = await db.column<number>(
+        "DELETE FROM vectors WHERE shard IN ? AND id IN ? RETURNING shard",
+        ...[shards.map(({ number }) => number), [...items.keys()]],
+      );
+      await db.insert(VECTORS, rows);
+      const growth = new Map<number, number>();
+      for (const shard of removed) growth.set(shard, (growth.get(shard) ?? 0) - 1);
+      for (const [shard] of rows) growth.set(shard, (growth.get(shard) ?? 0) + 1);
+      for (const [shard, by] of growth)
+        await db.run("UPDATE vector_shards SET live = live + ? WHERE number = ?", by, shard);
+    },
+
+    async dropVectors(space) {
+      const sql = "DELETE FROM vector_shards WHERE namespace = ? AND space = ? RETURNING number";
+      const shards = await db.column<number>(sql, namespace, space);
+      for (const shard of shards) await db.exec(`DROP INDEX IF EXISTS ${graphOf(shard)}`);
+      await db.run("DELETE FROM vectors WHERE shard IN ?", shards);
+    },
+  };
+}

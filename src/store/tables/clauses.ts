@@ -1,0 +1,41 @@
+import type { Page } from "../port.ts";
+import type { Value } from "./sql.ts";
+
+export const NO_LIMIT = Number.MAX_SAFE_INTEGER;
+
+/** A condition with its values. One whose filter was not given is `undefined` or `false`. */
+export type Condition = [sql: string, ...values: Value[]] | undefined | false;
+
+export function equalTo(column: string, value: string | undefined): Condition {
+  return value !== undefined && [`${column} = ?`, value];
+}
+
+export function oneOf(column: string, values: readonly string[] | undefined): Condition {
+  return values && [`${column} IN ?`, values];
+}
+
+/** A range rather than LIKE: it uses the index, and the prefix needs no escaping. */
+export function startsWith(column: string, prefix: string | undefined): Condition {
+  return prefix !== undefined && [`${column} >= ? AND ${column} < ?`, prefix, `${prefix}\u{10ffff}`];
+}
+
+/** The column, hidden from the planner when another filter is far more selective. */
+export function unindexedIf(narrowed: unknown, column: string): string {
+  return narrowed ? `unindexed(${column})` : column;
+}
+
+/** A statement and its values, ready to be spread into a query. */
+export function select(
+  head: string,
+  conditions: Condition[],
+  order: string,
+  page: Page = {},
+): [string, ...Value[]] {
+  const given = conditions.filter((condition) => !!condition);
+  return [
+    `${head} WHERE ${given.map(([sql]) => sql).join(" AND ")} ORDER BY ${order} LIMIT ? OFFSET ?`,
+    ...given.flatMap(([, ...values]) => values),
+    page.limit !== undefined && page.limit >= 0 ? page.limit : NO_LIMIT,
+    page.offset ?? 0,
+  ];
+}

@@ -1,0 +1,114 @@
+import type { Envelope, Fact, FactKind, Subject } from "../../model/fact.ts";
+import { pack, unpack } from "../payload.ts";
+import type { Writer } from "../port.ts";
+import { oneOf, select } from "./clauses.ts";
+import type { Into, Scope } from "./sql.ts";
+import { wellFormed } from "./text.ts";
+
+const FACTS: Into = {
+  table: "facts",
+  columns: "namespace id kind subject project contributor origin seq clock at payload".split(" "),
+};
+
+interface FactRow extends Omit<Envelope, "project" | "contributor"> {
+  position: number;
+  kind: FactKind;
+  project: string | null;
+  contributor: string | null;
+  payload: string | Uint8Array | null;
+}
+
+interface Identity {
+  origin: string;
+  seq: number;
+  clock: number;
+}
+
+function toFact({ id, kind, subject, project, contributor, origin, seq, clock, at, payload }: FactRow): Fact {
+  return {
+    ...{ id, kind, subject, origin, seq, clock, at },
+    ...(project !== null && { project }),
+    ...(contributor !== null && { contributor }),
+    ...(payload !== null && { payload: unpack<never>(payload) }),
+  };
+}
+
+export function factTable({ db, namespace, identity: [isOwn, ...own] }: Scope) {
+  async function knownFacts(ids: string[]): Promise<Set<string>> {
+    if (ids.length === 0) return new Set();
+    return new Set(
+      await db.column<string>("SELECT id FROM facts WHERE namespace = ? AND id IN ?", namespace, ids),
+    );
+  }
+
+  async function unheld<T extends { id: string }>(facts: T[]): Promise<T[]> {
+    const held = await knownFacts(facts.map(({ id }) => id));
+    return facts.filter(({ id }) => !held.has(wellFormed(id)) && held.add(wellFormed(id)));
+  }
+
+  const insert = (facts: Fact[]) =>
+    db.insert(
+      FACTS,
+      facts.map((fact) => [
+        ...[namespace, fact.id, fact.kind, fact.subject, fact.project ?? null, fact.contributor ?? null],
+        ...[
+          fact.origin,
+          fact.seq,
+          fact.clock,
+          fact.at,
+          fact.payload === undefined ? null : pack(fact.payload),
+        ],
+      ]),
+    );
+
+  return {
+    knownFacts,
+
+    async facts(subjects) {
+      const sql = "SELECT * FROM facts WHERE namespace = ? AND subject IN ? ORDER BY subject, clock, id";
+      const found = new Map<string, Fact[]>(subjects.map((subject) => [wellFormed(subject), []]));
+      for (const row of await db.all<FactRow>(sql, namespace, subjects))
+        found.get(row.subject)?.push(toFact(row));
+      return new Map<Subject, Fact[]>(
+        subjects.map((subject) => [subject, found.get(wellFormed(subject)) ?? []]),
+      );
+    },
+
+    async log(after, limit, kinds) {
+      const query = select(
+        "SELECT * FROM facts",
+        [["unindexed(namespace) = ? AND position > ?", namespace, after], oneOf("kind", kinds)],
+        "position",
+        { limit },
+      );
+      return (await db.all<FactRow>(...query)).map((row) => ({ position: row.position, fact: toFact(row) }));
+    },
+
+    async append(drafts, now) {
+      const fresh = await unheld(drafts);
+      if (fresh.length === 0) return [];
+      const rows = await db.all<Identity>(`SELECT origin, seq, clock FROM identity WHERE ${isOwn}`, ...own);
+      let last = rows[0] as Identity;
+      const added = fresh.map((draft): Fact => {
+        last = { origin: last.origin, seq: last.seq + 1, clock: Math.max(last.clock + 1, now) };
+        return { ...draft, ...last, at: now };
+      });
+      await insert(added);
+      await db.run(`UPDATE identity SET seq = ?, clock = ? WHERE ${isOwn}`, last.seq, last.clock, ...own);
+      return added;
+    },
+
+    async merge(facts) {
+      const added = await unheld(facts);
+      await insert(added);
+      const clock = added.reduce((latest, fact) => Math.max(latest, fact.clock), 0);
+      await db.run(`UPDATE identity SET clock = ? WHERE clock < ? AND ${isOwn}`, clock, clock, ...own);
+      return added;
+    },
+
+    async erase(ids) {
+      if (ids.length === 0) return;
+      await db.run("UPDATE facts SET payload = NULL WHERE namespace = ? AND id IN ?", namespace, ids);
+    },
+  } satisfies Partial<Writer>;
+}

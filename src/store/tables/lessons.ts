@@ -1,0 +1,153 @@
+import type { Kind, Status } from "../../model/lesson.ts";
+import type { LessonFilter, LessonProjection, Writer } from "../port.ts";
+import { type Condition, oneOf, select, startsWith, unindexedIf } from "./clauses.ts";
+import { indexLessons } from "./search.ts";
+import type { Into, Scope } from "./sql.ts";
+import { wellFormed } from "./text.ts";
+
+const CHANGING = ["revision", "key", "project", "kind", "status", "lesson"];
+const LESSONS: Into = {
+  table: "lessons",
+  columns: ["number", "namespace", "id", ...CHANGING],
+  tail: `ON CONFLICT (number) DO UPDATE SET ${CHANGING.map((name) => `${name} = excluded.${name}`)} RETURNING number, id`,
+};
+const LINKS: Into = {
+  table: "lesson_links",
+  columns: ["namespace", "link", "lesson"],
+  tail: "ON CONFLICT DO NOTHING",
+};
+
+const triggerLink = (trigger: string): string => `trigger:${trigger}`;
+const runLink = (run: string): string => `run:${run}`;
+
+function conditionsOf(namespace: string, filter: LessonFilter): Condition[] {
+  const linked = (links: string[] | undefined): Condition =>
+    links && [
+      "number IN (SELECT lesson FROM lesson_links WHERE namespace = ? AND link IN ?)",
+      namespace,
+      links,
+    ];
+  const byLink = filter.triggers || filter.cites !== undefined;
+  const project = unindexedIf(byLink || filter.ids || filter.idPrefix !== undefined, "project");
+  const { projects } = filter;
+  return [
+    // A link is of one namespace already.
+    !byLink && ["namespace = ?", namespace],
+    ["lesson IS NOT NULL"],
+    oneOf("id", filter.ids),
+    startsWith("id", filter.idPrefix),
+    startsWith("key", filter.keyPrefix),
+    projects && [
+      `(${project} IN ?${projects.includes(null) ? ` OR ${project} IS NULL` : ""})`,
+      projects.filter((name) => name !== null),
+    ],
+    oneOf("kind", filter.kinds),
+    oneOf("status", filter.statuses),
+    linked(filter.triggers?.map(triggerLink)),
+    linked(filter.cites === undefined ? undefined : [runLink(filter.cites)]),
+  ];
+}
+
+interface LessonRow {
+  number: number;
+  id: string;
+  lesson: string | null;
+}
+
+/** A lesson that is not as it was. */
+interface Differing {
+  id: string;
+  projection?: LessonProjection;
+  text: string | null;
+  old?: LessonRow;
+}
+
+async function differing({ db, namespace }: Scope, lessons: Map<string, LessonProjection | undefined>) {
+  const sql = "SELECT number, id, lesson FROM lessons WHERE namespace = ? AND id IN ?";
+  const rows = await db.all<LessonRow>(sql, namespace, [...lessons.keys()]);
+  const held = new Map(rows.map((row) => [row.id, row]));
+  return Array.from(lessons, ([id, projection]): Differing => {
+    const text = projection ? JSON.stringify(projection.lesson) : null;
+    return { id: wellFormed(id), projection, text, old: held.get(wellFormed(id)) };
+  }).filter(({ old, text }) => (old?.lesson ?? null) !== text);
+}
+
+/** Writes the lessons' rows, links and terms. */
+async function put(scope: Scope, lessons: Differing[], firstRevision: number): Promise<void> {
+  const { db, namespace } = scope;
+  const rows = lessons.map(({ id, projection, text, old }, at) => {
+    const { key = null, project = null, kind = null, status = null } = projection?.lesson ?? {};
+    return [old?.number ?? null, namespace, id, firstRevision + at, key, project, kind, status, text];
+  });
+  const written = await db.insert<Omit<LessonRow, "lesson">>(LESSONS, rows);
+  const numbers = new Map(written.map(({ id, number }) => [id, number]));
+
+  const replaced = lessons.flatMap(({ old }) => old?.number ?? []);
+  if (replaced.length > 0) await db.run("DELETE FROM lesson_links WHERE lesson IN ?", replaced);
+  const links = lessons.flatMap(({ id, projection }) =>
+    [...(projection?.lesson.triggers ?? []).map(triggerLink), ...(projection?.cites ?? []).map(runLink)].map(
+      (link) => [namespace, link, numbers.get(id) as number],
+    ),
+  );
+  await db.insert(LINKS, links);
+  await indexLessons(
+    scope,
+    lessons.map(({ id, projection, old }) => ({
+      rowid: numbers.get(id) as number,
+      before: old?.lesson ? JSON.parse(old.lesson) : undefined,
+      after: projection?.lesson,
+    })),
+  );
+}
+
+export function lessonTable(scope: Scope) {
+  const { db, namespace } = scope;
+
+  async function lessonRevision(): Promise<number> {
+    const sql = "SELECT max(revision) FROM lessons WHERE namespace = ?";
+    return (await db.column<number | null>(sql, namespace))[0] ?? 0;
+  }
+
+  return {
+    lessonRevision,
+
+    async lessons(filter = {}) {
+      const narrow = filter.ids || filter.idPrefix !== undefined || filter.projects;
+      const order = `${unindexedIf(narrow, "key")}, id`;
+      const query = select("SELECT lesson FROM lessons", conditionsOf(namespace, filter), order, filter);
+      return (await db.column<string>(...query)).map((lesson) => JSON.parse(lesson));
+    },
+
+    async countLessons() {
+      const rows = await db.all<{ project: string | null; kind: Kind; status: Status; count: number }>(
+        `SELECT project, kind, status, count(*) AS count FROM lessons
+         WHERE namespace = ? AND kind IS NOT NULL GROUP BY project, kind, status`,
+        namespace,
+      );
+      return rows.map((row) => ({ ...row }));
+    },
+
+    async lessonChanges(after, limit) {
+      const rows = await db.all<{ revision: number; id: string; lesson: string | null }>(
+        "SELECT revision, id, lesson FROM lessons WHERE namespace = ? AND revision > ? ORDER BY revision LIMIT ?",
+        ...[namespace, after, limit],
+      );
+      return rows.map(({ revision, id, lesson }) => ({
+        revision,
+        id,
+        ...(lesson && { lesson: JSON.parse(lesson) }),
+      }));
+    },
+
+    async putLessons(lessons) {
+      const changed = await differing(scope, lessons);
+      if (changed.length > 0) await put(scope, changed, (await lessonRevision()) + 1);
+      const report = { added: [] as string[], updated: [] as string[], removed: [] as string[] };
+      for (const { id, projection, old } of changed) {
+        if (!projection) report.removed.push(id);
+        else report[old?.lesson ? "updated" : "added"].push(id);
+      }
+      return report;
+    },
+  } satisfies Partial<Writer>;
+}

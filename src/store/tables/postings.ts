@@ -1,0 +1,146 @@
+import { quickHash } from "../../model/digest.ts";
+import { rankingWeight, type TermCounts } from "../search.ts";
+import type { Answer, Into, Scope } from "./sql.ts";
+
+// An engine keeps the posting lists. They are read and ranked here, to a bounded depth.
+
+/** The table whose rows each table of terms finds. */
+const DOCUMENTS = { lesson_terms: "lessons", run_terms: "runs" };
+export type TermTable = keyof typeof DOCUMENTS;
+
+/** The postings that one search may read, shared among its terms. */
+const POSTINGS_BUDGET = 4000;
+const LEAST_DEPTH = 64;
+/** Each term is a seek in every segment of the index, so a large shelf is asked for the leading terms only. */
+const LARGE_SHELF = { documents: 5000, terms: 20 };
+/** How many of the terms too common to read in full are also looked up together. */
+const JOINED_TERMS = 3;
+
+const SHELVES: Into = {
+  table: "shelves",
+  columns: ["shelf", "documents"],
+  tail: "ON CONFLICT (shelf) DO UPDATE SET documents = shelves.documents + excluded.documents",
+};
+
+/** The name of a group of documents that are searched together. It prefixes their terms, so others cost nothing. */
+export function shelfOf(...parts: (string | null)[]): string {
+  return quickHash(JSON.stringify(parts)).toString(36).padStart(11, "0");
+}
+
+export interface Entry {
+  rowid: number;
+  /** The shelf that the row was on, if any. */
+  from?: string;
+  to?: { shelf: string; terms: string[] };
+}
+
+export interface Reading {
+  shelves: string[];
+  /** Each is the terms that a row must have, all of them. */
+  lists: string[][];
+  order: "ASC" | "DESC";
+  depth: number;
+}
+
+export interface Postings {
+  write(table: TermTable, entries: Entry[]): Answer<void>;
+  /** For each list, the first rows that have its terms, on any of the shelves. */
+  read(table: TermTable, reading: Reading): Answer<number[][]>;
+}
+
+export async function shelve({ db, postings }: Scope, table: TermTable, entries: Entry[]): Promise<void> {
+  if (entries.length === 0) return;
+  await postings.write(table, entries);
+  const growth = new Map<string, number>();
+  for (const { from, to } of entries) {
+    if (from !== undefined) growth.set(from, (growth.get(from) ?? 0) - 1);
+    if (to) growth.set(to.shelf, (growth.get(to.shelf) ?? 0) + 1);
+  }
+  await db.insert(SHELVES, [...growth]);
+}
+
+export interface Lookup {
+  shelves: string[];
+  terms: string[];
+  /** A term that every document must have. */
+  within?: string;
+  limit: number;
+}
+
+/** The rows that hold most of the rarer terms, the best first. */
+export async function lookUp(
+  { db, postings }: Scope,
+  table: TermTable,
+  lookup: Lookup,
+): Promise<TermCounts & { rowids: number[] }> {
+  const shelves = await db.all<{ shelf: string; documents: number; last: number }>(
+    `SELECT shelf, documents, (SELECT max(number) FROM ${DOCUMENTS[table]}) AS last
+     FROM shelves WHERE shelf IN ? AND documents > 0`,
+    lookup.shelves,
+  );
+  const documents = shelves.reduce((sum, shelf) => sum + shelf.documents, 0);
+  const frequencies = new Map<string, number>();
+  if (documents === 0) return { documents, frequencies, rowids: [] };
+
+  const read = (lists: string[][], order: Reading["order"], depth: number) =>
+    postings.read(table, {
+      shelves: shelves.map(({ shelf }) => shelf),
+      lists: lists.map((terms) => (lookup.within === undefined ? terms : [...terms, lookup.within])),
+      order,
+      depth,
+    });
+
+  const terms = documents < LARGE_SHELF.documents ? lookup.terms : lookup.terms.slice(0, LARGE_SHELF.terms);
+  const depth = Math.max(LEAST_DEPTH, Math.ceil(POSTINGS_BUDGET / Math.max(terms.length, 4)));
+  // From the oldest, since FTS5 takes four times as long to start a list from its other end.
+  const beginnings = await read(
+    terms.map((term) => [term]),
+    "ASC",
+    depth,
+  );
+  const lists = terms.map((term, at) => {
+    const rowids = beginnings[at] ?? [];
+    const [first = 0, cutAt = 0] = [rowids[0], rowids[depth - 1]];
+    // A list that was cut short is taken to go on as densely as it began.
+    const estimate = Math.round((depth * ((shelves[0]?.last ?? 0) - first + 1)) / (cutAt - first + 1));
+    const frequency = cutAt ? Math.min(documents, estimate) : rowids.length;
+    frequencies.set(term, frequency);
+    return { term, rowids, cutAt, weight: rankingWeight(term, frequency, documents) };
+  });
+
+  // A new document whose terms are all common is beyond the depth of each list, but at the end of their meet.
+  const cut = lists.filter(({ cutAt }) => cutAt > 0).sort((a, b) => b.weight - a.weight);
+  const joined = cut.slice(0, JOINED_TERMS);
+  const together = joined.map(({ term }) => term);
+  const [meet = []] = joined.length > 0 ? await read([together], "DESC", LEAST_DEPTH) : [];
+  const unread = joined.map(({ weight, cutAt }) => ({
+    weight,
+    rowids: meet.filter((rowid) => rowid > cutAt),
+  }));
+  return { documents, frequencies, rowids: best([...lists, ...unread], lookup.limit) };
+}
+
+/** The rows with the highest sum of their lists' weights, and among equals the newest. */
+function best(lists: { rowids: number[]; weight: number }[], limit: number): number[] {
+  // Each posting is packed into one number, since a typed sort is several times faster than a Map of sums.
+  const postings = new Float64Array(lists.reduce((count, { rowids }) => count + rowids.length, 0));
+  let filled = 0;
+  for (const [list, { rowids }] of lists.entries()) {
+    for (const rowid of rowids) postings[filled++] = rowid * lists.length + list;
+  }
+  postings.sort();
+
+  const kept: { rowid: number; score: number }[] = [];
+  const rowAt = (index: number) => Math.floor((postings[index] ?? -1) / lists.length);
+  for (let index = postings.length - 1, score = 0; index >= 0; index--) {
+    const rowid = rowAt(index);
+    score += lists[(postings[index] ?? 0) - rowid * lists.length]?.weight ?? 0;
+    if (index > 0 && rowAt(index - 1) === rowid) continue;
+    if (score > (kept[limit - 1]?.score ?? 0)) {
+      kept.splice(kept.findLastIndex((other) => other.score >= score) + 1, 0, { rowid, score });
+      kept.length = Math.min(kept.length, limit);
+    }
+    score = 0;
+  }
+  return kept.map(({ rowid }) => rowid);
+}

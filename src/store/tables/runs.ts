@@ -1,0 +1,157 @@
+import type { RunSummary } from "../../model/run-summary.ts";
+import type { RunProjection, Tallies, Writer } from "../port.ts";
+import { equalTo, oneOf, select, startsWith, unindexedIf } from "./clauses.ts";
+import { type Change, indexRuns } from "./search.ts";
+import type { Into, Scope, Value } from "./sql.ts";
+import { wellFormed } from "./text.ts";
+
+const RUNS: Into = {
+  table: "runs",
+  columns: "number namespace id project task_id session result at summary topics tallies".split(" "),
+  tail: "RETURNING number, id",
+};
+const OBSERVATIONS: Into = {
+  table: "observations",
+  columns: ["namespace", "topic", "at", "run", "task_id", "project", "data"],
+};
+const TALLIES: Into = {
+  table: "tallies",
+  columns: ["namespace", "key", "count"],
+  tail: "ON CONFLICT (namespace, key) DO UPDATE SET count = tallies.count + excluded.count RETURNING key, count",
+};
+
+interface RunRow {
+  number: number;
+  id: string;
+  at: number;
+  summary: string;
+  topics: string;
+  tallies: string;
+}
+
+/** What writing some runs has touched so far. */
+interface Touched {
+  topics: Set<string>;
+  deltas: Tallies;
+}
+
+function addTo(deltas: Tallies, tallies: Iterable<[string, number]>, sign: 1 | -1): void {
+  for (const [key, count] of tallies) deltas.set(key, (deltas.get(key) ?? 0) + sign * count);
+}
+
+/** Removes runs with all that they added, and returns what they were. */
+async function retract({ db, namespace }: Scope, ids: string[], touched: Touched) {
+  const changes = new Map<string, Change<RunSummary>>();
+  const sql = "DELETE FROM runs WHERE namespace = ? AND id IN ? RETURNING *";
+  for (const row of await db.all<RunRow>(sql, namespace, ids)) {
+    const topics: string[] = JSON.parse(row.topics);
+    await db.run(
+      "DELETE FROM observations WHERE namespace = ? AND topic IN ? AND at = ? AND run = ?",
+      ...[namespace, topics, row.at, row.id],
+    );
+    for (const topic of topics) touched.topics.add(topic);
+    addTo(touched.deltas, JSON.parse(row.tallies), -1);
+    changes.set(row.id, { rowid: row.number, before: JSON.parse(row.summary) });
+  }
+  return changes;
+}
+
+function runRow(
+  namespace: string,
+  { summary, notes, tallies }: RunProjection,
+  number: number | null,
+): Value[] {
+  const { id, project, taskId, session = null, verdict, startedAt = 0 } = summary;
+  return [
+    ...[number, namespace, id, project, taskId, session, verdict.result, startedAt],
+    ...[summary, notes.map(({ topic }) => topic), [...tallies]].map((value) => JSON.stringify(value)),
+  ];
+}
+
+function observationRows(namespace: string, { summary, notes }: RunProjection): Value[][] {
+  const { id, project, taskId, startedAt = 0 } = summary;
+  const lastOfEach = new Map(notes.map(({ topic, data }) => [wellFormed(topic), data]));
+  return Array.from(lastOfEach, ([topic, data]) => [
+    ...[namespace, topic, startedAt, id, taskId, project],
+    JSON.stringify(data) ?? "null",
+  ]);
+}
+
+/** Writes runs, each under the number that it had, and adds them to `changes`. */
+async function insert(
+  { db, namespace }: Scope,
+  runs: RunProjection[],
+  changes: Map<string, Change<RunSummary>>,
+) {
+  const byId = new Map(runs.map((run) => [wellFormed(run.summary.id), run]));
+  const rows = Array.from(byId, ([id, run]) => runRow(namespace, run, changes.get(id)?.rowid ?? null));
+  // Those that have a number go first, or SQLite might give it to a new one.
+  rows.sort(([a], [b]) => Number(a === null) - Number(b === null));
+  for (const { number, id } of await db.insert<Pick<RunRow, "number" | "id">>(RUNS, rows))
+    changes.set(id, { ...changes.get(id), rowid: number, after: byId.get(id)?.summary });
+  await db.insert(
+    OBSERVATIONS,
+    [...byId.values()].flatMap((run) => observationRows(namespace, run)),
+  );
+}
+
+async function applyDeltas({ db, namespace }: Scope, deltas: Tallies) {
+  const moved = [...deltas].filter(([, delta]) => delta !== 0);
+  const rows = await db.insert<{ key: string; count: number }>(
+    TALLIES,
+    moved.map(([key, delta]) => [namespace, key, delta]),
+  );
+  const spent = rows.filter(({ count }) => count === 0).map(({ key }) => key);
+  if (spent.length > 0)
+    await db.run("DELETE FROM tallies WHERE namespace = ? AND key IN ?", namespace, spent);
+  return new Map(
+    rows.map(({ key, count }) => [key, { before: count - (deltas.get(key) ?? 0), after: count }]),
+  );
+}
+
+export function runTable(scope: Scope) {
+  const { db, namespace } = scope;
+  return {
+    async runs(filter = {}) {
+      // Without statistics, the planner would walk the time index rather than look ids up.
+      const byId = filter.ids !== undefined || filter.idPrefix !== undefined;
+      const conditions = [
+        equalTo("namespace", namespace),
+        oneOf("id", filter.ids),
+        startsWith("id", filter.idPrefix),
+        equalTo("project", filter.project),
+        equalTo("task_id", filter.taskId),
+        equalTo("session", filter.session),
+        equalTo("result", filter.result),
+      ];
+      const query = select(
+        "SELECT summary FROM runs",
+        conditions,
+        `${unindexedIf(byId, "at")} DESC, id`,
+        filter,
+      );
+      return (await db.column<string>(...query)).map((summary) => JSON.parse(summary));
+    },
+
+    async tallies(keys) {
+      const which = Array.isArray(keys) ? oneOf("key", keys) : startsWith("key", keys.prefix);
+      const query = select("SELECT key, count FROM tallies", [equalTo("namespace", namespace), which], "key");
+      const rows = await db.all<{ key: string; count: number }>(...query);
+      return new Map(rows.map(({ key, count }) => [key, count]));
+    },
+
+    async putRuns(runs) {
+      const touched: Touched = { topics: new Set(), deltas: new Map() };
+      if (runs.size === 0) return { topics: touched.topics, tallies: new Map() };
+      const changes = await retract(scope, [...runs.keys()], touched);
+      const kept = [...runs.values()].filter((run) => run !== undefined);
+      for (const { notes, tallies } of kept) {
+        for (const { topic } of notes) touched.topics.add(topic);
+        addTo(touched.deltas, tallies, 1);
+      }
+      await insert(scope, kept, changes);
+      await indexRuns(scope, [...changes.values()]);
+      return { topics: touched.topics, tallies: await applyDeltas(scope, touched.deltas) };
+    },
+  } satisfies Partial<Writer>;
+}

@@ -1,0 +1,73 @@
+import type { Lesson } from "../../model/lesson.ts";
+import type { RunSummary } from "../../model/run-summary.ts";
+import { lessonTerms, runTerms, type SearchReader } from "../search.ts";
+import { type Entry, lookUp, shelfOf, shelve } from "./postings.ts";
+import type { Scope } from "./sql.ts";
+
+/** A row of `lessons` or `runs` that was written. `before` is absent for a new one, `after` for a removed one. */
+export interface Change<T> {
+  rowid: number;
+  before?: T;
+  after?: T;
+}
+
+const lessonShelf = (namespace: string, project: string | null, mined: boolean): string =>
+  shelfOf(namespace, project, mined ? "mined" : "written");
+
+export function searchReader(scope: Scope): SearchReader {
+  const { db, namespace } = scope;
+
+  async function rows<T>(table: string, column: string, rowids: number[]): Promise<T[]> {
+    if (rowids.length === 0) return [];
+    const found = await db.all<{ number: number; text: string }>(
+      `SELECT number, ${column} AS text FROM ${table} WHERE number IN ? AND ${column} IS NOT NULL`,
+      rowids,
+    );
+    const texts = new Map(found.map(({ number, text }) => [number, text]));
+    return rowids.flatMap((rowid) => texts.get(rowid) ?? []).map((text) => JSON.parse(text));
+  }
+
+  return {
+    async searchLessons({ terms, projects, mined, limit }) {
+      const sorts = mined === undefined ? [false, true] : [mined];
+      const shelves = projects.flatMap((project) =>
+        sorts.map((sort) => lessonShelf(namespace, project, sort)),
+      );
+      const { rowids, ...counts } = await lookUp(scope, "lesson_terms", { shelves, terms, limit });
+      return { ...counts, found: await rows<Lesson>("lessons", "lesson", rowids) };
+    },
+
+    async searchRuns({ terms, project, limit }) {
+      const within = project === undefined ? undefined : shelfOf(project);
+      const shelves = [shelfOf(namespace)];
+      const { rowids, ...counts } = await lookUp(scope, "run_terms", { shelves, terms, within, limit });
+      return { ...counts, found: await rows<RunSummary>("runs", "summary", rowids) };
+    },
+  };
+}
+
+/** The entries for the rows whose place or terms changed. Most writes change only a count or a verdict. */
+function entriesOf<T>(changes: Change<T>[], place: (row: T) => Entry["to"]): Entry[] {
+  return changes.flatMap(({ rowid, before, after }) => {
+    const [from, to] = [before && place(before), after && place(after)];
+    const same = from?.shelf === to?.shelf && from?.terms.join() === to?.terms.join();
+    return same ? [] : [{ rowid, from: from?.shelf, to }];
+  });
+}
+
+export function indexLessons(scope: Scope, changes: Change<Lesson>[]): Promise<void> {
+  const place = (lesson: Lesson) =>
+    lesson.status === "active"
+      ? {
+          shelf: lessonShelf(scope.namespace, lesson.project, lesson.source === "mined"),
+          terms: lessonTerms(lesson),
+        }
+      : undefined;
+  return shelve(scope, "lesson_terms", entriesOf(changes, place));
+}
+
+export function indexRuns(scope: Scope, changes: Change<RunSummary>[]): Promise<void> {
+  const shelf = shelfOf(scope.namespace);
+  const place = (run: RunSummary) => ({ shelf, terms: [shelfOf(run.project), ...runTerms(run)] });
+  return shelve(scope, "run_terms", entriesOf(changes, place));
+}
