@@ -4,6 +4,7 @@ import type { FactDraft } from "../model/fact.ts";
 import { type Reader, STALE_TYPES, type StaleType, type Writer } from "../store/port.ts";
 import { appendFacts, UPKEEP } from "./admit.ts";
 import { RULES_VERSION } from "./distil/index.ts";
+import { distilClaimed } from "./jobs.ts";
 import { dueExpiries } from "./memory/entries.ts";
 import { expire } from "./memory/take-back.ts";
 import { projectEntries } from "./projections/entries.ts";
@@ -28,6 +29,11 @@ const nothingSettled = (): Settled => ({ added: new Set(), updated: new Set(), r
 
 async function rulesAreOld(reader: Reader): Promise<boolean> {
   return ((await reader.records<number>(UPKEEP, ["rules"])).get("rules") ?? 0) < RULES_VERSION;
+}
+
+async function isStale(reader: Reader): Promise<boolean> {
+  const stale = await Promise.all(STALE_TYPES.map((type) => reader.stale(type, 1)));
+  return stale.some((names) => names.length > 0);
 }
 
 /** Marks all that older rules projected as stale. Call it before projecting anything. */
@@ -71,7 +77,8 @@ async function purgeIfDue(context: Context): Promise<void> {
   const { namespace, store } = context;
   const due = async (reader: Reader) => (await reader.records<string>(UPKEEP, ["purge"])).get("purge");
   const ticket = await due(namespace);
-  if (ticket === undefined) return;
+  // Another process may have just forgotten something that is still quoted. It purges once it has settled.
+  if (ticket === undefined || (await isStale(namespace))) return;
   await purgeVectors(context);
   await store.purge();
   await namespace.write(async (writer) => {
@@ -97,6 +104,7 @@ export async function settle(
     return takeTurn(context, writer, settled);
   });
   while (!done) {
+    while (await distilClaimed(context));
     // Longer than a waiting writer's pause, so that it gets the lock.
     await new Promise((resume) => setTimeout(resume, 10));
     done = await context.namespace.write((writer) => takeTurn(context, writer, settled));
@@ -115,8 +123,7 @@ export function commit(context: Context, drafts: FactDraft[]): Promise<Settled> 
 /** Settles only if something is out of date, so that reading an up-to-date bank takes no lock. */
 export async function catchUp(context: Context): Promise<void> {
   const { namespace } = context;
-  const stale = await Promise.all(STALE_TYPES.map((type) => namespace.stale(type, 1)));
   const outdated = (await rulesAreOld(namespace)) && (await namespace.log(0, 1)).length > 0;
   const expired = !context.replica && (await dueExpiries(namespace, context.now())).size > 0;
-  if (outdated || expired || stale.some((names) => names.length > 0)) await settle(context);
+  if (outdated || expired || (await isStale(namespace))) await settle(context);
 }

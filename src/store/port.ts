@@ -36,7 +36,7 @@ export interface Namespace extends Reader, VectorIndex {
 export interface Claim {
   names: string[];
   /** In one write, marks fresh those that were neither marked again nor done by another, and gives them to `work`. */
-  finish(work: (writer: Writer, names: string[]) => Promise<void>): Promise<void>;
+  finish<T>(work: (writer: Writer, names: string[]) => Promise<T>): Promise<T>;
 }
 
 export interface Page {

@@ -2,7 +2,8 @@ import type { Context } from "../../context.ts";
 import { quickHash } from "../../model/digest.ts";
 import { messageOf } from "../../model/error.ts";
 import type { JudgedRun } from "../../model/judged-run.ts";
-import type { RunProjection, Writer } from "../../store/port.ts";
+import type { Candidate } from "../../model/lesson.ts";
+import type { Reader, RunProjection, Tallies, Writer } from "../../store/port.ts";
 import { type Distiller, roughCount, SAMPLE_EDGE } from "../distil/distiller.ts";
 import { DISTILLERS } from "../distil/index.ts";
 
@@ -46,24 +47,45 @@ export async function observe(
   return observed;
 }
 
-async function distil(writer: Writer, distiller: Distiller, topic: string) {
-  const observations = await writer.observations(topic, distiller.sampleEdge ?? SAMPLE_EDGE);
+/** What a topic teaches, and the rough counts of features that this rests on. */
+export interface Distilled {
+  topic: string;
+  candidates: Candidate[];
+  watched: Tallies;
+}
+
+async function distil(reader: Reader, distiller: Distiller, topic: string): Promise<Distilled | undefined> {
+  const observations = await reader.observations(topic, distiller.sampleEdge ?? SAMPLE_EDGE);
   if (observations.length === 0) return undefined;
   const watches = [...new Set(distiller.needs?.(observations))].map((feature) =>
     featureKey(distiller, feature),
   );
-  const counts = watches.length > 0 ? await writer.tallies(watches) : undefined;
-  const background = (feature: string) => roughCount(counts?.get(featureKey(distiller, feature)) ?? 0);
-  return { candidates: distiller.distil(observations, background), watches };
+  const counts = watches.length > 0 ? await reader.tallies(watches) : undefined;
+  const rough = (key: string) => roughCount(counts?.get(key) ?? 0);
+  const candidates = distiller.distil(observations, (feature) => rough(featureKey(distiller, feature)));
+  return { topic, candidates, watched: new Map(watches.map((key) => [key, rough(key)])) };
+}
+
+export async function distilTopic(context: Context, reader: Reader, topic: string): Promise<Distilled> {
+  const distiller = DISTILLERS.find(({ name }) => topic.startsWith(`${name}/`));
+  const result =
+    distiller && (await contained(context, `topic ${topic}`, () => distil(reader, distiller, topic)));
+  return result ?? { topic, candidates: [], watched: new Map() };
+}
+
+export function isCurrent({ watched }: Distilled, counts: Tallies): boolean {
+  return [...watched].every(([key, rough]) => roughCount(counts.get(key) ?? 0) === rough);
+}
+
+export async function putTopics(writer: Writer, results: Distilled[]): Promise<void> {
+  const changed: string[] = [];
+  for (const { topic, candidates, watched } of results)
+    changed.push(...(await writer.putTopic(topic, candidates, [...watched.keys()])));
+  await writer.markStale("lesson", changed);
 }
 
 export async function projectTopics(context: Context, writer: Writer, topics: string[]): Promise<void> {
-  const changed: string[] = [];
-  for (const topic of topics) {
-    const distiller = DISTILLERS.find(({ name }) => topic.startsWith(`${name}/`));
-    const result =
-      distiller && (await contained(context, `topic ${topic}`, () => distil(writer, distiller, topic)));
-    changed.push(...(await writer.putTopic(topic, result?.candidates ?? [], result?.watches ?? [])));
-  }
-  await writer.markStale("lesson", changed);
+  const results: Distilled[] = [];
+  for (const topic of topics) results.push(await distilTopic(context, writer, topic));
+  await putTopics(writer, results);
 }
