@@ -1,11 +1,188 @@
+import { describe, expect, it, onTestFinished } from "vitest";
+import { postgresLocation } from "../../src/store/postgres/address.ts";
 import { openPostgres } from "../../src/store/postgres/index.ts";
-import { describeOnPostgres, scratchPostgres } from "../support/postgres.ts";
+import { MIGRATIONS } from "../../src/store/postgres/migrations.ts";
+import { describeOnPostgres, scratchPostgres, sql } from "../support/postgres.ts";
 import { storeContract } from "./contract.ts";
 import { searchContract } from "./search-contract.ts";
-import { vectorContract } from "./vector-contract.ts";
+import { ids, LARGE, vectorContract } from "./vector-contract.ts";
+import { point, putPoints, SPACE } from "./vector-points.ts";
 
 const open = () => openPostgres(scratchPostgres());
 
 describeOnPostgres("the store contract, on PostgreSQL", () => storeContract(open));
 describeOnPostgres("the search contract, on PostgreSQL", () => searchContract(open));
 describeOnPostgres("the vector contract, on PostgreSQL", () => vectorContract(open));
+
+async function opened(url: string, options = {}) {
+  const store = await openPostgres(url, options);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+const entry = (id: string) => ({ id, kind: "entry", subject: `entry:${id}`, payload: { value: 1 } }) as const;
+
+describe("a PostgreSQL URL", () => {
+  it("is shown without its user, its password and its options", () => {
+    expect(
+      postgresLocation("postgresql://ada:s3%2Fcret@db:5433/team?password=s3cret&schema=a&sslmode=require"),
+    ).toBe("postgres://db:5433/team?schema=a");
+  });
+
+  it.each(["s3/cret", "12/s3cret", "12?s3cret", "12#s3cret", "a@b/s3cret", "a@b?s3=cret"])(
+    "is refused without being quoted when its password is the unencoded %s",
+    (password) => {
+      const read = () => postgresLocation(`postgres://ada:${password}@db/team`);
+      expect(read).toThrow(/percent-encoded/);
+      expect(read).not.toThrow(/cret/);
+    },
+  );
+});
+
+describeOnPostgres("a PostgreSQL schema", () => {
+  const later = [...MIGRATIONS, { name: "later", sql: "CREATE TABLE later (x integer)" }];
+  const tables = (url: string) =>
+    sql(
+      url,
+      "SELECT oid, xmin::text FROM pg_class WHERE relnamespace = current_schema()::regnamespace ORDER BY 1",
+    );
+
+  async function expectRefusedUntouched(url, code, message, options = {}) {
+    const before = await tables(url);
+    await expect(openPostgres(url, options)).rejects.toMatchObject({
+      code,
+      message: expect.stringMatching(message),
+    });
+    expect(await tables(url)).toEqual(before);
+  }
+
+  it("is made once when many open it at once, and gains later migrations", async () => {
+    const url = scratchPostgres();
+    const [first] = await Promise.all([1, 2, 3, 4].map(() => opened(url)));
+    await first.namespace("default").write((writer) => writer.append([entry("kept")], 1));
+    const store = await opened(url, { migrations: later });
+    expect(await store.namespace("default").log(0, 9)).toHaveLength(1);
+    expect(await store.inspect()).toMatchObject({
+      engine: expect.stringContaining("pgvector"),
+      problems: [],
+    });
+  });
+
+  it("stays as it was when a migration fails", async () => {
+    const url = scratchPostgres();
+    await opened(url);
+    const migrations = [...later, { name: "broken", sql: "NOT SQL" }];
+    await expectRefusedUntouched(url, "bank_unavailable", /syntax error/, { migrations });
+  });
+
+  it("is refused, untouched, when a newer release wrote it", async () => {
+    const url = scratchPostgres();
+    await opened(url, { migrations: later });
+    await expectRefusedUntouched(url, "bank_too_new", /newer release.*Upgrade/);
+  });
+
+  it("is refused, untouched, when it holds another program's tables", async () => {
+    const url = scratchPostgres();
+    await sql(url, `CREATE SCHEMA ${new URL(url).searchParams.get("schema")} CREATE TABLE runs (id integer)`);
+    await expectRefusedUntouched(url, "bank_unavailable", /another program's tables/);
+  });
+
+  it.each([
+    [{ username: "stranger", password: "s3cret" }, /refused the login/],
+    [{ pathname: "/absent" }, /does not exist.*createdb/],
+    [{ search: "?schema=Two Words" }, /lower-case letters/],
+  ])("says what is wrong with %j, and never the password", async (change, message) => {
+    const url = Object.assign(new URL(scratchPostgres()), change);
+    const error = await openPostgres(url.href).catch((fault) => fault);
+    expect(error.message).toMatch(message);
+    expect(error.message).not.toContain(url.password || "s3cret");
+  });
+
+  it("says that it is closed when it is used afterwards", async () => {
+    const store = await open();
+    await store.close();
+    await expect(store.namespace("default").runs()).rejects.toThrow(/is closed/);
+    await expect(store.namespace("default").write(async () => 1)).rejects.toThrow(/is closed/);
+  });
+
+  it("searches through the index, and builds one again that was left unfinished", async () => {
+    const url = scratchPostgres();
+    const store = await opened(url);
+    const space = store.namespace("default");
+    await putPoints(space, 0, LARGE);
+    await space.indexVectors(SPACE);
+    await sql(url, "UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'vectors_graph_1'::regclass");
+    expect([(await space.vectorSpaces())[0].indexed, await ids(space, point(7))]).toEqual([0, ["7"]]);
+    await space.indexVectors(SPACE);
+    expect(await ids(space, point(7))).toEqual(["7"]);
+    await store.close();
+    const scans = async () =>
+      Number((await sql(url, "SELECT pg_stat_get_numscans('vectors_graph_1'::regclass) AS n"))[0].n);
+    await expect.poll(scans, { timeout: 60_000 }).toBe(1);
+  });
+});
+
+describeOnPostgres("processes that share a PostgreSQL bank", () => {
+  async function two(options = {}) {
+    const url = scratchPostgres();
+    const stores = [await opened(url), await opened(url, options)];
+    return { stores, spaces: stores.map((store) => store.namespace("default")) };
+  }
+
+  it("take turns in a namespace, and never wait for another", async () => {
+    const { stores, spaces } = await two({ patienceMs: 1500 });
+    await spaces[0].write(async () => {
+      await expect(spaces[1].write(async () => 1)).rejects.toMatchObject({ code: "bank_busy" });
+      expect(await stores[1].namespace("other").write(async () => 1)).toBe(1);
+    });
+  });
+
+  it("never commit a fact behind a reader's cursor", async () => {
+    const { spaces } = await two();
+    const write = async (space, who: number) => {
+      for (let n = 0; n < 30; n++) {
+        await space.write(async (writer) => {
+          await writer.append([entry(`${who}/${n}`)], 1);
+          await new Promise((resume) => setTimeout(resume, who * 10));
+        });
+      }
+    };
+    let writing = true;
+    const written = Promise.all(spaces.map(write)).finally(() => {
+      writing = false;
+    });
+    const seen: number[] = [];
+    for (let cursor = 0, more = true; more; ) {
+      more = writing;
+      for (const { position, fact } of await spaces[0].log(cursor, 100)) {
+        cursor = position;
+        seen.push(fact.seq);
+      }
+    }
+    await written;
+    expect(seen).toEqual(Array.from({ length: 60 }, (_, n) => n + 1));
+  });
+
+  it("claim different jobs, passing over one that a write has locked", async () => {
+    const { spaces } = await two();
+    await spaces[0].write((writer) => writer.markStale("topic", ["a", "b", "c", "d", "e"]));
+    await spaces[0].write(async (writer) => {
+      await writer.markStale("topic", ["e"]);
+      const claims = await Promise.all(spaces.map((space) => space.claim("topic", 3)));
+      expect(claims.flatMap(({ names }) => names).sort()).toEqual(["a", "b", "c", "d"]);
+    });
+  });
+
+  it("lose a job that was marked again or done by another, and hide none from a writer", async () => {
+    const { spaces } = await two();
+    await spaces[0].write((writer) => writer.markStale("topic", ["again", "done", "kept"]));
+    const claim = await spaces[1].claim("topic", 9);
+    await spaces[0].write(async (writer) => {
+      expect(await writer.stale("topic", 9)).toHaveLength(3);
+      await writer.markStale("topic", ["again"]);
+      await writer.markFresh("topic", ["done"]);
+    });
+    expect(await claim.finish(async (_, names) => names)).toEqual(["kept"]);
+    expect(await spaces[0].stale("topic", 9)).toEqual(["again"]);
+  });
+});

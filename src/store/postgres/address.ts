@@ -11,12 +11,7 @@ export function isPostgres(bank: string | undefined): bank is string {
 function parse(bank: string): URL {
   const url = URL.canParse(bank) ? new URL(bank) : undefined;
   // A bare / ? or # in a password ends the host early, and the rest of it would be shown as the database's name.
-  if (
-    url &&
-    !/@/.test(url.pathname + url.hash + [...url.searchParams.keys()]) &&
-    (url.username || !/@/.test(bank))
-  )
-    return url;
+  if (url && !(url.pathname + url.search + url.hash).includes("@")) return url;
   throw new BankError(
     "invalid_setting",
     "The bank's PostgreSQL URL cannot be read. Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any of / ? # @ % in the password percent-encoded.",
