@@ -118,6 +118,8 @@ export interface Writer extends Reader, VectorWriter {
   append(drafts: FactDraft[], now: number): Promise<Fact[]>;
   /** Adds facts from another bank, envelopes unchanged, passing over ids that it holds. */
   merge(facts: Fact[]): Promise<Fact[]>;
+  /** Puts facts in the place of those with the same ids, at the end of the log. An erased payload stays erased. */
+  replace(facts: Fact[]): Promise<void>;
   erase(factIds: string[]): Promise<void>;
 
   /** Replaces what the runs added before (`undefined` removes a run), and says what that touched. */

@@ -77,6 +77,22 @@ export function storeContract(open: () => Promise<Store>): void {
       expect((await space.log(0, 10))[0].fact).toEqual({ ...fact, payload: undefined });
     });
 
+    it("replaces a fact at the end of the log, and never brings an erased payload back", async () => {
+      const { space } = await fresh();
+      const own = await space.write((writer) => writer.append([entry("1", "a"), entry("2", "b")], 9));
+      const cursor = (await space.log(0, 9))[1].position;
+      const [erased, last] = own.map((fact) => ({ ...fact, origin: "theirs", clock: 1 }));
+      await space.write(async (writer) => {
+        await writer.erase(["1"]);
+        await writer.replace([last, erased]);
+      });
+      expect(await space.log(0, 9)).toEqual(await space.log(cursor, 9));
+      expect((await space.log(0, 9)).map(({ fact }) => fact)).toEqual([
+        last,
+        { ...erased, payload: undefined },
+      ]);
+    });
+
     it("pages the log from a position, by kind", async () => {
       const { space } = await fresh();
       await space.write((writer) =>

@@ -10,6 +10,13 @@ const FACTS: Into = {
   columns: "namespace id kind subject project contributor origin seq clock at payload".split(" "),
 };
 
+const REPLACED = "position project contributor origin seq clock at".split(" ");
+const REPLACING: Into = {
+  ...FACTS,
+  tail: `ON CONFLICT (namespace, id) DO UPDATE SET ${REPLACED.map((name) => `${name} = excluded.${name}`)},
+    payload = CASE WHEN facts.payload IS NOT NULL THEN excluded.payload END`,
+};
+
 interface FactRow extends Omit<Envelope, "project" | "contributor"> {
   position: number;
   kind: FactKind;
@@ -46,9 +53,9 @@ export function factTable({ db, namespace, identity: [isOwn, ...own] }: Scope) {
     return facts.filter(({ id }) => !held.has(wellFormed(id)) && held.add(wellFormed(id)));
   }
 
-  const insert = (facts: Fact[]) =>
+  const insert = (facts: Fact[], into = FACTS) =>
     db.insert(
-      FACTS,
+      into,
       facts.map((fact) => [
         ...[namespace, fact.id, fact.kind, fact.subject, fact.project ?? null, fact.contributor ?? null],
         ...[
@@ -60,6 +67,12 @@ export function factTable({ db, namespace, identity: [isOwn, ...own] }: Scope) {
         ],
       ]),
     );
+
+  /** Sets the clock so that this bank's next fact follows these. */
+  async function outrun(facts: Fact[]): Promise<void> {
+    const clock = facts.reduce((latest, fact) => Math.max(latest, fact.clock), 0);
+    await db.run(`UPDATE identity SET clock = ? WHERE clock < ? AND ${isOwn}`, clock, clock, ...own);
+  }
 
   return {
     knownFacts,
@@ -101,9 +114,13 @@ export function factTable({ db, namespace, identity: [isOwn, ...own] }: Scope) {
     async merge(facts) {
       const added = await unheld(facts);
       await insert(added);
-      const clock = added.reduce((latest, fact) => Math.max(latest, fact.clock), 0);
-      await db.run(`UPDATE identity SET clock = ? WHERE clock < ? AND ${isOwn}`, clock, clock, ...own);
+      await outrun(added);
       return added;
+    },
+
+    async replace(facts) {
+      for (const fact of facts) await insert([fact], REPLACING);
+      await outrun(facts);
     },
 
     async erase(ids) {
