@@ -9,10 +9,12 @@ import type { Settings } from "../settings/definitions.ts";
 import { type Environment, homeFolder, userFolders } from "../settings/folders.ts";
 import { loadSettings, type Place } from "../settings/load.ts";
 import { findRepository } from "../settings/repository.ts";
+import type { Store } from "../store/port.ts";
+import { isPostgres, postgresLocation } from "../store/postgres/address.ts";
 import { IN_MEMORY, openSqlite } from "../store/sqlite/index.ts";
 
 export interface BankOptions {
-  /** A SQLite file, or ":memory:". Default: bank.db in the user's data folder. */
+  /** A SQLite file, a postgres:// URL, or ":memory:". Default: bank.db in the user's data folder. */
   bank?: string;
   namespace?: string;
   /** The project of every run learned and every question asked. Default: the working folder's repository. */
@@ -41,17 +43,23 @@ export interface BankOptions {
 export function bankLocation({ bank }: Settings, { cwd, env }: Place): string {
   if (bank === undefined) return join(userFolders(env).data, "bank.db");
   if (bank === IN_MEMORY) return bank;
+  if (isPostgres(bank)) return postgresLocation(bank);
   const scheme = /^([a-z][a-z\d+]+):\/\//i.exec(bank)?.[1];
   if (scheme) {
     throw new BankError(
       "invalid_setting",
-      `This release cannot open a ${scheme}:// bank. Name a SQLite file.`,
+      `This release cannot open a ${scheme}:// bank. Name a SQLite file or a postgres:// database.`,
     );
   }
   return resolve(
     cwd,
     bank.replace(/^~(?=[/\\])/, () => homeFolder(env)),
   );
+}
+
+async function openStore(settings: Settings, place: Place, { patienceMs }: BankOptions): Promise<Store> {
+  if (!isPostgres(settings.bank)) return openSqlite(bankLocation(settings, place), { patienceMs });
+  return (await import("../store/postgres/index.ts")).openPostgres(settings.bank, { patienceMs });
 }
 
 function projectOfFolder(cwd: string): string {
@@ -74,7 +82,7 @@ export async function openContext(options: BankOptions = {}): Promise<Context> {
   const warn = options.onWarning ?? ((message) => process.stderr.write(`reasoningbank: ${message}\n`));
   for (const warning of warnings) warn(warning);
 
-  const store = await openSqlite(bankLocation(values, place), { patienceMs: options.patienceMs });
+  const store = await openStore(values, place, options);
   const releases: (() => void | Promise<void>)[] = [];
   return {
     ...place,
