@@ -26,7 +26,8 @@ export function saveSetting(
   if (given === undefined) values.delete(name);
   else values.set(name, parseSetting(name, given, path));
   try {
-    writeSettingsFile(path, values);
+    // The user's own file may hold a token or a database password.
+    writeSettingsFile(path, values, file === "user" ? 0o600 : 0o666);
   } catch (error) {
     throw new BankError("invalid_setting", `${path} cannot be written: ${messageOf(error)}.`, {
       cause: error,

@@ -46,11 +46,11 @@ export function readSettingsFile(path: string): Map<string, unknown> {
   }
 }
 
-export function writeSettingsFile(path: string, values: Map<string, unknown>): void {
+export function writeSettingsFile(path: string, values: Map<string, unknown>, mode = 0o666): void {
   mkdirSync(dirname(path), { recursive: true });
   // Through a link, the file that it points to is replaced, and the link stays.
   const target = existsSync(path) ? realpathSync(path) : path;
   const draft = `${target}.${process.pid}.tmp`;
-  writeFileSync(draft, `${JSON.stringify(Object.fromEntries(values), null, 2)}\n`);
+  writeFileSync(draft, `${JSON.stringify(Object.fromEntries(values), null, 2)}\n`, { mode });
   renameSync(draft, target);
 }
