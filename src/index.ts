@@ -1,5 +1,6 @@
 export type { ActiveRun, RunEnd, RunStart } from "./bank/active-run.ts";
 export type { CheckOptions } from "./bank/check.ts";
+export type { Contributor } from "./bank/contributors.ts";
 export type { Decision, DecisionQuery } from "./bank/decide.ts";
 export type { Finding, Findings } from "./bank/findings.ts";
 export type { Healing, HealOptions } from "./bank/heal/heal.ts";

@@ -24,7 +24,7 @@ export async function factsAfter(context: Context, cursor: string, limit: number
   if (cursor && cursorOf(log.shift()) !== cursor) {
     throw new BankError(
       "conflict",
-      "The cursor is not this bank's, which may have been replaced or restored. Read it from the start.",
+      "The cursor is not this bank's, which may have been replaced or restored. Open it again, or read it from the start.",
     );
   }
   const rows = fitting(log.slice(0, limit));

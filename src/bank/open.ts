@@ -12,10 +12,14 @@ import { findRepository } from "../settings/repository.ts";
 import type { Store } from "../store/port.ts";
 import { isPostgres, postgresLocation } from "../store/postgres/address.ts";
 import { IN_MEMORY, openSqlite } from "../store/sqlite/index.ts";
+import { isServer, replicaPath, serverOf } from "./remote/address.ts";
+import { replicaStore } from "./remote/store.ts";
 
 export interface BankOptions {
-  /** A SQLite file, a postgres:// URL, or ":memory:". Default: bank.db in the user's data folder. */
+  /** A SQLite file, ":memory:", a postgres:// URL or a server's URL. Default: bank.db in the user's data folder. */
   bank?: string;
+  /** For a server that needs one. */
+  token?: string;
   namespace?: string;
   /** The project of every run learned and every question asked. Default: the working folder's repository. */
   project?: string;
@@ -39,16 +43,17 @@ export interface BankOptions {
   patienceMs?: number;
 }
 
-/** Where the bank that the settings name is kept. */
+/** Where the bank that the settings name is kept. It holds no credentials, and may be printed. */
 export function bankLocation({ bank }: Settings, { cwd, env }: Place): string {
   if (bank === undefined) return join(userFolders(env).data, "bank.db");
   if (bank === IN_MEMORY) return bank;
   if (isPostgres(bank)) return postgresLocation(bank);
+  if (isServer(bank)) return serverOf({ bank }).url;
   const scheme = /^([a-z][a-z\d+]+):\/\//i.exec(bank)?.[1];
   if (scheme) {
     throw new BankError(
       "invalid_setting",
-      `This release cannot open a ${scheme}:// bank. Name a SQLite file or a postgres:// database.`,
+      `This release cannot open a ${scheme}:// bank. Name a SQLite file, or a postgres:// or https:// URL.`,
     );
   }
   return resolve(
@@ -58,21 +63,27 @@ export function bankLocation({ bank }: Settings, { cwd, env }: Place): string {
 }
 
 async function openStore(settings: Settings, place: Place, { patienceMs }: BankOptions): Promise<Store> {
-  if (!isPostgres(settings.bank)) return openSqlite(bankLocation(settings, place), { patienceMs });
-  return (await import("../store/postgres/index.ts")).openPostgres(settings.bank, { patienceMs });
+  const { bank = "" } = settings;
+  if (isPostgres(bank)) return (await import("../store/postgres/index.ts")).openPostgres(bank, { patienceMs });
+  const location = bankLocation(settings, place);
+  if (!isServer(location)) return openSqlite(location, { patienceMs });
+  const file = await openSqlite(replicaPath(location, settings.namespace, place.env), { patienceMs });
+  const namespace = file.namespace(settings.namespace);
+  return replicaStore(file, location, () => namespace);
 }
 
 function projectOfFolder(cwd: string): string {
   return findRepository(cwd)?.project ?? (existsSync(cwd) ? realpathSync(cwd) : cwd);
 }
 
-export async function openContext(options: BankOptions = {}): Promise<Context> {
+/** Opens a bank without asking any server: of a server's bank, only the replica on this machine. */
+export async function openOffline(options: BankOptions = {}): Promise<Context> {
   const place = { cwd: resolve(options.cwd ?? "."), env: options.env ?? process.env };
-  const { bank, namespace, project } = options;
+  const { bank, token, namespace, project } = options;
   const [llm, ownLlm] = typeof options.llm === "object" ? [undefined, options.llm] : [options.llm];
   const [embedder, ownEmbedder] =
     typeof options.embedder === "object" ? [undefined, options.embedder] : [options.embedder];
-  const named = Object.entries({ bank, namespace, project, embedder, llm }).filter(
+  const named = Object.entries({ bank, token, namespace, project, embedder, llm }).filter(
     ([, value]) => value !== undefined,
   );
   const { values, origins, warnings } = loadSettings(
@@ -95,6 +106,7 @@ export async function openContext(options: BankOptions = {}): Promise<Context> {
     embedderGiven: embedder !== undefined,
     onEmbedProgress: options.onEmbedProgress,
     llm: ownLlm,
+    replica: isServer(values.bank),
     judges: options.judges ?? [],
     redact: redactorFor(values),
     now: options.now ?? Date.now,
@@ -108,4 +120,10 @@ export async function openContext(options: BankOptions = {}): Promise<Context> {
       }
     },
   };
+}
+
+export async function openContext(options?: BankOptions): Promise<Context> {
+  const context = await openOffline(options);
+  if (!context.replica) return context;
+  return (await import("./remote/connect.ts")).connect(context, () => openOffline(options));
 }

@@ -117,6 +117,8 @@ export interface Inherited {
 /** One reusable piece of experience. */
 export interface Lesson extends Candidate {
   source: Source;
+  /** In a shared bank, who wrote it or gave the runs that it cites. */
+  contributors?: string[];
   stage: Stage;
   status: Status;
   /** Why it is not active. */

@@ -10,6 +10,8 @@ export interface RunSummary {
   session?: string;
   branch?: string;
   startedAt?: number;
+  /** Who gave it to a shared bank. */
+  contributor?: string;
   verdict: Verdict;
   steps: number;
   errors: number;

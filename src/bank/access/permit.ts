@@ -1,7 +1,6 @@
 // What a token may write, decided fact by fact. The server applies it to every way in, and a replica applies it
 // first, so that a refusal comes at once and offline too.
 import type { Context } from "../../context.ts";
-import { WITHDRAWALS } from "../../learn/admit.ts";
 import { MADE_OF_VALUE } from "../../learn/memory/entries.ts";
 import { type Fact, type FactDraft, nameOf, type Subject } from "../../model/fact.ts";
 import { isObject } from "../../model/json.ts";
@@ -13,6 +12,8 @@ type Offered = Fact | FactDraft;
 
 /** These only take advice out of use, and an admin can undo them. */
 const SILENCING: Review["action"][] = ["retire", "reject", "supersede"];
+/** Keyed values, and the marks on runs that a model has read. */
+const WRITERS_ENTRIES = /^entry:(?:memory|memory-expiry|reflected)\//;
 const FOLDER = /^(?:[/\\~]|[A-Za-z]:[/\\])/;
 
 async function factsAbout(reader: Reader, subject: Subject): Promise<Fact[]> {
@@ -36,7 +37,7 @@ async function reviewFault(reader: Reader, subject: Subject, { action }: Review,
 
 /** A value names what is erased with it. */
 function entryFault(subject: Subject, value: unknown): string | undefined {
-  if (nameOf(subject).startsWith(WITHDRAWALS)) return "Withdrawing a contributor";
+  if (!WRITERS_ENTRIES.test(subject)) return "Withdrawing a contributor, or speaking for a peer,";
   if (!nameOf(subject).startsWith("memory") || !isObject(value)) return undefined;
   const tied = [value.lesson, value.run].filter((id) => id !== undefined);
   return tied.every((id) => String(id).endsWith(MADE_OF_VALUE)) ? undefined : "Tying a value to other work";

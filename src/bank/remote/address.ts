@@ -4,14 +4,14 @@ import { BankError } from "../../model/error.ts";
 import type { Settings } from "../../settings/definitions.ts";
 import { type Environment, userFolders } from "../../settings/folders.ts";
 
-export const isServer = (bank: string | undefined): bank is string => /^https?:\/\//i.test(bank ?? "");
+export const isServer = (bank = ""): boolean => /^https?:\/\//i.test(bank);
 
 export function isLoopback(host: string): boolean {
   return /^(?:localhost|127(?:\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 }
 
 /** A server's URL without its credentials, which may be printed, and the token from it or from the settings. */
-export function serverOf({ bank = "", token }: Pick<Settings, "bank" | "token">): {
+export function serverOf({ bank = "", token }: Partial<Pick<Settings, "bank" | "token">>): {
   url: string;
   token?: string;
 } {

@@ -40,7 +40,13 @@ export function clientOf({ url, token }: { url: string; token?: string }, namesp
     let timer = giveUpIn(PATIENCE_MS[method]);
     try {
       // A redirect would carry the token and the runs to an address that the user did not name.
-      const response = await fetch(url + path, { method, headers, body, redirect: "manual", signal: stop.signal });
+      const response = await fetch(url + path, {
+        method,
+        headers,
+        body,
+        redirect: "manual",
+        signal: stop.signal,
+      });
       clearTimeout(timer);
       timer = giveUpIn(DOWNLOAD_MS);
       return { status: response.status, text: await response.text() };
@@ -64,6 +70,8 @@ export function clientOf({ url, token }: { url: string; token?: string }, namesp
     const said = isObject(answer) && isObject(answer.error) ? answer.error.message : undefined;
     const code = REFUSALS.get(status);
     if (code && said) throw new BankError(code, `The server at ${url} refused. ${said}`);
-    throw away(said ? String(said).replace(/\.$/, "") : `status ${status}, and not a ReasoningBank server's answer`);
+    throw away(
+      said ? String(said).replace(/\.$/, "") : `status ${status}, and not a ReasoningBank server's answer`,
+    );
   };
 }

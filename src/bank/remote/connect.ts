@@ -22,17 +22,16 @@ async function linked(replica: Context): Promise<Context> {
  * A server's bank, through a replica on this machine. Every operation runs here, on the user's own files and
  * models, and only facts travel. A replica of a bank that is no longer at the address is made again.
  */
-export async function connect(openReplica: () => Promise<Context>): Promise<Context> {
-  for (let renewed = false; ; renewed = true) {
-    const replica = await openReplica();
-    try {
-      return await linked(replica);
-    } catch (error) {
-      const isOutlived = error instanceof BankError && error.code === "conflict" && !(await hasUnsent(replica.namespace));
-      await replica.close();
-      if (!isOutlived || renewed) throw error;
-      const path = replicaPath(replica.store.location, replica.namespace.name, replica.env);
-      rmSync(dirname(path), { recursive: true, force: true });
-    }
+export async function connect(replica: Context, reopen?: () => Promise<Context>): Promise<Context> {
+  try {
+    return await linked(replica);
+  } catch (error) {
+    const { store, namespace, env } = replica;
+    const isOutlived =
+      error instanceof BankError && error.code === "conflict" && !(await hasUnsent(namespace));
+    await replica.close();
+    if (!isOutlived || !reopen) throw error;
+    rmSync(dirname(replicaPath(store.location, namespace.name, env)), { recursive: true, force: true });
+    return connect(await reopen());
   }
 }

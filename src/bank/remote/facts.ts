@@ -35,7 +35,10 @@ export async function hasUnsent(reader: Reader): Promise<boolean> {
 }
 
 function unexpected({ store }: Context): BankError {
-  return new BankError("bank_unavailable", `What answers at ${store.location} is not a ReasoningBank server.`);
+  return new BankError(
+    "bank_unavailable",
+    `What answers at ${store.location} is not a ReasoningBank server.`,
+  );
 }
 
 /** Asks what the token may do, and keeps that for when the server is away. */
@@ -63,11 +66,16 @@ export async function push(context: Context, ask: Ask, grant: Grant): Promise<vo
     const note = async (writer: Writer) => {
       await amend(writer, ({ pushed }) => ({ pushed: Math.max(pushed, last.position) }));
       await writer.erase(undone.map(({ id }) => id));
-      await outdate(writer, undone.map(({ subject }) => subject));
+      await outdate(
+        writer,
+        undone.map(({ subject }) => subject),
+      );
     };
     await (undone.length > 0 ? settle(context, note) : namespace.write(note));
     if (undone.length > 0)
-      context.warn(`The server turned down ${counted(undone.length, "change")}, now undone here. ${refused[0]?.reason}`);
+      context.warn(
+        `The server turned down ${counted(undone.length, "change")}, now undone here. ${refused[0]?.reason}`,
+      );
   }
 }
 
@@ -76,7 +84,10 @@ async function store(writer: Writer, from: string, { facts, cursor }: FactPage):
   const { length } = await mergeFacts(writer, facts);
   // What came from the server is not sent back, unless it lies behind something that still waits.
   const newest = waiting || length === 0 ? undefined : (await writer.log(pushed, length)).at(-1);
-  await amend(writer, ({ pulled }) => ({ pulled: pulled === from ? cursor : pulled, pushed: newest?.position ?? pushed }));
+  await amend(writer, ({ pulled }) => ({
+    pulled: pulled === from ? cursor : pulled,
+    pushed: newest?.position ?? pushed,
+  }));
   return length;
 }
 

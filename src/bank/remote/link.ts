@@ -11,7 +11,8 @@ const FRESH_MS = { least: 20, perMsTaken: 4, most: 500 };
 /** How long a server that did not answer is left alone, so that work is not held up call after call. */
 const RETRY_MS = 3000;
 
-const isAway = (error: unknown): error is BankError => error instanceof BankError && error.code === "bank_unavailable";
+const isAway = (error: unknown): error is BankError =>
+  error instanceof BankError && error.code === "bank_unavailable";
 
 /** Keeps a replica in step with its server: reads take what is new first, and writes are sent before they resolve. */
 export class Link {
@@ -37,7 +38,12 @@ export class Link {
     const { grant } = await standingOf(this.#replica.namespace);
     if (grant) this.#grant = grant;
     await (grant ? this.#inTurn(() => true) : this.#trade()).catch((error) => {
-      throw isAway(error) ? new BankError(error.code, `${error.message} Check the URL, and that \`reasoningbank serve\` runs there.`) : error;
+      throw isAway(error)
+        ? new BankError(
+            error.code,
+            `${error.message} Check the URL, and that \`reasoningbank serve\` runs there.`,
+          )
+        : error;
     });
   }
 
@@ -53,21 +59,25 @@ export class Link {
 
   namespace(): Namespace {
     const { name, write: _, ...reads } = this.#replica.namespace;
-    const refreshed = Object.entries<(...parameters: never[]) => Promise<unknown>>(reads).map(([method, read]) => [
-      method,
-      async (...parameters: never[]) => {
-        // An exchange writes, so a read within a transaction cannot wait for one.
-        if (this.#writing === 0) await this.#inTurn(() => performance.now() > this.#freshUntil);
-        return read(...parameters);
-      },
-    ]);
+    const refreshed = Object.entries<(...parameters: never[]) => Promise<unknown>>(reads).map(
+      ([method, read]) => [
+        method,
+        async (...parameters: never[]) => {
+          // An exchange writes, so a read within a transaction cannot wait for one.
+          if (this.#writing === 0) await this.#inTurn(() => performance.now() > this.#freshUntil);
+          return read(...parameters);
+        },
+      ],
+    );
     return { ...(Object.fromEntries(refreshed) as typeof reads), name, write: (work) => this.#write(work) };
   }
 
   async #write<T>(work: (writer: Writer) => Promise<T>): Promise<T> {
     const { namespace } = this.#replica;
     this.#writing++;
-    const result = await namespace.write((writer) => work(permitting(writer, this.#grant))).finally(() => this.#writing--);
+    const result = await namespace
+      .write((writer) => work(permitting(writer, this.#grant)))
+      .finally(() => this.#writing--);
     await this.#inTurn(() => hasUnsent(namespace));
     return result;
   }
@@ -93,12 +103,14 @@ export class Link {
     if (sent.status === "rejected") this.#warn(sent.reason);
     else this.#warned = false;
     const taken = performance.now() - started;
-    this.#freshUntil = performance.now() + Math.min(FRESH_MS.most, FRESH_MS.least + FRESH_MS.perMsTaken * taken);
+    this.#freshUntil =
+      performance.now() + Math.min(FRESH_MS.most, FRESH_MS.least + FRESH_MS.perMsTaken * taken);
   }
 
   #warn(error: unknown): void {
     if (!(error instanceof BankError)) throw error;
-    if (!this.#warned) this.#replica.warn(`${error.message} This machine's copy is in use, and what is written waits there.`);
+    if (!this.#warned)
+      this.#replica.warn(`${error.message} This machine's copy is in use, and what is written waits there.`);
     this.#warned = true;
   }
 
@@ -107,7 +119,9 @@ export class Link {
     this.#warn(error);
     this.#retry = setTimeout(() => {
       this.#retry = undefined;
-      this.#inTurn(() => hasUnsent(this.#replica.namespace)).catch((fault) => this.#replica.warn(messageOf(fault)));
+      this.#inTurn(() => hasUnsent(this.#replica.namespace)).catch((fault) =>
+        this.#replica.warn(messageOf(fault)),
+      );
     }, RETRY_MS).unref();
   }
 }

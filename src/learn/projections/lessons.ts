@@ -5,6 +5,7 @@ import { followMerges } from "../../store/projects.ts";
 import { forgotten } from "../admit.ts";
 import { consolidate } from "../consolidate.ts";
 import { writtenEvidence } from "../versions.ts";
+import { attribution } from "./contributors.ts";
 
 const citedBy = (fact: Fact): string[] => writtenEvidence(fact).flatMap(({ run }) => run ?? []);
 
@@ -27,6 +28,7 @@ export async function projectLessons(writer: Writer, ids: string[]): ReturnType<
   const held = await writer.facts(ids.map((id) => `lesson:${id}` as const));
   const projects = new Map<string, string>();
   const projections = new Map<string, LessonProjection | undefined>();
+  const attribute = await attribution(writer);
   for (const id of ids) {
     const facts = await withoutForgotten(writer, held.get(`lesson:${id}`) ?? []);
     const cites = [...new Set(facts.flatMap(citedBy))];
@@ -40,6 +42,7 @@ export async function projectLessons(writer: Writer, ids: string[]): ReturnType<
       projects.set(lesson.project, project);
       lesson.project = project;
     }
+    if (lesson) await attribute(lesson, facts);
     projections.set(id, lesson && { lesson, cites });
   }
   return writer.putLessons(projections);

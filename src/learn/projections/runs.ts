@@ -12,6 +12,7 @@ import { followMerges } from "../../store/projects.ts";
 import { roughCount } from "../distil/distiller.ts";
 import { judgeRun } from "../judge/chain.ts";
 import { mistakesOf } from "../mistakes.ts";
+import { attributed } from "./contributors.ts";
 import { FEATURE, observe } from "./topics.ts";
 
 /** The run that `facts` describe, judged, in the project that its own was merged into. */
@@ -68,9 +69,9 @@ export async function projectRuns(
   const projections = new Map<string, RunProjection | undefined>();
   const lessons: string[] = [];
   for (const id of ids) {
-    const facts = inHand?.get(id);
-    const judged = await (facts ? judgedFrom(writer, facts) : loadRun(writer, id));
-    projections.set(id, judged && (await projectionOf(context, judged)));
+    const facts = inHand?.get(id) ?? (await writer.facts([`run:${id}`])).get(`run:${id}`) ?? [];
+    const judged = await judgedFrom(writer, facts);
+    projections.set(id, judged && attributed(await projectionOf(context, judged), facts));
     for (const lesson of await writer.lessons({ cites: id })) lessons.push(lesson.id);
   }
   const { topics, tallies } = await writer.putRuns(projections);

@@ -4,8 +4,8 @@ const DEFAULT_SCHEMA = "reasoningbank";
 /** The parameters that say which bank is meant. Others may hold secrets. */
 const NAMING = ["host", "port", "schema"];
 
-export function isPostgres(bank: string | undefined): bank is string {
-  return /^postgres(ql)?:\/\//i.test(bank ?? "");
+export function isPostgres(bank = ""): boolean {
+  return /^postgres(ql)?:\/\//i.test(bank);
 }
 
 function parse(bank: string): URL {

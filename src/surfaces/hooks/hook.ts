@@ -1,7 +1,7 @@
 import { writeSync } from "node:fs";
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { attend, type Post } from "../../bank/attend/attend.ts";
-import { type BankOptions, bankLocation, openContext } from "../../bank/open.ts";
+import { type BankOptions, bankLocation, openOffline } from "../../bank/open.ts";
 import type { Context } from "../../context.ts";
 import { type Fields, textOf } from "../../formats/fields.ts";
 import { queueFolder } from "../../learn/queue/files.ts";
@@ -45,7 +45,7 @@ async function answer(
       // `doctor` reports the settings' warnings itself. Here they would be logged at every call.
       const quietly = { onWarning: () => undefined, patienceMs: PATIENCE_MS };
       // No model is loaded or asked while the agent waits.
-      opening ??= openContext({ ...options, ...place, ...quietly, embedder: "none", llm: "none" });
+      opening ??= openOffline({ ...options, ...place, ...quietly, embedder: "none", llm: "none" });
       return opening;
     },
   };
@@ -57,8 +57,9 @@ async function answer(
     if (trial) return { handled: name };
     return reply && protocol.answer(reply, name);
   } finally {
-    if (!trial && ["start", "end", "close"].includes(happening.kind))
-      wakeWorker(folder, post.queue, [bank, settings.namespace]);
+    // A URL may hold credentials, which its location leaves out.
+    const job = { bank: isAbsolute(bank) ? bank : (settings.bank ?? bank), namespace: settings.namespace };
+    if (!trial) wakeWorker(folder, post.queue, job, ["start", "end", "close"].includes(happening.kind));
   }
 }
 

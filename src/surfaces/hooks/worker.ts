@@ -1,11 +1,10 @@
-// The process that a hook starts at the end of a turn, with a bank and a namespace as its arguments.
+// The process that a hook starts at the end of a turn, or to refresh a replica. Variables name its bank.
 
 import { workOffQueue } from "../../bank/attend/work.ts";
 import { openContext } from "../../bank/open.ts";
 import { WORKER_LIMIT_MS } from "../../learn/queue/lock.ts";
 import { logFault } from "./log.ts";
 
-const [bank, namespace] = process.argv.slice(2);
 const log = (fault: unknown) => logFault(process.env, "worker", fault);
 
 setTimeout(() => {
@@ -14,7 +13,7 @@ setTimeout(() => {
 }, WORKER_LIMIT_MS);
 
 try {
-  const context = await openContext({ bank, namespace, onWarning: log, patienceMs: WORKER_LIMIT_MS / 3 });
+  const context = await openContext({ onWarning: log, patienceMs: WORKER_LIMIT_MS / 3 });
   // Early enough for a model's own process to be stopped before this one ends.
   const signal = AbortSignal.timeout(Math.floor(WORKER_LIMIT_MS * 0.9 - performance.now()));
   await workOffQueue(context, signal).finally(context.close);

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { bankLocation } from "../../../bank/open.ts";
+import { isServer, serverOf } from "../../../bank/remote/address.ts";
 import { historyFolders } from "../../../formats/discover.ts";
 import { BankError } from "../../../model/error.ts";
 import { saveSetting } from "../../../settings/edit.ts";
@@ -11,7 +12,7 @@ import { reconcile, writes } from "../../install/plan.ts";
 import { answer, bankOptions, define, reply } from "../command.ts";
 import { progress } from "../progress.ts";
 import { projectRoot, type TargetOptions, withTargetOptions } from "../targets.ts";
-import { dim, print, wrap } from "../terminal.ts";
+import { dim, print, warn, wrap } from "../terminal.ts";
 import { findingsPage, learnedLine } from "../views/findings.ts";
 import { changeLines, disclosure, MODEL_HINT, nextSteps } from "../views/install.ts";
 
@@ -23,6 +24,10 @@ interface Options extends TargetOptions {
 
 /** Hooks see neither the flags nor the variables of this shell, so those are written into their command. */
 function passedOn({ values, origins }: LoadedSettings, bank: string): string[] {
+  // Credentials are not, since an agent's settings are often shared.
+  const inUrl = isServer(bank) && origins.bank !== "user" && serverOf({ bank: values.bank }).token;
+  if (isServer(bank) && origins.token !== "user" && (inUrl || values.token))
+    warn("The hooks will need the token too. Run `reasoningbank config set token TOKEN`.");
   const given = { bank, namespace: values.namespace, project: values.project };
   return (["bank", "namespace", "project"] as const)
     .filter((name) => origins[name] === "option" || origins[name] === "variable")

@@ -105,6 +105,7 @@ export function lessonPage(lesson: Lesson): string {
     ...sectionTexts(lesson).flatMap(({ name, heading, text }) =>
       section(heading, name === "example" ? lesson.example : text),
     ),
+    ...section("Contributed by", lesson.contributors?.join(", ")),
     ...section("Record", recordLine(lesson)),
     ...section(CLAIMED, claimLines(lesson.claimed)),
     ...section(
