@@ -64,7 +64,8 @@ export function bankLocation({ bank }: Settings, { cwd, env }: Place): string {
 
 async function openStore(settings: Settings, place: Place, { patienceMs }: BankOptions): Promise<Store> {
   const { bank = "" } = settings;
-  if (isPostgres(bank)) return (await import("../store/postgres/index.ts")).openPostgres(bank, { patienceMs });
+  if (isPostgres(bank))
+    return (await import("../store/postgres/index.ts")).openPostgres(bank, { patienceMs });
   const location = bankLocation(settings, place);
   if (!isServer(location)) return openSqlite(location, { patienceMs });
   const file = await openSqlite(replicaPath(location, settings.namespace, place.env), { patienceMs });

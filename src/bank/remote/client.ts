@@ -10,6 +10,9 @@ const PATIENCE_MS = { GET: 4000, POST: 15_000 };
 const DOWNLOAD_MS = 60_000;
 const TRIES_WHEN_LIMITED = 3;
 
+/** A connection that was kept alive is found dead only when it is used. Every request here is safe to repeat. */
+const DROPPED = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
+
 const REFUSALS = new Map<number, ErrorCode>([
   [400, "invalid_input"],
   [401, "unauthorized"],
@@ -33,7 +36,11 @@ export function clientOf({ url, token }: { url: string; token?: string }, namesp
   const away = (cause: string) =>
     new BankError("bank_unavailable", `The server at ${url} cannot be reached (${cause}).`);
 
-  async function send(path: string, body?: string): Promise<{ status: number; text: string }> {
+  async function send(
+    path: string,
+    body?: string,
+    mayRedial = true,
+  ): Promise<{ status: number; text: string }> {
     const method = body === undefined ? "GET" : "POST";
     const stop = new AbortController();
     const giveUpIn = (ms: number) => setTimeout(() => stop.abort(new Error("it did not answer in time")), ms);
@@ -52,6 +59,7 @@ export function clientOf({ url, token }: { url: string; token?: string }, namesp
       return { status: response.status, text: await response.text() };
     } catch (error) {
       const cause = (error instanceof Error && error.cause) || error;
+      if (mayRedial && DROPPED.includes(codeOf(cause) ?? "")) return send(path, body, false);
       throw away(codeOf(cause) ?? messageOf(cause));
     } finally {
       clearTimeout(timer);

@@ -55,6 +55,7 @@ export class Link {
     this.#retry = undefined;
     if (this.#introduced && (await hasUnsent(this.#replica.namespace))) await this.#inTurn(() => true);
     clearTimeout(this.#retry);
+    this.#retry = undefined;
   }
 
   namespace(): Namespace {
