@@ -16,6 +16,8 @@ import * as runs from "./bank/runs.ts";
 import { type Scale, scale } from "./bank/scale.ts";
 import { type Stats, stats } from "./bank/stats.ts";
 import { type Suggestion, type SuggestionQuery, suggest } from "./bank/suggest.ts";
+import * as swarm from "./bank/swarm.ts";
+import * as sync from "./bank/sync.ts";
 import { exportBank, type Imported, importBank } from "./bank/transfer.ts";
 import { type Tuning, tune } from "./bank/tune.ts";
 import type { Context } from "./context.ts";
@@ -46,6 +48,8 @@ export class Bank {
   readonly contributors: Facet<typeof contributors>;
   readonly memory: Facet<typeof memory>;
   readonly reflection: Facet<typeof reflection>;
+  readonly sync: Facet<typeof sync>;
+  readonly swarm: Facet<typeof swarm>;
   readonly scale: Scale;
   readonly #context: Context;
 
@@ -59,6 +63,8 @@ export class Bank {
     this.contributors = facet(context, contributors);
     this.memory = facet(context, memory);
     this.reflection = facet(context, reflection);
+    this.sync = facet(context, sync);
+    this.swarm = facet(context, swarm);
     this.scale = scale(context);
   }
 

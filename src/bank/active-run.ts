@@ -18,11 +18,18 @@ import { afterGuidance, afterStep, type Guidance, newMemory, type Question } fro
 import type { Outcome, RecordedRun, Step } from "../model/run.ts";
 import type { Verdict } from "../model/verdict.ts";
 import { recall } from "../recall/recall.ts";
+import { type LearningMode, learningModes } from "./learning-modes.ts";
 
 type Reflections = Pick<RecordedRun, "answer" | "reaction" | "successes" | "failures" | "adaptations">;
 
 /** What is known of a run at its start. Starting with the id of a stored run goes on with that run. */
-export type RunStart = Omit<RecordedRun, "steps" | "outcome" | "endedAt" | "fingerprint" | keyof Reflections>;
+export type RunStart = Omit<
+  RecordedRun,
+  "steps" | "outcome" | "endedAt" | "fingerprint" | keyof Reflections
+> & {
+  /** One mode or several. Default: `end`. */
+  learning?: LearningMode | LearningMode[];
+};
 
 /** How a run ended. Without `success`, the judges decide. */
 export type RunEnd = Partial<Outcome> & Reflections;
@@ -32,13 +39,14 @@ export interface ActiveRun {
   readonly id: string;
   /** Guidance for the run's task, or for an error or a call in it. What it was shown once is not shown again. */
   recall(question?: Question): Promise<Guidance>;
-  /** Records a step, and says which error it met, if any. */
-  step(step: Step): Promise<{ failure?: Failure }>;
+  /** Records a step, and says which error it met, if any. Live sync sends an urgent one without waiting. */
+  step(step: Step, options?: { urgent?: boolean }): Promise<{ failure?: Failure }>;
   /** Judges the run, draws lessons from it, and credits those that it was shown. */
   finish(end?: RunEnd): Promise<Verdict>;
 }
 
-export async function start(context: Context, given: RunStart): Promise<ActiveRun> {
+export async function start(context: Context, { learning, ...given }: RunStart): Promise<ActiveRun> {
+  const modes = learningModes(context, learning);
   const recorded = parseRun({ ...given, steps: [] });
   const placement = await placer(context)(recorded);
   const { redact } = placement;
@@ -54,7 +62,7 @@ export async function start(context: Context, given: RunStart): Promise<ActiveRu
   let finished = false;
   /** How many steps are stored or on their way. After a failed write, the next one carries its steps too. */
   let stored = steps.length;
-  const store = async (part: Pick<RunPart, "head">, ...more: FactDraft[]): Promise<void> => {
+  const store = async (part: Pick<RunPart, "head" | "urgent">, ...more: FactDraft[]): Promise<void> => {
     const from = stored;
     stored = steps.length;
     try {
@@ -81,13 +89,15 @@ export async function start(context: Context, given: RunStart): Promise<ActiveRu
       return guidance;
     },
 
-    async step(taken) {
+    async step(taken, { urgent } = {}) {
       checkOpen();
       const step = sanitiseStep({ at: context.now(), ...parseStep(taken) }, redact);
       const failure = detectFailure(step);
       memory = afterStep(memory, failure);
       steps.push(step);
-      await store({});
+      const count = steps.length;
+      await store(urgent ? { urgent } : {});
+      await modes.afterStep(count, urgent);
       return { failure };
     },
 
@@ -95,13 +105,19 @@ export async function start(context: Context, given: RunStart): Promise<ActiveRu
       checkOpen();
       const stated = success === undefined ? undefined : { success, score, reason };
       const { outcome, ...end } = parseRun({ ...reflections, task: head.task, steps: [], outcome: stated });
-      const { steps: _, ...ended } = { ...head, ...sanitiseRun(end, redact), endedAt: context.now() };
+      const { steps: _, ...ended } = {
+        ...head,
+        ...sanitiseRun(end, redact),
+        ...modes.atEnd(head, steps),
+        endedAt: context.now(),
+      };
       const run = { ...ended, steps };
       const verdict = outcome ? statedVerdict(outcome, redact) : await domainVerdict(context, run);
       await store({ head: ended }, ...(verdict ? [verdictFact(run, verdict, uniqueId())] : []));
       finished = true;
       await settle(context);
       await reflectAfter(context, { runs: [run.id] });
+      await modes.afterRun();
       const [summary] = await context.namespace.runs({ ids: [run.id] });
       return summary?.verdict ?? verdict ?? judgeRun(run, []).verdict;
     },

@@ -4,6 +4,7 @@ import { type Authored, author } from "../learn/author.ts";
 import { historyOf, type LessonVersion } from "../learn/history.ts";
 import { evidenceFacts, holdings, reviewFact, revise } from "../learn/revise.ts";
 import { catchUp, commit } from "../learn/settle.ts";
+import { checksumOf } from "../model/advice.ts";
 import { BankError } from "../model/error.ts";
 import { globMatcher, globPrefix } from "../model/glob.ts";
 import type { Kind, Lesson, Source, Stage, Status } from "../model/lesson.ts";
@@ -115,8 +116,11 @@ async function review(context: Context, name: string, payload: Review): Promise<
 }
 
 /** Lets a proposed lesson be recalled, or puts a waiting version to use. */
-export function accept(context: Context, name: string): Promise<Lesson> {
-  return review(context, name, { action: "accept" });
+export async function accept(context: Context, name: string): Promise<Lesson> {
+  const { id } = await findLesson(context, name);
+  const versions = (await holdings(context.namespace, [id])).get(id)?.versions ?? [];
+  const seen = versions.filter(({ fromPeer }) => fromPeer).map(({ advice }) => checksumOf(advice));
+  return review(context, id, { action: "accept", ...(seen.length > 0 && { seen }) });
 }
 
 /** Turns a lesson down, so that it is not proposed again. Of one with a waiting version, only that version. */

@@ -17,7 +17,11 @@ const evidence = z.array(evidenceSchema.extend({ stance: z.enum(["supports", "co
 const review = z.union([
   z.object({ action: z.literal("supersede"), by: z.string() }),
   z.object({ action: z.literal("rollback"), version: count }),
-  z.object({ action: z.string().regex(/^(?!supersede$|rollback$)/), reason: z.string().optional() }),
+  z.object({
+    action: z.string().regex(/^(?!supersede$|rollback$)/),
+    reason: z.string().optional(),
+    seen: z.array(z.string()).optional(),
+  }),
 ]);
 
 /** What the projections rely on. Other fields pass through, so that nothing is lost. */

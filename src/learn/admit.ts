@@ -67,6 +67,13 @@ export async function mergeFacts(writer: Writer, facts: Fact[]): Promise<Fact[]>
   return added;
 }
 
+/** Gives facts that the bank holds the envelopes under which another bank wrote them first. */
+export async function replaceFacts(writer: Writer, facts: Fact[]): Promise<void> {
+  if (facts.length === 0) return;
+  await writer.replace(facts);
+  await react(writer, facts);
+}
+
 /** Carries out new tombstones and withdrawals, and marks what the new facts put out of date. */
 async function react(writer: Writer, added: Fact[]): Promise<void> {
   const buried = added.filter(({ kind }) => kind === "forget").map(({ subject }) => subject);

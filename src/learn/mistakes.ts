@@ -26,10 +26,19 @@ export interface Mistake {
 
 type Sighting = Pick<Mistake, "tool" | "message" | "class">;
 
+type Met = { tool: string; signature: string };
+
+const mistakeName = (project: string, { tool, signature }: Met) => digest(project, tool, signature);
+
+/** A sample of the runs that met an error in a project. */
+export async function runsThatMet(reader: Reader, project: string, error: Met): Promise<string[]> {
+  return (await reader.observations(TOPIC + mistakeName(project, error), SAMPLE_EDGE)).map(({ run }) => run);
+}
+
 export function mistakesOf(judged: JudgedRun): Pick<RunProjection, "notes" | "tallies"> {
   const counted: Pick<RunProjection, "notes" | "tallies"> = { notes: [], tallies: new Map() };
   for (const cost of costOfErrors(judged)) {
-    const name = digest(judged.run.project, cost.tool, cost.signature);
+    const name = mistakeName(judged.run.project, cost);
     const data: Sighting = { tool: cost.tool, message: cost.message, class: cost.class };
     counted.notes.push({ topic: TOPIC + name, data });
     counted.tallies.set(STEPS + name, cost.steps).set(RUNS + name, 1);

@@ -8,6 +8,7 @@ import type { Reader } from "../store/port.ts";
 import { currentProject } from "../store/projects.ts";
 import { appendFacts, uniqueId } from "./admit.ts";
 import { adviceFrom, sanitiseDraft } from "./draft.ts";
+import { minedCandidates } from "./reported.ts";
 import { settle } from "./settle.ts";
 import { type Version, versionsOf, writtenEvidence } from "./versions.ts";
 
@@ -20,7 +21,7 @@ export interface Held {
 
 /** What is held under each id. Ids under which there is nothing are absent. */
 export async function holdings(reader: Reader, ids: string[]): Promise<Map<string, Held>> {
-  const candidates = await reader.candidates(ids);
+  const candidates = await minedCandidates(reader, ids);
   const known = await reader.facts(ids.map((id) => `lesson:${id}` as const));
   const held = new Map<string, Held>();
   for (const id of ids) {

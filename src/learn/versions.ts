@@ -1,7 +1,7 @@
-import { dangerIn } from "../model/advice.ts";
+import { checksumOf, dangerIn } from "../model/advice.ts";
 import { WARNS } from "../model/danger.ts";
 import { bestVersion, clearlyBetter, type Outcomes } from "../model/evolution.ts";
-import { type Fact, factsOfKind } from "../model/fact.ts";
+import { type Fact, factsOfKind, isFromPeer } from "../model/fact.ts";
 import type { Candidate, Evidence } from "../model/lesson.ts";
 import type { Review, Revision } from "../model/revision.ts";
 
@@ -10,18 +10,23 @@ export interface Version extends Revision {
   /** When it was written, in time and on the logical clock. A mined version has no time. */
   at?: number;
   clock: number;
+  /** Whether another bank wrote or mined it. */
+  fromPeer?: boolean;
 }
 
-export type Reviewed = Review & { clock: number; at: number };
+export type Reviewed = Review & { clock: number; at: number; fromPeer: boolean };
 
 /** A lesson's versions, oldest first. An erased one leaves a gap, so the others keep their numbers. */
 export function versionsOf(mined: Candidate | undefined, facts: Fact[]): Version[] {
   const revisions = facts.filter((fact) => fact.kind === "revision");
-  const versions: Version[] = mined ? [{ version: 1, advice: mined, source: "mined", clock: 0 }] : [];
+  const versions: Version[] = mined
+    ? [{ version: 1, advice: mined, source: "mined", clock: 0, fromPeer: "reportedBy" in mined }]
+    : [];
   let version = mined || revisions.some(({ payload }) => payload?.amendsMined) ? 1 : 0;
-  for (const { payload, at, clock } of revisions) {
+  for (const fact of revisions) {
+    const { payload, at, clock } = fact;
     version = Math.max(version + 1, payload?.version ?? 0);
-    if (payload) versions.push({ ...payload, version, at, clock });
+    if (payload) versions.push({ ...payload, version, at, clock, fromPeer: isFromPeer(fact) });
   }
   return versions;
 }
@@ -33,7 +38,12 @@ export function writtenEvidence(fact: Fact): Evidence[] {
 }
 
 export function reviewsOf(facts: Fact[]): Reviewed[] {
-  return factsOfKind(facts, "review").map(({ payload, clock, at }) => ({ ...payload, clock, at }));
+  return factsOfKind(facts, "review").map((fact) => ({
+    ...fact.payload,
+    clock: fact.clock,
+    at: fact.at,
+    fromPeer: isFromPeer(fact),
+  }));
 }
 
 /** A mined warning names a danger in order to forbid it. No other source may claim the tag. */
@@ -41,8 +51,22 @@ const onlyWarns = (version?: Version) => version?.source === "mined" && version.
 
 const UNREVIEWED = "nobody has reviewed it yet";
 
-/** The versions that wait for a person, and why. */
+/** The versions that wait for a person, and why. On dangerous advice, only this bank's own people count. */
 export function waitingVersions(versions: Version[], reviews: Reviewed[]): Map<number, string> {
+  const waiting = waitingByReviews(versions, reviews);
+  if (![...versions, ...reviews].some(({ fromPeer }) => fromPeer)) return waiting;
+  const own = reviews.filter(({ fromPeer }) => !fromPeer);
+  const waitingHere = waitingByReviews(versions, own);
+  const seen = new Set(own.flatMap((review) => (review.action === "accept" && review.seen) || []));
+  for (const { version, advice, fromPeer } of versions) {
+    const unapproved = fromPeer ? !seen.has(checksumOf(advice)) : waitingHere.has(version);
+    const danger = unapproved ? dangerIn(advice) : undefined;
+    if (danger) waiting.set(version, danger);
+  }
+  return waiting;
+}
+
+function waitingByReviews(versions: Version[], reviews: Reviewed[]): Map<number, string> {
   const accepted = reviews.findLast(({ action }) => action === "accept")?.clock ?? -1;
   const chosen = new Set(reviews.flatMap((review) => (review.action === "rollback" ? review.version : [])));
   const waiting = new Map<number, string>();

@@ -13,7 +13,7 @@ export function successRate({ successes, failures }: Outcomes): number | undefin
 }
 
 /** Wilson's interval for the success rate, which is wide when there are few runs. */
-function interval(record: Outcomes): { low: number; high: number } {
+export function interval(record: Outcomes): { low: number; high: number } {
   const [rate, count] = [successRate(record), record.successes + record.failures];
   if (rate === undefined) return { low: 0, high: 1 };
   const centre = rate + Z ** 2 / (2 * count);

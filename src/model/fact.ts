@@ -14,6 +14,8 @@ export interface RunPart {
   steps: Step[];
   /** Whether steps that were recorded past these are dropped. */
   truncates?: boolean;
+  /** Whether peers are sent it at once, without waiting for a batch to fill. */
+  urgent?: boolean;
 }
 
 /** What was decided about a project. A folder is remembered as a project that is merged into its repository. */
@@ -76,6 +78,12 @@ export type WholeFact<K extends FactKind> = Envelope & { kind: K; payload: Paylo
 export function factsOfKind<K extends FactKind>(facts: readonly Fact[], kind: K): WholeFact<K>[] {
   return facts.filter((fact) => fact.kind === kind && fact.payload !== undefined) as WholeFact<K>[];
 }
+
+const PEER = "peer:";
+
+/** The contributor of the facts that a peer gave. */
+export const peerContributor = (peer: string): string => PEER + peer;
+export const isFromPeer = ({ contributor }: Envelope): boolean => contributor?.startsWith(PEER) ?? false;
 
 export function nameOf(subject: string): string {
   return subject.slice(subject.indexOf(":") + 1);

@@ -44,7 +44,9 @@ export interface Revision {
 
 /** What a person decided about a lesson. */
 export type Review =
-  | { action: "accept" | "restore" | "pin" | "unpin" | "share" | "unshare" }
+  /** `seen` has the checksums of the peers' versions that it covers, since their clocks prove nothing. */
+  | { action: "accept"; seen?: string[] }
+  | { action: "restore" | "pin" | "unpin" | "share" | "unshare" }
   | { action: "reject" | "retire"; reason?: string }
   | { action: "supersede"; by: string }
   | { action: "rollback"; version: number };

@@ -4,6 +4,7 @@ import { LLM_SETTINGS } from "./llm.ts";
 import { RECALL_SETTINGS } from "./recall.ts";
 import { SERVER_SETTINGS } from "./server.ts";
 import { list, text, toggle } from "./setting.ts";
+import { SWARM_SETTINGS } from "./swarm.ts";
 
 export const DEFINITIONS = {
   bank: text("The bank's SQLite file, or its URL. Default: bank.db in the user's data folder", undefined, {
@@ -24,6 +25,7 @@ export const DEFINITIONS = {
   ...EMBED_SETTINGS,
   ...LLM_SETTINGS,
   ...HOOK_SETTINGS,
+  ...SWARM_SETTINGS,
   ...SERVER_SETTINGS,
 };
 

@@ -7,6 +7,7 @@ import { treeDistiller } from "./decisions/trees.ts";
 import type { Distiller } from "./distiller.ts";
 import { habitDistiller } from "./routines/habit.ts";
 import { workflowDistiller } from "./routines/workflows.ts";
+import { strategyDistiller } from "./strategies.ts";
 
 /** The distillers that learn from what keeps working, what the user asked for, and what runs decided. */
 export const habitDistillers: Distiller[] = [
@@ -18,4 +19,5 @@ export const habitDistillers: Distiller[] = [
   habitDistiller,
   decisionDistiller,
   treeDistiller,
+  strategyDistiller,
 ];

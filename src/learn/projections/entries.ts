@@ -2,6 +2,7 @@ import type { FactDraft } from "../../model/fact.ts";
 import type { Json } from "../../model/json.ts";
 import type { Writer } from "../../store/port.ts";
 import { uniqueId } from "../admit.ts";
+import { projectReport, REPORT } from "../reported.ts";
 
 /** The records that hold entries' current values, under `COLLECTION/KEY`. */
 export const ENTRIES = "entries";
@@ -15,7 +16,9 @@ export async function projectEntries(writer: Writer, names: string[]): Promise<v
   for (const name of names) {
     const [facts = []] = (await writer.facts([`entry:${name}`])).values();
     const entries = facts.filter((fact) => fact.kind === "entry");
-    await writer.putRecords(ENTRIES, new Map([[name, entries.pop()?.payload?.value]]));
+    const newest = entries.pop();
+    if (name.startsWith(REPORT)) await projectReport(writer, name, newest);
+    else await writer.putRecords(ENTRIES, new Map([[name, newest?.payload?.value]]));
     await writer.erase(entries.filter(({ payload }) => payload).map(({ id }) => id));
   }
 }

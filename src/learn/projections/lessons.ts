@@ -4,6 +4,7 @@ import type { LessonProjection, Writer } from "../../store/port.ts";
 import { followMerges } from "../../store/projects.ts";
 import { forgotten } from "../admit.ts";
 import { consolidate } from "../consolidate.ts";
+import { minedCandidates } from "../reported.ts";
 import { writtenEvidence } from "../versions.ts";
 import { attribution } from "./contributors.ts";
 
@@ -24,7 +25,7 @@ async function withoutForgotten(writer: Writer, facts: Fact[]): Promise<Fact[]> 
 }
 
 export async function projectLessons(writer: Writer, ids: string[]): ReturnType<Writer["putLessons"]> {
-  const candidates = await writer.candidates(ids);
+  const candidates = await minedCandidates(writer, ids);
   const held = await writer.facts(ids.map((id) => `lesson:${id}` as const));
   const projects = new Map<string, string>();
   const projections = new Map<string, LessonProjection | undefined>();

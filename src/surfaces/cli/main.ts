@@ -29,6 +29,7 @@ const COMMANDS = new Map<string, Loader>([
   ["bundle", () => import("./commands/library.ts")],
   ["export", () => import("./commands/transfer.ts")],
   ["import", () => import("./commands/transfer.ts")],
+  ["sync", () => import("./commands/sync.ts")],
   ["pause", () => import("./commands/pause.ts")],
   ["resume", () => import("./commands/pause.ts")],
   ["uninstall", () => import("./commands/uninstall.ts")],

@@ -1,0 +1,76 @@
+// What peers say to each other: one JSON value a line, the same on every transport and in both directions.
+import { z } from "zod";
+import { faultOf } from "../formats/lessons/schema.ts";
+import { MAX_RUN_LENGTH } from "../formats/limits.ts";
+import { tryJson } from "../model/json.ts";
+import type { Link } from "./transport/port.ts";
+
+export const PROTOCOL = 1;
+/** Room for the largest run that a bank takes, with its escapes. */
+export const MOST_FRAME_BYTES = 2 * MAX_RUN_LENGTH;
+export const MOST_BUFFERED_BYTES = 2 * MOST_FRAME_BYTES;
+/** The top of `sync.batchFacts`. */
+const MOST_FACTS = 1000;
+/** Each side speaks at least once a second, so this much silence is a dead link. */
+const SILENCE_MS = 15_000;
+
+const count = z.int().min(0);
+const name = z.string().max(4096);
+const batch = <T extends z.ZodType>(item: T) => z.array(item).max(MOST_FACTS);
+
+/** A place in the sender's log. It holds while that fact is at that position, and the sender shares the same. */
+const cursor = z.object({ position: count, id: name, sharing: name });
+const stamp = z.object({ id: name, subject: z.string(), clock: count, origin: name });
+
+const frame = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("hello"), protocol: count, live: z.boolean(), after: cursor.optional() }),
+  z.object({ type: z.literal("offer"), stamps: batch(stamp) }),
+  z.object({ type: z.literal("want"), ids: batch(name) }),
+  z.object({ type: z.literal("facts"), facts: batch(z.unknown()), upTo: cursor.optional() }),
+  z.object({ type: z.literal("stored"), refused: count }),
+  z.object({ type: z.literal("done") }),
+  z.object({ type: z.literal("ping") }),
+]);
+
+export type Cursor = z.infer<typeof cursor>;
+/** Enough of an envelope to tell whether the fact is needed. */
+export type Stamp = z.infer<typeof stamp>;
+export type Frame = z.infer<typeof frame>;
+
+function parseFrame(line: string): Frame {
+  const parsed = frame.safeParse(tryJson(line));
+  if (!parsed.success) throw new Error(`it sent what is not a frame (${faultOf(parsed.error)})`);
+  return parsed.data;
+}
+
+export function sendFrame({ output }: Link, sent: Frame): void {
+  if (output.writableLength > MOST_BUFFERED_BYTES) throw new Error("it does not read what it is sent");
+  if (output.writable) output.write(`${JSON.stringify(sent)}\n`);
+}
+
+/** The frames that come over a link, until it closes. */
+export async function* framesFrom({ input }: Link): AsyncGenerator<Frame> {
+  const watch = () => setTimeout(() => input.destroy(new Error("it went silent")), SILENCE_MS);
+  let parts: Buffer[] = [];
+  let bytes = 0;
+  let timer = watch();
+  try {
+    for await (const chunk of input as AsyncIterable<Buffer>) {
+      // Time spent on a frame is ours, and is not the peer's silence.
+      clearTimeout(timer);
+      for (let from = 0; from < chunk.length; ) {
+        const end = chunk.indexOf("\n", from);
+        const part = chunk.subarray(from, end < 0 ? undefined : end);
+        parts.push(part);
+        bytes += part.length;
+        if (bytes > MOST_FRAME_BYTES) throw new Error(`it sent a frame of over ${MOST_FRAME_BYTES} bytes`);
+        if (end < 0) break;
+        yield parseFrame(Buffer.concat(parts).toString());
+        [parts, bytes, from] = [[], 0, end + 1];
+      }
+      timer = watch();
+    }
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,127 @@
+import type { Context } from "../context.ts";
+import { mergeFacts, replaceFacts } from "../learn/admit.ts";
+import { settle } from "../learn/settle.ts";
+import { checksumOf } from "../model/advice.ts";
+import { digest } from "../model/digest.ts";
+import { BankError, messageOf } from "../model/error.ts";
+import type { Fact, FactKind, Subject } from "../model/fact.ts";
+import { compareText } from "../model/text.ts";
+import type { Reader, Writer } from "../store/port.ts";
+import { followMerges, PROJECTS, type ProjectRecord } from "../store/projects.ts";
+import { VERSION } from "../version.ts";
+import type { Cursor, Stamp } from "./frames.ts";
+import { advance, type Peer, progressOf } from "./peers.ts";
+import { vet } from "./vet.ts";
+
+/** More than a wrong time zone explains. A later clock would outrank every decision made until then. */
+const MOST_AHEAD_MS = 24 * 3_600_000;
+/** The kinds whose ids come from their content, so that two banks can each write the same fact. */
+const TWINNED: FactKind[] = ["run", "verdict", "exposure", "revision", "evidence"];
+
+/**
+ * Of two envelopes for one fact the earlier stands, in every bank. So a fact never moves behind one that was
+ * written after it, and reading an old file again elsewhere undoes no later edit.
+ */
+const precedes = (a: Stamp, b: Fact) =>
+  TWINNED.includes(b.kind) && (a.clock - b.clock || compareText(a.origin, b.origin)) < 0;
+
+/** Which of `stamps` the bank lacks, and the facts that it holds under a later envelope. */
+async function compare(reader: Reader, stamps: Stamp[]) {
+  const known = await reader.knownFacts(stamps.map(({ id }) => id));
+  const again = stamps.filter(({ id }) => known.has(id));
+  const held = await reader.facts([...new Set(again.map(({ subject }) => subject as Subject))]);
+  const later = new Map<string, Fact>();
+  for (const stamp of again) {
+    const twin = held.get(stamp.subject as Subject)?.find(({ id }) => id === stamp.id);
+    if (twin && precedes(stamp, twin)) later.set(stamp.id, twin);
+  }
+  return { lacks: (id: string) => !known.has(id), later };
+}
+
+/** The ids of the offered facts that would change this bank. */
+export async function wanted(reader: Reader, stamps: Stamp[]): Promise<string[]> {
+  const { lacks, later } = await compare(reader, stamps);
+  return stamps.map(({ id }) => id).filter((id) => lacks(id) || later.has(id));
+}
+
+/** What this bank's user wrote stays theirs when a peer wrote the same, and only then. */
+function inPlaceOf(held: Fact, fact: Fact): Fact {
+  const said = (one: Fact) =>
+    one.kind === "revision" && one.payload ? checksumOf(one.payload.advice) : JSON.stringify(one.payload);
+  const { clock, origin, seq, at } = fact;
+  if (fact.payload === undefined) return { ...held, clock, origin, seq, at };
+  return {
+    ...fact,
+    project: held.project,
+    ...(said(held) === said(fact) && { contributor: held.contributor }),
+  };
+}
+
+async function unite(writer: Writer, facts: Fact[]): Promise<number> {
+  const { later } = await compare(writer, facts);
+  const earlier = facts.flatMap((fact) => {
+    const held = later.get(fact.id);
+    return held?.kind === fact.kind && held.subject === fact.subject ? inPlaceOf(held, fact) : [];
+  });
+  await replaceFacts(writer, earlier);
+  return (await mergeFacts(writer, facts)).length;
+}
+
+/** Takes one peer's facts in. Its cursor moves in the transaction that stores them, so a kill loses nothing. */
+export interface Inlet {
+  after?: Cursor;
+  take(sent: unknown[], upTo?: Cursor): Promise<{ added: number; refusals: string[] }>;
+}
+
+export async function openInlet(context: Context, peer: Peer): Promise<Inlet> {
+  const { namespace } = context;
+  const decided = await namespace.records<ProjectRecord>(PROJECTS, { prefix: "" });
+  // What one release refused, or an exclusion kept out, is asked for again when that changes.
+  const terms = digest(VERSION, ...[...decided].flatMap(([name, { excluded }]) => (excluded ? name : [])));
+  const { taken } = await progressOf(namespace, peer.key);
+  /** Once a fact is put off, the cursor stays behind it, so that the next session offers it again. */
+  let putOff = false;
+
+  /** Facts are projected in the transaction that adds them, so one that breaks a projection is not kept. */
+  const store = async (facts: Fact[], refusals: string[], cursor?: Cursor): Promise<number> => {
+    let added = 0;
+    const work = async (writer: Writer) => {
+      added = await unite(writer, facts);
+      if (cursor) await advance(writer, peer.key, { taken: { cursor, terms }, lastSeenAt: context.now() });
+    };
+    try {
+      await (facts.length > 0 ? settle(context, work) : namespace.write(work));
+      return added;
+    } catch (error) {
+      if (error instanceof BankError || facts.length === 0) throw error;
+      added = 0;
+      if (facts.length > 1) for (const fact of facts) added += await store([fact], refusals);
+      else refusals.push(`nothing can be made of it: ${messageOf(error)}`);
+      putOff = true;
+      return added;
+    }
+  };
+
+  return {
+    after: taken?.terms === terms ? taken.cursor : undefined,
+    async take(sent, upTo) {
+      const facts: Fact[] = [];
+      const refusals: string[] = [];
+      for (const one of sent) {
+        try {
+          facts.push(vet(context, peer.name, one));
+        } catch (error) {
+          refusals.push(messageOf(error));
+        }
+      }
+      const fit: Fact[] = [];
+      for (const fact of facts) {
+        if (Math.max(fact.clock, fact.at) > context.now() + MOST_AHEAD_MS) {
+          refusals.push("it is dated more than a day ahead, and waits until then. Check both clocks");
+          putOff = true;
+        } else if (!fact.project || !(await followMerges(namespace, fact.project)).excluded) fit.push(fact);
+      }
+      return { added: await store(fit, refusals, putOff ? undefined : upTo), refusals };
+    },
+  };
+}

@@ -1,0 +1,220 @@
+// One link's conversation. Each side offers its log from the other's cursor, and sends what is then asked for.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Context } from "../context.ts";
+import type { Fact } from "../model/fact.ts";
+import { isObject } from "../model/json.ts";
+import { clip, counted, oneLine } from "../model/text.ts";
+import { type Cursor, type Frame, framesFrom, MOST_FRAME_BYTES, PROTOCOL, sendFrame } from "./frames.ts";
+import { advance, type PeerRecord, peerWith } from "./peers.ts";
+import { type Inlet, openInlet, wanted } from "./receive.ts";
+import { writeReports } from "./reports.ts";
+import { type Batch, type Outlet, openOutlet } from "./send.ts";
+import { sharingDigest } from "./sharing.ts";
+import type { Link } from "./transport/port.ts";
+
+/** The facts that went each way. */
+export interface Traffic {
+  sent: number;
+  received: number;
+  /** Those that either side would not take. */
+  refused: number;
+}
+
+/** The caller says whether the session is live, and is the one that ends it. */
+export type Role = "answer" | "once" | "live";
+
+/** Other processes write to the bank too, so its log is polled. This is a tenth of an urgent step's time. */
+const POLL_MS = 10;
+const PING_MS = 1000;
+/** The size of a frame of facts, and how much may be unconfirmed. It bounds memory at both ends. */
+const WINDOW_BYTES = 2 ** 20;
+
+export class Session {
+  readonly traffic: Traffic = { sent: 0, received: 0, refused: 0 };
+  /** True until the other side says anything, which it does not do to a key that it has not pinned. */
+  wasShunned = true;
+  /** Called when the other side has said hello, and so has accepted this bank's key. */
+  onOpen?: (live: boolean) => void;
+  /** Called when facts went either way. */
+  onTraffic?: (traffic: Traffic) => void;
+  readonly #context: Context;
+  readonly #link: Link;
+  readonly #peer: PeerRecord;
+  readonly #role: Role;
+  readonly #unconfirmed: { bytes: number; facts: number; upTo?: Cursor }[] = [];
+  #want?: Set<string>;
+  #done = { ours: false, theirs: false };
+  #closed = false;
+  #fault?: unknown;
+  #wake?: () => void;
+
+  constructor(context: Context, link: Link, peer: PeerRecord, role: Role) {
+    this.#context = context;
+    this.#link = link;
+    this.#peer = peer;
+    this.#role = role;
+    link.input.on("error", (error) => this.close(error));
+    link.output.on("error", (error) => this.close(error));
+  }
+
+  /** Resolves when the session has ended as it should, and rejects when it was cut short. */
+  async run(): Promise<void> {
+    const pings = setInterval(() => this.#send({ type: "ping" }), PING_MS);
+    let giving: Promise<void> | undefined;
+    try {
+      const inlet = await openInlet(this.#context, this.#peer);
+      this.#send({ type: "hello", protocol: PROTOCOL, live: this.#role === "live", after: inlet.after });
+      let outlet: Outlet | undefined;
+      for await (const frame of framesFrom(this.#link)) {
+        this.wasShunned = false;
+        if (this.#closed) break;
+        if (outlet) await this.#hear(frame, inlet, outlet);
+        else if (frame.type !== "ping") {
+          const hello = checkHello(frame);
+          const live = this.#role === "answer" ? hello.live : this.#role === "live";
+          outlet = await openOutlet(this.#context, this.#peer, hello.after);
+          await this.#note({ given: hello.after, transport: this.#link.transport, problem: undefined });
+          this.onOpen?.(live);
+          giving = this.#give(outlet, live).catch((error) => this.close(error));
+        }
+      }
+      this.close(new Error("the connection was lost"));
+    } catch (error) {
+      this.close(error);
+    }
+    clearInterval(pings);
+    await giving;
+    // A caller that has all it came for hangs up without a word.
+    if (this.#fault && !(this.#role === "answer" && this.#done.ours)) throw this.#fault;
+  }
+
+  close(fault?: unknown): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#fault = fault;
+    this.#link.close();
+    this.#wake?.();
+  }
+
+  #send(frame: Frame): void {
+    try {
+      if (!this.#closed) sendFrame(this.#link, frame);
+    } catch (error) {
+      this.close(error);
+    }
+  }
+
+  #note(change: Parameters<typeof advance>[2]): Promise<void> {
+    const { namespace, now } = this.#context;
+    return namespace.write((writer) => advance(writer, this.#peer.key, { ...change, lastSeenAt: now() }));
+  }
+
+  #count(more: Partial<Traffic>): void {
+    const step = { sent: 0, received: 0, refused: 0, ...more };
+    for (const name of ["sent", "received", "refused"] as const) this.traffic[name] += step[name];
+    if (step.sent + step.received + step.refused > 0) this.onTraffic?.(step);
+  }
+
+  async #hear(frame: Frame, inlet: Inlet, outlet: Outlet): Promise<void> {
+    if (frame.type === "offer") {
+      this.#send({ type: "want", ids: await wanted(this.#context.namespace, frame.stamps) });
+    } else if (frame.type === "facts") {
+      for (const fact of frame.facts) if (isObject(fact)) outlet.heard.add(String(fact.id).slice(0, 80));
+      const { added, refusals } = await inlet.take(frame.facts, frame.upTo);
+      const [why] = refusals.map((reason) => this.#context.redact(clip(oneLine(reason), 200)));
+      if (why)
+        this.#context.warn(`Refused ${counted(refusals.length, "fact")} from ${this.#peer.name}: ${why}.`);
+      this.#count({ received: added, refused: refusals.length });
+      this.#send({ type: "stored", refused: refusals.length });
+    } else if (frame.type === "stored") {
+      const { facts = 0, upTo } = this.#unconfirmed[0] ?? {};
+      const refused = Math.min(facts, frame.refused);
+      if (upTo) await this.#note({ given: upTo });
+      this.#unconfirmed.shift();
+      this.#count({ sent: facts - refused, refused });
+    } else if (frame.type === "want") this.#want = new Set(frame.ids);
+    else if (frame.type === "done") this.#done.theirs = true;
+    this.#wake?.();
+  }
+
+  async #until(holds: () => boolean): Promise<void> {
+    while (!this.#closed && !holds())
+      await new Promise<void>((wake) => {
+        this.#wake = wake;
+      });
+  }
+
+  async #give(outlet: Outlet, live: boolean): Promise<void> {
+    const report = writeReports(this.#context, this.#peer, outlet.sharing);
+    let checkedAt = performance.now();
+    while (!this.#closed) {
+      const more = await report();
+      const batch = await outlet.next(live);
+      if (batch || performance.now() - checkedAt > PING_MS) {
+        await this.#checkTerms(outlet);
+        checkedAt = performance.now();
+      }
+      if (batch) await this.#deliver(batch, live);
+      else if (live) await sleep(POLL_MS);
+      else if (!more) break;
+    }
+    await this.#until(() => this.#unconfirmed.length === 0);
+    if (this.#closed) return;
+    this.#send({ type: "done" });
+    this.#done.ours = true;
+    await this.#until(() => this.#done.theirs);
+    if (this.#role === "once") this.close();
+  }
+
+  /** A peer that was removed, or is now given less, must not keep what it had through an open link. */
+  async #checkTerms({ sharing }: Outlet): Promise<void> {
+    const { namespace } = this.#context;
+    const peer = await peerWith(namespace, this.#peer.key);
+    if (!peer || (await sharingDigest(namespace, peer)) !== sharing)
+      this.close(new Error("what is shared with it has changed"));
+  }
+
+  async #deliver({ facts, upTo, urgent }: Batch, live: boolean): Promise<void> {
+    // Asking first is what prevents echo. An urgent fact of this bank's own is new to all, and saves the round trip.
+    const isNews = live && urgent && facts.length === 1 && facts[0]?.contributor === undefined;
+    const asked = facts.length === 0 || isNews ? facts : await this.#offer(facts);
+    let part: Fact[] = [];
+    let bytes = 0;
+    const flush = async (cursor?: Cursor) => {
+      await this.#until(() => this.#unconfirmed.reduce((sum, one) => sum + one.bytes, 0) < WINDOW_BYTES);
+      // Empty frames count too, so that a peer which confirms nothing is not written to for ever.
+      this.#unconfirmed.push({ bytes: bytes + 1024, facts: part.length, upTo: cursor });
+      this.#send({ type: "facts", facts: part, upTo: cursor });
+      [part, bytes] = [[], 0];
+    };
+    for (const { contributor: _, ...fact } of asked) {
+      const size = Buffer.byteLength(JSON.stringify(fact));
+      if (size > MOST_FRAME_BYTES - WINDOW_BYTES) {
+        this.#context.warn(`A fact about ${fact.subject} is too large to send to ${this.#peer.name}.`);
+        this.#count({ refused: 1 });
+        continue;
+      }
+      if (part.length > 0 && bytes + size > WINDOW_BYTES) await flush();
+      part.push(fact);
+      bytes += size;
+    }
+    await flush(upTo);
+  }
+
+  async #offer(facts: Fact[]): Promise<Fact[]> {
+    this.#want = undefined;
+    const stamps = facts.map(({ id, subject, clock, origin }) => ({ id, subject, clock, origin }));
+    this.#send({ type: "offer", stamps });
+    await this.#until(() => this.#want !== undefined);
+    return facts.filter(({ id }) => this.#want?.has(id));
+  }
+}
+
+function checkHello(frame: Frame): Extract<Frame, { type: "hello" }> {
+  if (frame.type !== "hello") throw new Error("it did not begin with hello");
+  if (frame.protocol !== PROTOCOL)
+    throw new Error(
+      `it speaks version ${frame.protocol} of sync, and this release ${PROTOCOL}. Upgrade the older`,
+    );
+  return frame;
+}

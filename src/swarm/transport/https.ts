@@ -1,0 +1,84 @@
+// One long HTTP/2 request, whose two bodies are the link, over TLS 1.3 with a certificate at each end.
+import { once } from "node:events";
+import { connect, createSecureServer, type Http2Session, type Http2Stream } from "node:http2";
+import type { AddressInfo, Socket } from "node:net";
+import { type TLSSocket, connect as tlsConnect } from "node:tls";
+import { type Identity, spellKey } from "../identity.ts";
+import { certificateOf } from "./certificate.ts";
+import { type Link, spellAddress, type Transport, WrongKey } from "./port.ts";
+
+const PATH = "/sync";
+/** Callers at once, counting those who have proven nothing yet, and how long one may take to. */
+const MOST_CONNECTIONS = 512;
+const HANDSHAKE_MS = 10_000;
+/** HTTP/2 starts with 64 kB in flight, which would make a batch take several round trips. */
+const WINDOW_BYTES = 4 * 2 ** 20;
+const SETTINGS = { initialWindowSize: WINDOW_BYTES, maxConcurrentStreams: 1 };
+
+/** No authority vouches for a peer. TLS proves that it holds its certificate's key, and that key is compared. */
+function credentials({ secret }: Identity) {
+  const key = secret.export({ type: "pkcs8", format: "pem" });
+  return { key, cert: certificateOf(secret), minVersion: "TLSv1.3", rejectUnauthorized: false } as const;
+}
+
+const keyOf = (socket: TLSSocket) => spellKey(socket.getPeerX509Certificate()?.publicKey);
+
+function linkOver(stream: Http2Stream, session: Http2Session, key: string): Link {
+  if (!session.destroyed) session.setLocalWindowSize(WINDOW_BYTES);
+  return { key, transport: "https", input: stream, output: stream, close: () => session.destroy() };
+}
+
+export const https: Transport = {
+  async dial(identity, address, key, signal) {
+    const socket = tlsConnect({ ...address, ...credentials(identity), ALPNProtocols: ["h2"] });
+    try {
+      await once(socket, "secureConnect", { signal });
+      const found = keyOf(socket);
+      if (found !== key) throw new WrongKey(found);
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+    const options = { createConnection: () => socket, settings: SETTINGS };
+    const session = connect(`https://${spellAddress(address)}`, options);
+    const stream = session.request({ ":method": "POST", ":path": PATH });
+    session.on("error", (error) => stream.destroy(error));
+    return linkOver(stream, session, key);
+  },
+
+  async listen(identity, address, door) {
+    const server = createSecureServer({
+      ...credentials(identity),
+      requestCert: true,
+      handshakeTimeout: HANDSHAKE_MS,
+      unknownProtocolTimeout: 0,
+      settings: SETTINGS,
+    });
+    server.maxConnections = MOST_CONNECTIONS;
+    const sockets = new Set<Socket>();
+    server.on("connection", (socket: Socket) => {
+      sockets.add(socket.on("close", () => sockets.delete(socket)));
+    });
+    server.on("session", (session) => {
+      const key = keyOf(session.socket as TLSSocket);
+      const admitted = key === undefined ? Promise.resolve(false) : door.admits(key);
+      void admitted.then((known) => known || session.destroy());
+      session.once("stream", async (stream, headers) => {
+        stream.on("error", () => session.destroy());
+        const asked = headers[":method"] === "POST" && headers[":path"] === PATH;
+        if (key === undefined || !asked || !(await admitted) || stream.destroyed || stream.closed)
+          return session.destroy();
+        stream.respond({ ":status": 200, "content-type": "application/x-ndjson" });
+        door.enter(linkOver(stream, session, key));
+      });
+    });
+    await once(server.listen(address), "listening");
+    return {
+      port: (server.address() as AddressInfo).port,
+      async close() {
+        for (const socket of sockets) socket.destroy();
+        await new Promise((closed) => server.close(closed));
+      },
+    };
+  },
+};
