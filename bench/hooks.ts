@@ -10,7 +10,13 @@ const ROUNDS = Number(process.argv[2] ?? 31);
 const home = scratchFolder();
 const cwd = join(home, "shop");
 mkdirSync(cwd);
-const env = { HOME: home, XDG_DATA_HOME: home, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: home };
+const env = {
+  HOME: home,
+  XDG_DATA_HOME: home,
+  XDG_CONFIG_HOME: home,
+  XDG_CACHE_HOME: home,
+  REASONINGBANK_HOLDOUT: "0",
+};
 
 /** A made-up word for each number, since digits are left out of an error's signature. */
 const word = (n: number) =>

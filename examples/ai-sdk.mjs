@@ -5,7 +5,8 @@ import { openBank } from "reasoningbank";
 import { experience } from "reasoningbank/ai";
 import { z } from "zod";
 
-const bank = await openBank({ bank: ":memory:", project: "support" });
+// One lesson in ten is otherwise withheld at random, to measure its effect.
+const bank = await openBank({ bank: ":memory:", project: "support", settings: { holdout: 0 } });
 
 const getOrder = tool({
   description: "Look an order up",

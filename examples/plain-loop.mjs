@@ -1,7 +1,8 @@
 // An agent loop of your own, with recall, recording and learning. A script stands in for the model.
 import { openBank } from "reasoningbank";
 
-const bank = await openBank({ bank: ":memory:", project: "support" });
+// One lesson in ten is otherwise withheld at random, to measure its effect.
+const bank = await openBank({ bank: ":memory:", project: "support", settings: { holdout: 0 } });
 
 function getOrder({ id }) {
   if (!/^ORD-\d+$/.test(id)) throw new Error("Invalid id: expected the form ORD-1234");

@@ -8,6 +8,7 @@ import { type HealOptions, heal } from "./bank/heal/heal.ts";
 import { type LearnedFiles, type LearnFilesOptions, learnFiles } from "./bank/learn-files.ts";
 import * as lessons from "./bank/lessons.ts";
 import * as library from "./bank/library.ts";
+import { type Lift, type LiftQuery, lift } from "./bank/lift.ts";
 import * as memory from "./bank/memory.ts";
 import { type BankOptions, openContext } from "./bank/open.ts";
 import * as projects from "./bank/projects.ts";
@@ -126,6 +127,11 @@ export class Bank {
 
   stats(): Promise<Stats> {
     return stats(this.#context);
+  }
+
+  /** Whether lessons help, as the randomised holdout measures it: for the bank, each kind and each lesson. */
+  lift(query?: LiftQuery): Promise<Lift> {
+    return lift(this.#context, query);
   }
 
   /** Fits recall's thresholds to this bank's history. It changes no setting. */

@@ -93,7 +93,7 @@ export async function openArm(arm: Arm, { root, confined, steps, attempts, ...gi
     bank: ":memory:",
     cwd: root,
     embedder: "none",
-    settings: { ...UNLIMITED, ...given.settings },
+    settings: { ...UNLIMITED, holdout: 0, ...given.settings },
   };
   const [bank, agent] = await Promise.all([openBank(options), openContext(options)]);
   const model = await openAsker(agent);

@@ -2,7 +2,7 @@ import type { Context } from "../context.ts";
 import { parseRun, parseStep } from "../formats/native.ts";
 import { uniqueId } from "../learn/admit.ts";
 import { domainVerdict, judgeRun, statedVerdict } from "../learn/judge/chain.ts";
-import { exposureFact, note, partFact } from "../learn/live.ts";
+import { note, partFact } from "../learn/live.ts";
 import { placer } from "../learn/placement.ts";
 import { identify } from "../learn/prepare.ts";
 import { loadRun } from "../learn/projections/runs.ts";
@@ -18,6 +18,7 @@ import { afterGuidance, afterStep, type Guidance, newMemory, type Question } fro
 import type { Outcome, RecordedRun, Step } from "../model/run.ts";
 import type { Verdict } from "../model/verdict.ts";
 import { recall } from "../recall/recall.ts";
+import { conversationOf } from "./conversation.ts";
 import { type LearningMode, learningModes } from "./learning-modes.ts";
 
 type Reflections = Pick<RecordedRun, "answer" | "reaction" | "successes" | "failures" | "adaptations">;
@@ -59,6 +60,7 @@ export async function start(context: Context, { learning, ...given }: RunStart):
     (earlier?.failures ?? []).reduce(afterStep, newMemory(head.id)),
     earlier?.exposures ?? [],
   );
+  const conversation = conversationOf(context, head, earlier?.exposures ?? []);
   let finished = false;
   /** How many steps are stored or on their way. After a failed write, the next one carries its steps too. */
   let stored = steps.length;
@@ -83,9 +85,12 @@ export async function start(context: Context, { learning, ...given }: RunStart):
       const { task, error, tool, command } = question;
       const asksOfTask = [task, error, tool, command].every((part) => part === undefined);
       const asked = { project: head.project, ...question, ...(asksOfTask && { task: head.task }) };
-      const { guidance, exposures } = await recall(context, asked, memory);
+      const { guidance, exposures } = await recall(context, asked, {
+        ...memory,
+        arms: await conversation.arms(),
+      });
       memory = afterGuidance(memory, exposures);
-      if (exposures.length > 0) await note(context, head, [exposureFact(head, exposures)]);
+      await conversation.note(exposures);
       return guidance;
     },
 

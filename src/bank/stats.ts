@@ -3,6 +3,7 @@ import { catchUp } from "../learn/settle.ts";
 import { type Spending, spending } from "../llm/budget.ts";
 import { type Counts, readCounts } from "../measure/counts.ts";
 import { type HealCounts, readHeals } from "../measure/heals.ts";
+import { type Metrics, readMetrics } from "../measure/metrics.ts";
 import { readWarnings, type WarningCounts } from "../measure/warnings.ts";
 import type { Kind, Status } from "../model/lesson.ts";
 import { projectRuns } from "../store/projects.ts";
@@ -16,6 +17,7 @@ export interface Stats extends Counts {
   warnings: WarningCounts;
   /** Warnings that were heeded, in runs that then never met their error. */
   repeatsAvoided: number;
+  metrics: Metrics;
   spending: Spending;
 }
 
@@ -24,6 +26,7 @@ export async function stats(context: Context): Promise<Stats> {
   const { namespace } = context;
   const { runs, ...counts } = await readCounts(namespace);
   const groups = await namespace.countLessons();
+  const lessons = groups.reduce((sum, { count }) => sum + count, 0);
   const lessonsBy = (field: "kind" | "status") => {
     const totals = new Map<string, number>();
     for (const group of groups) totals.set(group[field], (totals.get(group[field]) ?? 0) + group.count);
@@ -31,13 +34,14 @@ export async function stats(context: Context): Promise<Stats> {
   };
   return {
     runs,
-    lessons: groups.reduce((sum, { count }) => sum + count, 0),
+    lessons,
     projects: (await projectRuns(namespace)).size,
     ...counts,
     heals: await readHeals(namespace),
     ...(await readWarnings(namespace)),
     lessonsByKind: lessonsBy("kind"),
     lessonsByStatus: lessonsBy("status"),
+    metrics: await readMetrics(namespace, lessons, context.now()),
     spending: await spending(context),
   };
 }

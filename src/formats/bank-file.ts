@@ -3,7 +3,7 @@ import { z } from "zod";
 import { BankError } from "../model/error.ts";
 import type { Fact, FactKind } from "../model/fact.ts";
 import { isObject, tryJson } from "../model/json.ts";
-import { SOURCES } from "../model/lesson.ts";
+import { KINDS, SOURCES } from "../model/lesson.ts";
 import { JUDGES } from "../model/verdict.ts";
 import { adviceSchema, draftSchema, evidenceSchema, faultOf } from "./lessons/schema.ts";
 import { parseRun } from "./native.ts";
@@ -45,7 +45,24 @@ const PAYLOADS: Record<FactKind, z.ZodType> = {
     judge: z.enum(JUDGES),
   }),
   exposure: z.array(
-    z.looseObject({ lesson: z.string(), version: count, step: count, withheld: z.boolean() }),
+    z.looseObject({
+      lesson: z.string(),
+      version: count,
+      step: count,
+      withheld: z.boolean(),
+      holdout: z.number().min(0).lt(1).optional(),
+      kind: z.enum(KINDS).optional(),
+      aim: z
+        .looseObject({
+          errors: z.array(z.number()),
+          change: z.tuple([z.string(), z.number(), z.number()]).optional(),
+          routine: z.tuple([z.number(), z.number()]).optional(),
+        })
+        .optional(),
+      chosen: z
+        .looseObject({ path: z.string(), question: z.number(), salience: z.number(), agreement: z.number() })
+        .optional(),
+    }),
   ),
   revision: draftSchema
     .pick({ changes: true, contradicts: true, version: true, inherited: true })

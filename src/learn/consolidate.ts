@@ -1,3 +1,4 @@
+import type { Ground } from "../measure/retirement.ts";
 import { dangerOf } from "../model/danger.ts";
 import { type Fact, factsOfKind } from "../model/fact.ts";
 import type { Candidate, Evidence, Lesson, Source, Support, Usage } from "../model/lesson.ts";
@@ -25,6 +26,8 @@ export interface Makings {
   /** The runs that its facts cite and the bank holds. */
   runs: Map<string, RunSummary>;
   credit: { total: Credit; versions: ReadonlyMap<number, Credit> };
+  /** What its runs hold against it. */
+  grounds?: Ground[];
 }
 
 /** Before any evidence: what a person wrote is trusted more than what a model did. */
@@ -57,6 +60,16 @@ function standingOf(reviews: Reviewed[], mined: Candidate | undefined, waitsBeca
       statusReason: "Newer runs did otherwise.",
     };
   return waitsBecause ? { status: "proposed", statusReason: waitsBecause } : { status: "active" };
+}
+
+/** A person's edit answers what was held against earlier versions. A model's rewording does not. */
+function retirementOf(grounds: Ground[], current: Version, approvedAt?: number): Standing | undefined {
+  const ground = grounds.find(
+    ({ version, approvedAt: since }) =>
+      since === approvedAt &&
+      (version === current.version || (version < current.version && current.source !== "person")),
+  );
+  return ground && { status: "retired", statusReason: ground.reason };
 }
 
 function supportOf(evidence: Evidence[], runs: Map<string, RunSummary>, mined?: Support): Support {
@@ -115,7 +128,7 @@ function pendingOf(versions: Version[], current: Version, reviews: Reviewed[], w
 }
 
 /** One lesson from what was mined, written, decided and credited. Nothing when no version of it is left. */
-export function consolidate({ id, mined, facts, runs, credit }: Makings): Lesson | undefined {
+export function consolidate({ id, mined, facts, runs, credit, grounds = [] }: Makings): Lesson | undefined {
   const versions = versionsOf(mined, facts);
   const reviews = reviewsOf(facts);
   const waiting = waitingVersions(versions, reviews);
@@ -139,6 +152,8 @@ export function consolidate({ id, mined, facts, runs, credit }: Makings): Lesson
     .map(({ task }) => clip(oneLine(task), TASK_EXCERPT_LENGTH));
   const prior = PRIOR_CONFIDENCE[current.source];
   const evidence = [...(mined?.evidence ?? []), ...written];
+  const standing = standingOf(reviews, mined, waiting.get(current.version));
+  const approvedAt = lastOf(reviews, "accept", "restore")?.at;
 
   return {
     id,
@@ -148,13 +163,15 @@ export function consolidate({ id, mined, facts, runs, credit }: Makings): Lesson
     ...(lastOf(reviews, "share", "unshare")?.action === "share" && { project: null }),
     ...(current.contradicts && { contradicts: current.contradicts }),
     supersededBy: undefined,
-    ...standingOf(reviews, mined, waiting.get(current.version)),
+    ...standing,
+    ...(standing.status === "active" && !pinned && retirementOf(grounds, current, approvedAt)),
     source: current.source,
     stage: stageOf(support, usage),
     version: current.version,
     pendingVersion: pendingOf(versions, current, reviews, waiting),
     pinned,
     writtenAt: lastVouched(current, reviews, facts),
+    approvedAt,
     inherited: current.inherited,
     confidence: mined?.confidence ?? (2 * prior + support.tasks) / (2 + support.tasks + support.against),
     support,

@@ -2,26 +2,30 @@ import type { JudgedRun } from "../model/judged-run.ts";
 import type { Usage } from "../model/lesson.ts";
 import type { JudgeKind } from "../model/verdict.ts";
 import type { Reader, RunProjection, Tallies } from "../store/port.ts";
+import { aftermathsOf } from "./aftermath.ts";
 
 /** Tallies under this prefix are `usage/LESSON/VERSION/COUNTER`. */
 const USAGE = "usage/";
 /** Weighted counters are whole hundredths, so that their sums do not depend on the order of learning. */
-const WHOLE = 100;
+export const WHOLE = 100;
 /** How much a verdict counts, in hundredths. These are priors: a stated outcome is taken as true. */
-const RELIABILITY: Record<JudgeKind, number> = { stated: 100, domain: 100, llm: 70, signals: 50 };
+export const RELIABILITY: Record<JudgeKind, number> = { stated: 100, domain: 100, llm: 70, signals: 50 };
 
 type Counter = "uses" | "successes" | "failures" | "timed" | "durationMs" | "applied" | "followed";
 
 /** What a run adds to the record of the lessons that it was shown. */
-export function creditOf({ run, verdict, exposures }: JudgedRun): Pick<RunProjection, "notes" | "tallies"> {
+export function creditOf(judged: JudgedRun): Pick<RunProjection, "notes" | "tallies"> {
+  const { run, verdict } = judged;
+  const exposures = aftermathsOf(judged).filter(({ withheld }) => !withheld);
   const tallies: Tallies = new Map();
-  const shown = new Map(
-    exposures.filter(({ withheld }) => !withheld).map((exposure) => [exposure.lesson, exposure]),
-  );
+  const shown = new Map(exposures.map((exposure) => [exposure.lesson, exposure]));
   for (const { lesson, version } of shown.values()) {
     const count = (counter: Counter, amount: number) =>
       tallies.set(`${USAGE}${lesson}/${version}/${counter}`, amount);
     count("uses", 1);
+    const applied = exposures.filter((one) => one.lesson === lesson && one.followed !== undefined);
+    if (applied.length > 0) count("applied", 1);
+    if (applied.some(({ followed }) => followed)) count("followed", 1);
     if (verdict.result === "success") count("successes", RELIABILITY[verdict.judge]);
     if (verdict.result === "failure") count("failures", RELIABILITY[verdict.judge]);
     if (run.startedAt !== undefined && run.endedAt !== undefined) {
@@ -38,6 +42,16 @@ export function creditOf({ run, verdict, exposures }: JudgedRun): Pick<RunProjec
 /** The lesson whose record a tally is part of. */
 export function creditedLesson(tally: string): string | undefined {
   return tally.startsWith(USAGE) ? tally.split("/")[1] : undefined;
+}
+
+/** How many runs were shown each lesson that any was. */
+export async function usesByLesson(reader: Reader): Promise<Map<string, number>> {
+  const uses = new Map<string, number>();
+  for (const [key, count] of await reader.tallies({ prefix: USAGE })) {
+    const lesson = creditedLesson(key);
+    if (lesson && key.endsWith("/uses")) uses.set(lesson, (uses.get(lesson) ?? 0) + count);
+  }
+  return uses;
 }
 
 export type Credit = Omit<Usage, "helpful" | "unhelpful">;

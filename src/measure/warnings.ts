@@ -24,7 +24,8 @@ export interface WarningCounts {
 
 const topicOf = (lesson: string, version: number) => `${WARNING}${lesson}/${version}`;
 
-function placeOf({ call, step }: Exposure, { run }: JudgedRun): number {
+/** The index of the call that an exposure names, or else of the step that followed it. */
+export function placeOf({ call, step }: Exposure, { run }: JudgedRun): number {
   const named = call === undefined ? -1 : run.steps.findIndex(({ id }) => id === call);
   return named < 0 ? step : named;
 }

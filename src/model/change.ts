@@ -76,7 +76,7 @@ export function codeInArguments(call: Call): string {
     .join("\n");
 }
 
-function changesInArguments(call: Call): Change[] {
+export function changesInArguments(call: Call): Change[] {
   const changes: Change[] = [["call", call.tool, ""]];
   for (const [name, value] of argumentsOf(call))
     changes.push(["pass", call.tool, name], ["shape", call.tool, `${name}=${shapeOf(value)}`]);

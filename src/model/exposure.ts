@@ -1,7 +1,30 @@
+import type { ChangeSort } from "./change.ts";
+import type { Kind } from "./lesson.ts";
 import type { Warning } from "./warning.ts";
 
 /** The point in a run at which guidance was asked for. */
 export type Moment = "brief" | "task" | "call" | "error";
+
+/** What a lesson was after, to check the run against. It holds hashes, and so outlives no text that is forgotten. */
+export interface Aim {
+  /** The errors that it should end or prevent. */
+  errors: number[];
+  /** The change that a fix names: its sort, target and detail. */
+  change?: [sort: ChangeSort, target: number, detail: number];
+  routine?: [purpose: number, command: number];
+}
+
+/** How recall came to choose a lesson. */
+export interface Chosen {
+  path: "direct" | "consensus";
+  /** A hash that like questions share. */
+  question: number;
+  salience: number;
+  /** Whether no other lesson fitted the question better. */
+  top: boolean;
+  /** The share of the votes that went to the leading cluster. */
+  agreement: number;
+}
 
 /** The record that a lesson was shown to a run, or withheld from it. */
 export interface Exposure {
@@ -16,8 +39,13 @@ export interface Exposure {
   call?: string;
   /** Set when it was shown before a call. */
   warning?: Warning;
-  /** The chance that it would be withheld: 0 when it took no part in the holdout. */
+  /** The chance that it would be withheld: 0 when it was exempt, or the conversation had drawn it before. */
   holdout: number;
   withheld: boolean;
   at: number;
+  /** These are of the lesson as it was then. They are absent when the agent fetched it by itself. */
+  kind?: Kind;
+  approvedAt?: number;
+  aim?: Aim;
+  chosen?: Chosen;
 }

@@ -73,6 +73,12 @@ export interface Explanation {
   }[];
 }
 
+/** Which lessons a conversation was shown, and which were withheld from it. */
+export interface Arms {
+  conversation: string;
+  given: Pick<Exposure, "lesson" | "withheld">[];
+}
+
 /** What recall remembers of a run that is under way. It is plain JSON, and stays small. */
 export interface RunMemory {
   id: string;
@@ -82,6 +88,8 @@ export interface RunMemory {
   shown: { lesson: string; step: number; moment: Moment }[];
   /** The latest errors that it met, each with the number of steps taken by then. */
   errors: { signature: string; step: number }[];
+  /** Set when the run takes part in the holdout. */
+  arms?: Arms;
 }
 
 const REMEMBERED_ERRORS = 50;

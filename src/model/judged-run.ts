@@ -10,4 +10,6 @@ export interface JudgedRun {
   failures: (Failure | undefined)[];
   verdict: Verdict;
   exposures: Exposure[];
+  /** Set when recall was consulted as the run went on, even if it had nothing to say. */
+  guided?: true;
 }

@@ -131,6 +131,8 @@ export interface Lesson extends Candidate {
   pinned: boolean;
   /** When someone last wrote, accepted, restored or vouched for it. */
   writtenAt?: number;
+  /** When a person last accepted or restored it. Only runs since then can retire it. */
+  approvedAt?: number;
   /** Worked out as a lesson is listed or shown, since they depend on the time. */
   flags?: Flag[];
   inherited?: Inherited;

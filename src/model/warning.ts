@@ -1,5 +1,6 @@
 import { type Call, commandOf } from "./call.ts";
 import { quickHash } from "./digest.ts";
+import type { Failure } from "./failure.ts";
 import type { JudgedRun } from "./judged-run.ts";
 import { isLookingAround } from "./shell/looking.ts";
 import { errorTrigger, triggersFor } from "./triggers.ts";
@@ -21,9 +22,28 @@ export type Sequel = "heeded" | "avoided" | "ignored" | "right" | "wrong" | "ope
 
 const hashOf = (call: Call) => quickHash(commandOf(call)?.trim() ?? JSON.stringify([call.tool, call.input]));
 
+/** The hashes of the errors among a lesson's triggers. */
+export function errorHashes(triggers: string[] = []): number[] {
+  return triggers.filter((trigger) => trigger.startsWith(errorTrigger(""))).map(quickHash);
+}
+
 export function warningOf(triggers: string[] | undefined, stored: Call): Warning {
-  const errors = (triggers ?? []).filter((trigger) => trigger.startsWith(errorTrigger("")));
-  return { call: hashOf(stored), errors: errors.map(quickHash) };
+  return { call: hashOf(stored), errors: errorHashes(triggers) };
+}
+
+/** Whether a call's failure is one of the errors with these hashes. */
+export function meetsError(
+  errors: number[],
+  call: Call,
+  failure: Failure | undefined,
+  project: string,
+): boolean {
+  if (!failure) return false;
+  const triggers = [
+    errorTrigger(failure.signature),
+    ...triggersFor({ error: failure.message, call, project }),
+  ];
+  return triggers.some((trigger) => errors.includes(quickHash(trigger)));
 }
 
 function changesNothing(call: Call): boolean {
@@ -37,11 +57,7 @@ export function sequelOf({ call, errors }: Warning, from: number, { run, failure
     .map((step, index) => ({ step, failure: failures[index] }))
     .filter(({ step }, index) => index >= from && !step.skipped);
   const metTheError = ({ step, failure }: (typeof made)[number]) =>
-    failure !== undefined &&
-    [
-      errorTrigger(failure.signature),
-      ...triggersFor({ error: failure.message, call: step, project: run.project }),
-    ].some((trigger) => errors.includes(quickHash(trigger)));
+    meetsError(errors, step, failure, run.project);
 
   const next = made.find(({ step }) => hashOf(step) === call || !changesNothing(step));
   if (next && hashOf(next.step) === call) {

@@ -1,10 +1,11 @@
 import type { Context } from "../context.ts";
 import type { Exposure } from "../model/exposure.ts";
-import type { Guidance } from "../model/guidance.ts";
+import type { Arms, Guidance } from "../model/guidance.ts";
 import type { Lesson } from "../model/lesson.ts";
 import { compareText } from "../model/text.ts";
 import { currentProject } from "../store/projects.ts";
 import { isSaid, standingInstructions } from "./brief-said.ts";
+import { holdOut } from "./holdout.ts";
 import { guidanceId } from "./recall.ts";
 import { renderLessons } from "./render.ts";
 
@@ -54,6 +55,7 @@ function inShort(lesson: Lesson): Lesson {
 export async function brief(
   context: Context,
   options: BriefOptions = {},
+  arms?: Arms,
 ): Promise<{ guidance: Guidance; exposures: Exposure[] }> {
   const { budget = context.settings["brief.budget"] } = options;
   const project = await currentProject(context, options.project);
@@ -67,16 +69,20 @@ export async function brief(
     ...unsaid(worthy.filter((lesson) => rank(lesson) !== 1)),
   ].sort(byWorth);
 
-  const { text, lessons: rendered } = renderLessons(chosen.map(inShort), { budget, heading: HEADING });
-  const lessons = chosen.filter((lesson) => rendered.some(({ id }) => id === lesson.id));
+  const render = (some: Lesson[]) => renderLessons(some.map(inShort), { budget, heading: HEADING });
+  const whole = render(chosen);
+  const fitting = chosen.filter((lesson) => whole.lessons.some(({ id }) => id === lesson.id));
   const at = context.now();
   const id = guidanceId(at);
+  const { shown: lessons, exposures } = holdOut(
+    fitting,
+    { guidance: id, moment: "brief", step: 0, at, arms },
+    context.settings,
+  );
+  const { text } = lessons.length === fitting.length ? whole : render(lessons);
   const confidence = lessons.reduce((sum, lesson) => sum + lesson.confidence / lessons.length, 0);
   return {
     guidance: { id, text, lessons, path: text ? "direct" : "none", confidence },
-    exposures: lessons.map(({ id: lesson, version }) => ({
-      ...{ guidance: id, lesson, version, moment: "brief" },
-      ...{ step: 0, holdout: 0, withheld: false, at },
-    })),
+    exposures,
   };
 }

@@ -18,6 +18,8 @@ export interface Choice {
   lessons: Lesson[];
   dissent?: string;
   confidence: number;
+  /** The share of the votes that went to the leading cluster. */
+  agreement: number;
   decision: Decision;
   /** Every match in order of salience, with the reason if it was dropped. */
   weighed: Adapted[];
@@ -73,6 +75,7 @@ export function choose(matches: Match[], asked: Asked, circumstances: Circumstan
     dissent,
     // With no agreement at all, a lesson is still half as likely to be right as it would be alone.
     confidence: ((chosen[0]?.salience ?? 0) * (1 + agreement)) / 2,
+    agreement,
     decision,
     weighed: weighed.map((match) =>
       match.dropped || chosen.includes(match) ? match : { ...match, dropped: NOT_CHOSEN[decision.path] },

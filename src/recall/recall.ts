@@ -1,13 +1,16 @@
 import type { Context } from "../context.ts";
 import { hasLlm } from "../llm/open.ts";
-import type { Exposure } from "../model/exposure.ts";
+import { quickHash } from "../model/digest.ts";
+import type { Chosen, Exposure } from "../model/exposure.ts";
 import type { Explanation, Guidance, Question, RunMemory } from "../model/guidance.ts";
 import type { Lesson } from "../model/lesson.ts";
+import { termsOf } from "../model/terms.ts";
 import { currentProject } from "../store/projects.ts";
-import { checkQuestion, readQuestion } from "./asked.ts";
+import { type Asked, checkQuestion, readQuestion } from "./asked.ts";
 import { findMatches } from "./candidates.ts";
 import { type Choice, choose } from "./choose.ts";
 import { cachedConsensus } from "./consensus-cache.ts";
+import { holdOut } from "./holdout.ts";
 import { inForce, withWarnings } from "./in-force.ts";
 import { type Rendering, renderLessons } from "./render.ts";
 
@@ -26,22 +29,44 @@ export async function recall(
   const choice = choose(matches, asked, { settings, now, run, consensus });
 
   const budget = question.budget ?? settings["recall.budget"];
-  const { text, lessons } = renderLessons(choice.lessons, { budget, dissent: choice.dissent });
+  const whole = renderLessons(choice.lessons, { budget, dissent: choice.dissent });
+  const id = guidanceId(now);
+  const { moment, stakes, failure } = asked;
+  const occasion = { guidance: id, moment, step: run?.steps ?? 0, at: now, arms: run?.arms, stakes, failure };
+  const { shown, exposures } = holdOut(whole.lessons, occasion, settings);
+  const isWhole = shown.length === whole.lessons.length;
+  // Left alone, a dissenting lesson has nothing to dissent from.
+  const dissent = isWhole || shown.length > 1 ? choice.dissent : undefined;
+  const { text, lessons } = isWhole ? whole : renderLessons(shown, { budget, dissent });
 
   const guidance: Guidance = {
-    id: guidanceId(now),
-    text: (await synthesised(context, lessons, { budget, dissent: choice.dissent })) ?? text,
+    id,
+    text: (await synthesised(context, lessons, { budget, dissent })) ?? text,
     lessons,
     path: lessons.length > 0 ? choice.decision.path : "none",
     confidence: lessons.length > 0 ? choice.confidence : 0,
-    ...(lessons.some(({ id }) => id === choice.dissent) && { dissent: choice.dissent }),
-    ...(question.explain && { explanation: explain(choice, lessons, budget) }),
+    ...(lessons.some(({ id }) => id === dissent) && { dissent }),
+    ...(question.explain && {
+      explanation: explain(choice, lessons, budget, [...exposures, ...(run?.arms?.given ?? [])]),
+    }),
   };
-  const exposures = lessons.map(({ id, version }) => ({
-    ...{ guidance: guidance.id, lesson: id, version, moment: asked.moment },
-    ...{ step: run?.steps ?? 0, holdout: 0, withheld: false, at: now },
+  const explained = exposures.map((exposure) => ({
+    ...exposure,
+    chosen: howChosen(exposure.lesson, choice, asked),
   }));
-  return { guidance, exposures: withWarnings(context, asked, lessons, exposures) };
+  return { guidance, exposures: withWarnings(context, asked, whole.lessons, explained) };
+}
+
+function howChosen(id: string, { weighed, decision, agreement }: Choice, asked: Asked): Chosen {
+  const { fit = 0, salience = 0 } = weighed.find(({ lesson }) => lesson.id === id) ?? {};
+  const words = () => [...new Set(termsOf(asked.text.replace(/\d+/g, "")))].sort().join(" ");
+  return {
+    path: decision.path === "consensus" ? "consensus" : "direct",
+    question: quickHash([asked.project, asked.moment, asked.failure?.signature ?? words()].join("\n")),
+    salience,
+    top: weighed.every((other) => other.fit <= fit),
+    agreement,
+  };
 }
 
 /** Several lessons as one note, when a model is set to merge them and does so in time. */
@@ -63,12 +88,18 @@ function explain(
   { decision: { path: _, ...gate }, weighed }: Choice,
   shown: Lesson[],
   budget: number,
+  given: Pick<Exposure, "lesson" | "withheld">[],
 ): Explanation {
-  const candidates = weighed.map(({ lesson, fits, parts, salience, dropped }) => ({
-    ...{ id: lesson.id, title: lesson.title, fits, parts, salience },
-    ...(!shown.includes(lesson) && {
-      dropped: dropped ?? `the budget of ${budget} tokens has no room for it`,
-    }),
-  }));
+  // A title often is the advice.
+  const isHidden = (lesson: Lesson) =>
+    !shown.includes(lesson) && given.some((one) => one.withheld && one.lesson === lesson.id);
+  const candidates = weighed
+    .filter(({ lesson }) => !isHidden(lesson))
+    .map(({ lesson, fits, parts, salience, dropped }) => ({
+      ...{ id: lesson.id, title: lesson.title, fits, parts, salience },
+      ...(!shown.includes(lesson) && {
+        dropped: dropped ?? `the budget of ${budget} tokens has no room for it`,
+      }),
+    }));
   return { gate, candidates };
 }

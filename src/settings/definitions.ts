@@ -1,6 +1,7 @@
 import { EMBED_SETTINGS, EMBEDDER } from "./embed.ts";
 import { HOOK_SETTINGS } from "./hooks.ts";
 import { LLM_SETTINGS } from "./llm.ts";
+import { MEASURE_SETTINGS } from "./measure.ts";
 import { RECALL_SETTINGS } from "./recall.ts";
 import { SERVER_SETTINGS } from "./server.ts";
 import { list, text, toggle } from "./setting.ts";
@@ -27,6 +28,7 @@ export const DEFINITIONS = {
   ...HOOK_SETTINGS,
   ...SWARM_SETTINGS,
   ...SERVER_SETTINGS,
+  ...MEASURE_SETTINGS,
 };
 
 export type SettingName = keyof typeof DEFINITIONS;

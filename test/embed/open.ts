@@ -24,7 +24,7 @@ export async function open(options: BankOptions = {}) {
   const warnings: string[] = [];
   const path = options.bank ?? scratchBankPath();
   const context = await openContext({
-    ...{ bank: path, cwd: scratch(), env: { HOME: scratch() } },
+    ...{ bank: path, cwd: scratch(), env: { HOME: scratch(), REASONINGBANK_HOLDOUT: "0" } },
     onWarning: (message) => warnings.push(message),
     ...options,
   });

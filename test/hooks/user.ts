@@ -38,6 +38,7 @@ export function newUser(files: Record<string, string | Uint8Array> = {}) {
     USERPROFILE: home,
     XDG_DATA_HOME: join(home, "data"),
     XDG_CONFIG_HOME: join(home, "config"),
+    REASONINGBANK_HOLDOUT: "0",
   };
   const data = join(home, "data", "reasoningbank");
   const queue = join(data, "bank.db-queue");

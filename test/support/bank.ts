@@ -10,7 +10,8 @@ export function scratchBankPath(): string {
 
 /** A bank in a new file, closed when the test ends. */
 export async function scratchBank(options: BankOptions = {}) {
-  const bank = await openBank({ bank: scratchBankPath(), cwd: scratch(), ...options });
+  const env = options.env && { REASONINGBANK_HOLDOUT: "0", ...options.env };
+  const bank = await openBank({ bank: scratchBankPath(), cwd: scratch(), ...options, env });
   onTestFinished(() => bank.close());
   return bank;
 }

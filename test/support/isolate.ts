@@ -11,6 +11,8 @@ for (const name of Object.keys(process.env)) {
     delete process.env[name];
 }
 Object.assign(process.env, { HOME: home, USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home });
+// A test that expects a lesson must get it. Those of the holdout turn it on.
+process.env.REASONINGBANK_HOLDOUT = "0";
 fc.configureGlobal({ seed: 20_250_925 });
 
 afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));

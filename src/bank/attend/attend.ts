@@ -13,7 +13,7 @@ import { commandOf } from "../../model/call.ts";
 import { quickHash } from "../../model/digest.ts";
 import { detectFailure } from "../../model/errors/detect.ts";
 import type { Exposure, Moment } from "../../model/exposure.ts";
-import { followsFix } from "../../model/fix.ts";
+import { follower } from "../../model/follow.ts";
 import type { Guidance, Question } from "../../model/guidance.ts";
 import { INJECTED_OPEN, markInjected } from "../../model/injected.ts";
 import { asText } from "../../model/json.ts";
@@ -64,8 +64,9 @@ class Attendant {
   async start(resumed: boolean): Promise<Reply | undefined> {
     const context = await this.#post.open();
     if (await this.#isExcluded()) return undefined;
-    if (resumed && (await this.#memoryAt("brief")).memory.shown.length > 0) return undefined;
-    return this.#show(await brief(context));
+    const { memory } = await this.#memoryAt("brief");
+    if (resumed && memory.shown.length > 0) return undefined;
+    return this.#show(await brief(context, {}, memory.arms));
   }
 
   async prompt(message: string, audible: boolean): Promise<Reply | undefined> {
@@ -82,9 +83,11 @@ class Attendant {
     if (recalled.exposures.length === 0 || (await this.#isExcluded())) return undefined;
     const { recollection, guidance } = recalled;
     const done = recollection.recentSuccesses();
-    const isPrepared = ({ fix }: Guidance["lessons"][number]) =>
-      fix?.change?.[0] === "run" && done.some((earlier) => followsFix({ fix }, earlier));
-    if (guidance.text && guidance.lessons.every(isPrepared)) return undefined;
+    const follows = follower();
+    // Asked of withheld lessons too, or only that arm would hold the calls that were sure to work.
+    const isPrepared = ({ aim: { change } = { errors: [] } }: Exposure) =>
+      change?.[0] === "run" && done.some((earlier) => follows(change, earlier));
+    if (recalled.exposures.every(isPrepared)) return undefined;
     if (!guards || !guidance.text) return this.#show(recalled, id);
 
     const call = quickHash(commandOf(step)?.trim() ?? tool + asText(input));

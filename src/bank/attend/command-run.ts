@@ -37,15 +37,19 @@ export async function recordCommand(context: Context, step: Step & { input: stri
   const earlier = await unmended(context, session);
   const id = earlier?.id ?? uniqueId();
   // A script runs the same line every day, so each occasion counts as a task of its own.
-  const run = await start(context, {
-    id,
-    taskId: id,
-    task: step.input,
-    agent: AGENT,
-    session,
-    startedAt: step.at,
-    context: { cwd },
-  });
+  // A person reads the output, and the session never ends, so a withheld fix would be withheld for good.
+  const run = await start(
+    { ...context, settings: { ...context.settings, holdout: 0 } },
+    {
+      id,
+      taskId: id,
+      task: step.input,
+      agent: AGENT,
+      session,
+      startedAt: step.at,
+      context: { cwd },
+    },
+  );
   const { failure } = await run.step(step);
   let text = "";
   if (step.exitCode !== 0) {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { isStep } from "../../learn/queue/due.ts";
 import { kindOfName, readEvents } from "../../learn/queue/files.ts";
 import type { Exposure, Moment } from "../../model/exposure.ts";
@@ -42,6 +43,10 @@ export class Recollection {
     const failed = moment === "error" ? steps.filter((name) => kindOfName(name) === "failure") : [];
     return {
       id: this.#id,
+      arms: {
+        conversation: basename(this.#folder),
+        given: all.map(({ lesson, withheld }) => ({ lesson, withheld })),
+      },
       steps: steps.length,
       shown: said.map(({ lesson, step, moment }) => ({ lesson, step, moment })),
       errors: failed.slice(-RECENT_EVENTS).flatMap((name) => {

@@ -40,5 +40,6 @@ export function judgeRun(run: Run, facts: readonly Fact[]): JudgedRun {
     failures,
     verdict: recordedVerdict(facts) ?? judgeBySignals(run, failures),
     exposures: factsOfKind(facts, "exposure").flatMap(({ payload }) => payload),
+    ...(facts.some(({ kind }) => kind === "exposure") && { guided: true }),
   };
 }

@@ -1,4 +1,6 @@
 import { creditFor } from "../../measure/credit.ts";
+import { groundsIn } from "../../measure/retirement.ts";
+import { readRounds } from "../../measure/trials.ts";
 import type { Fact } from "../../model/fact.ts";
 import type { LessonProjection, Writer } from "../../store/port.ts";
 import { followMerges } from "../../store/projects.ts";
@@ -37,7 +39,8 @@ export async function projectLessons(writer: Writer, ids: string[]): ReturnType<
       (cites.length > 0 ? await writer.runs({ ids: cites }) : []).map((run) => [run.id, run]),
     );
     const credit = await creditFor(writer, id);
-    const lesson = consolidate({ id, mined: candidates.get(id), facts, runs, credit });
+    const grounds = credit.total.uses > 0 ? groundsIn(await readRounds(writer, id)) : [];
+    const lesson = consolidate({ id, mined: candidates.get(id), facts, runs, credit, grounds });
     if (lesson?.project) {
       const project = projects.get(lesson.project) ?? (await followMerges(writer, lesson.project)).project;
       projects.set(lesson.project, project);

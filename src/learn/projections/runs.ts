@@ -1,7 +1,9 @@
 import type { Context } from "../../context.ts";
+import { activityOf } from "../../measure/activity.ts";
 import { countsOf } from "../../measure/counts.ts";
 import { creditedLesson, creditOf } from "../../measure/credit.ts";
 import { healsOf } from "../../measure/heals.ts";
+import { trialsOf, triedLesson } from "../../measure/trials.ts";
 import { warningsOf } from "../../measure/warnings.ts";
 import type { Fact } from "../../model/fact.ts";
 import type { JudgedRun } from "../../model/judged-run.ts";
@@ -48,7 +50,9 @@ async function projectionOf(context: Context, judged: JudgedRun): Promise<RunPro
   const { notes, tallies } = await observe(context, judged);
   for (const part of [
     creditOf(judged),
+    trialsOf(judged),
     countsOf(judged),
+    activityOf(judged),
     mistakesOf(judged),
     warningsOf(judged),
     healsOf(judged),
@@ -78,7 +82,7 @@ export async function projectRuns(
 
   const moved: string[] = [];
   for (const [key, { before, after }] of tallies) {
-    const lesson = creditedLesson(key);
+    const lesson = creditedLesson(key) ?? triedLesson(key);
     if (lesson) lessons.push(lesson);
     if (key.startsWith(FEATURE) && roughCount(before) !== roughCount(after)) moved.push(key);
   }

@@ -55,7 +55,8 @@ async function store(writer: Writer, ready: Ready, now: number): Promise<string 
   const { id, result } = await record(writer, prepared, now, live);
   if (result === "leftOut") return undefined;
   const facts = [ready.inherited, ready.exposures]
-    .filter((exposures) => exposures.length > 0)
+    // The run's own are stored even when there are none, which tells that recall was silent.
+    .filter((exposures) => exposures.length > 0 || exposures === ready.exposures)
     .map((exposures) =>
       exposureFact({ ...prepared.run, id }, exposures, digest(id, JSON.stringify(exposures))),
     );

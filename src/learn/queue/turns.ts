@@ -17,7 +17,7 @@ export interface SeenRun {
 }
 
 /** `shown` with the latest exposure of each lesson. One that the agent really saw outlasts a withheld one. */
-function remembering(shown: Exposure[], more: Exposure[]): Exposure[] {
+export function remembering(shown: Exposure[], more: Exposure[]): Exposure[] {
   const all = [...shown, ...more].toSorted((a, b) => Number(b.withheld) - Number(a.withheld));
   return [...new Map(all.map((exposure) => [exposure.lesson, exposure])).values()];
 }
@@ -31,6 +31,12 @@ function inheritance(shown: Exposure[]): Exposure[] {
     if (exposure.moment === "brief") return [{ ...exposure, step: 0 }];
     return exposure.withheld ? [] : [{ ...exposure, step: 0, moment: "brief", holdout: 0 }];
   });
+}
+
+/** The brief's draw is a trial in the conversation's first run alone: the later ones share its arms. */
+function afterEvent(shown: Exposure[], { kind }: Queued, steps: Step[]): Exposure[] {
+  const isSpent = steps.length > 0 && kind !== "prompt" && shown.some(({ holdout }) => holdout > 0);
+  return isSpent ? shown.map((exposure) => ({ ...exposure, holdout: 0 })) : shown;
 }
 
 function conversationOf({ agent, session, model, project, cwd, subagent }: Speaker, previous?: Run) {
@@ -81,6 +87,7 @@ export function runsOf(
       conversation.resume({ task: UNSEEN_REQUEST, id: id(), at });
       conversation.settle(draft.call({ ...event.step, at: event.step.at ?? at }), event.step, { at });
     } else if (event.answer) draft.say(event.answer, at);
+    shown = afterEvent(shown, event, draft.steps);
   }
 
   const runs = conversation.end().flatMap((reading) => {

@@ -18,6 +18,7 @@ const COMMANDS = new Map<string, Loader>([
   ["runs", () => import("./commands/runs.ts")],
   ["projects", () => import("./commands/projects.ts")],
   ["stats", () => import("./commands/stats.ts")],
+  ["lift", () => import("./commands/lift.ts")],
   ["embed", () => import("./commands/embed.ts")],
   ["tune", () => import("./commands/tune.ts")],
   ["suggest", () => import("./commands/suggest.ts")],

@@ -3,6 +3,7 @@ import type { Stats } from "../../../bank/stats.ts";
 import { counted } from "../../../model/text.ts";
 import { answer, define, onBank } from "../command.ts";
 import { bold, table } from "../terminal.ts";
+import { metricLines } from "../views/metrics.ts";
 import { spendingLines } from "../views/reflection.ts";
 
 const SHOWN_FAILURES = 10;
@@ -30,12 +31,13 @@ function statsPage(stats: Stats): string {
       (stats.lessons > 0 ? `: ${breakdown(stats.lessonsByKind)} (${breakdown(stats.lessonsByStatus)})` : ""),
     ...prevention(stats),
     ...spendingLines(stats.spending),
+    ...metricLines(stats.metrics),
     ...(failures.length > 0 ? ["", table(["ERRORS", "TOOL", "CLASS"], failures)] : []),
   ].join("\n");
 }
 
 export function register(program: Command): void {
-  define(program, "stats", "count what the bank holds", "stats --json").action(
+  define(program, "stats", "count what the bank holds, and show how it is used", "stats --json").action(
     onBank(async (bank) => answer(await bank.stats(), statsPage)),
   );
 }

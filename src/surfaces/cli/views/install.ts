@@ -28,6 +28,9 @@ export function disclosure({ values }: LoadedSettings, bank: string, guard: bool
     guard
       ? "The guard is on: a call that is known to fail is turned back once. Hooks never approve a call."
       : "Hooks never block or approve a call.",
+    values.holdout > 0
+      ? `To measure whether lessons help, ${Number((100 * values.holdout).toPrecision(3))}% of them are withheld at random from each conversation: never a pinned lesson, a safety warning or a wish of yours. \`reasoningbank lift\` shows the result, and \`config set holdout 0\` turns it off.`
+      : "The holdout is off: no lesson is withheld, so none has its effect measured.",
     "`reasoningbank pause` stops all of it, `projects exclude` leaves out one project, and `uninstall` undoes this.",
   ]
     .map((line) => wrap(line))

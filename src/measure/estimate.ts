@@ -1,0 +1,100 @@
+/** The chance that an interval ever misses the truth, over all the times that it is looked at. */
+const ERROR_RATE = 0.05;
+/** The size of effect, as a share of the outcome's range, that intervals are tightest for and must tell from none. */
+export const EFFECT_OF_NOTE = 0.2;
+/** With fewer trials in an arm, its mean is too far from normal. Checked by bench/lift.ts. */
+const LEAST_TRIALS = 5;
+/** Each arm's variance starts as if from this many trials of the greatest spread, so a lucky streak narrows nothing. */
+const CAUTION = { trials: 4, variance: 0.25 };
+
+/** Trials that went alike. */
+export interface Outcomes {
+  /** The chance that each had of being withheld. */
+  share: number;
+  withheld: boolean;
+  /** From 0 to 1. */
+  value: number;
+  /** How far the value is trusted, from 0 to 1. */
+  weight: number;
+  /** A negative count takes trials back. */
+  count: number;
+}
+
+export interface Interval {
+  /** The mean when shown, less the mean when withheld. */
+  difference: number;
+  low: number;
+  high: number;
+}
+
+export interface Comparison {
+  shown: number;
+  withheld: number;
+  /** Absent until both arms have a few trials. */
+  interval?: Interval;
+  /** The variance of the difference: infinite while there is no interval. */
+  variance: number;
+}
+
+function armOf(outcomes: Outcomes[]) {
+  let [trials, weights, squaredWeights, sum, squares] = [0, 0, 0, 0, 0];
+  for (const { value, weight, count } of outcomes) {
+    trials += count;
+    weights += count * weight;
+    squaredWeights += count * weight ** 2;
+    sum += count * weight * value;
+    squares += count * weight * value ** 2;
+  }
+  const size = trials > 0 ? weights ** 2 / squaredWeights : 0;
+  const mean = trials > 0 ? sum / weights : 0;
+  const scatter = trials > 0 ? size * (squares / weights - mean ** 2) : 0;
+  const spread = (scatter + CAUTION.trials * CAUTION.variance) / (size + CAUTION.trials);
+  return { trials, size, mean, spread };
+}
+
+/**
+ * The half-width of a normal-mixture confidence sequence. The likelihood ratio of "the effect is off by d" to "it
+ * is as supposed", averaged over a normal prior on d, is a martingale, and so seldom ever reaches 1 / ERROR_RATE.
+ */
+function reach(variance: number): number {
+  const ratio = 1 + EFFECT_OF_NOTE ** 2 / variance;
+  return Math.sqrt(((variance * ratio) / (ratio - 1)) * Math.log(ratio / ERROR_RATE ** 2));
+}
+
+/** Compares the arms. Trials are only ever compared with those that had the same chance of being withheld. */
+export function compare(outcomes: Outcomes[]): Comparison {
+  const counts = { shown: 0, withheld: 0 };
+  let [weights, sum, variances] = [0, 0, 0];
+  for (const share of new Set(outcomes.map((one) => one.share))) {
+    const arm = (withheld: boolean) =>
+      armOf(outcomes.filter((one) => one.share === share && one.withheld === withheld));
+    const [shown, withheld] = [arm(false), arm(true)];
+    counts.shown += shown.trials;
+    counts.withheld += withheld.trials;
+    if (Math.min(shown.trials, withheld.trials) < LEAST_TRIALS) continue;
+    // A small arm that happens to have a mean near 0 or 1 also understates its spread, so it borrows the other's.
+    const variance = shown.spread / shown.size + Math.max(shown.spread, withheld.spread) / withheld.size;
+    const weight = 1 / (1 / shown.size + 1 / withheld.size);
+    weights += weight;
+    sum += weight * (shown.mean - withheld.mean);
+    variances += weight ** 2 * variance;
+  }
+  if (weights === 0) return { ...counts, variance: Number.POSITIVE_INFINITY };
+  const [difference, variance] = [sum / weights, variances / weights ** 2];
+  const [low, high] = [Math.max(-1, difference - reach(variance)), Math.min(1, difference + reach(variance))];
+  return { ...counts, variance, interval: { difference, low, high } };
+}
+
+/** About how many more trials bring the interval within `EFFECT_OF_NOTE`, when `share` of them are withheld. */
+export function trialsWanted({ shown, withheld, variance }: Comparison, share: number): number {
+  if (reach(variance) <= EFFECT_OF_NOTE) return 0;
+  let wanted = EFFECT_OF_NOTE ** 2;
+  while (reach(wanted) > EFFECT_OF_NOTE) wanted *= 0.99;
+  const known = Number.isFinite(variance);
+  const spread = known ? Math.min(CAUTION.variance, variance / (1 / shown + 1 / withheld)) : CAUTION.variance;
+  const perTrial = (share * (1 - share)) / spread;
+  return Math.max(
+    1,
+    known ? (1 / wanted - 1 / variance) / perTrial : 1 / wanted / perTrial - shown - withheld,
+  );
+}

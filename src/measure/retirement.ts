@@ -1,0 +1,76 @@
+import { compare } from "./estimate.ts";
+import type { Measure, Round, Trials } from "./trials.ts";
+
+/** However good its record, a fix may fail this often in a row through one bad afternoon. */
+const LEAST_STREAK = 4;
+/** A fix is taken to fail one time in four, with the weight of four tests, until its own record says otherwise. */
+const PRIOR = { failed: 1, tests: 4 };
+/** How unlikely a streak of failures must be, before it is divided by the tests that came before it. */
+const STREAK_CHANCE = 0.01;
+
+/** Why a version of a lesson should go, on the runs since a person last approved the lesson. */
+export interface Ground extends Pick<Round, "version" | "approvedAt"> {
+  reason: string;
+}
+
+const points = (share: number) => Math.round(Math.abs(100 * share));
+
+/** Two measures, each of which wrongly shows harm at most 2.5% of the time. A lesson that wins tasks may cost errors. */
+function harmIn(trials: Trials[]): string | undefined {
+  const on = (measure: Measure) => compare(trials.filter((trial) => trial.measure === measure));
+  const { interval: success, ...judged } = on("success");
+  const over = ({ shown, withheld }: typeof judged) =>
+    `over ${shown} runs that were shown it and ${withheld} that were not`;
+  if (success && success.high < 0)
+    return `Showing it lowered success by ${points(success.difference)} points (${points(success.high)} to ${points(success.low)}), ${over(judged)}.`;
+  const { interval: error, ...met } = on("recurrence");
+  if (error && error.low > 0 && !(success && success.low > 0))
+    return `Showing it made its error likelier by ${points(error.difference)} points (${points(error.low)} to ${points(error.high)}), ${over(met)}.`;
+  return undefined;
+}
+
+/** Whether a fix's latest failures are more than its earlier record explains. A long record has had many chances of a streak. */
+function stopIn({ worked, failed, recent }: Round): string | undefined {
+  const tests = recent.flatMap((entry) => entry.worked ?? []);
+  const streak = tests.length - 1 - tests.lastIndexOf(true);
+  if (streak < LEAST_STREAK) return undefined;
+  const earlier = worked + failed - streak;
+  let chance = 1;
+  for (let n = 0; n < streak; n++)
+    chance *= (PRIOR.failed + failed - streak + n) / (PRIOR.tests + earlier + n);
+  if (chance >= STREAK_CHANCE / (earlier + 1)) return undefined;
+  const before = earlier > 0 ? `, after it had worked in ${worked} of ${earlier}` : "";
+  return `It has stopped working: its error came back in the last ${streak} runs that followed it${before}.`;
+}
+
+function withoutLatest(round: Round): Round | undefined {
+  const latest = round.recent.at(-1);
+  return (
+    latest && {
+      ...round,
+      trials: [...round.trials, ...latest.trials.map((trial) => ({ ...trial, count: -trial.count }))],
+      worked: round.worked - Number(latest.worked === true),
+      failed: round.failed - Number(latest.worked === false),
+      recent: round.recent.slice(0, -1),
+    }
+  );
+}
+
+/** Why a round condemns its lesson, if it does as it stands. */
+export function reasonIn(round: Round): string | undefined {
+  return harmIn(round.trials) ?? stopIn(round);
+}
+
+/**
+ * The grounds for retiring a lesson. A retired lesson draws no more runs, but those under way still end. So that
+ * they cannot bring it back, a round is also judged as it stood before each of its latest runs.
+ */
+export function groundsIn(rounds: Round[]): Ground[] {
+  return rounds.flatMap((round) => {
+    for (let stood: Round | undefined = round; stood; stood = withoutLatest(stood)) {
+      const reason = reasonIn(stood);
+      if (reason) return [{ version: round.version, approvedAt: round.approvedAt, reason }];
+    }
+    return [];
+  });
+}

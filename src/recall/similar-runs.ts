@@ -1,0 +1,34 @@
+import type { RunSummary } from "../model/run-summary.ts";
+import type { Reader } from "../store/port.ts";
+import { amongDocuments, cosine, sum, wordingOf } from "./wording.ts";
+
+/** Two tasks on one subject, in different words, come to about this. */
+const LEAST_SIMILARITY = 0.35;
+
+export interface SimilarRun extends RunSummary {
+  /** From 0 to 1. */
+  similarity: number;
+}
+
+/** The runs on tasks worded like `task`, the most similar first. At most `limit` are read. */
+export async function runsLike(
+  reader: Reader,
+  task: string,
+  among: { project?: string; limit: number },
+): Promise<SimilarRun[]> {
+  const stated = wordingOf(task);
+  const search = { terms: [...stated.keys()], ...among };
+  const matches = await reader.searchRuns(search);
+  const wording = amongDocuments(stated, matches);
+
+  return matches.found
+    .map((run) => {
+      // A few words may be asked of a long task, so being covered counts for more than being alike as a whole.
+      const other = wordingOf(run.task);
+      const covered =
+        sum([...wording].map(([term, weight]) => (other.has(term) ? weight : 0))) / sum(wording.values());
+      return { ...run, similarity: covered ** 0.75 * cosine(stated, other) ** 0.25 };
+    })
+    .filter(({ similarity }) => similarity >= LEAST_SIMILARITY)
+    .sort((a, b) => b.similarity - a.similarity);
+}

@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { answer, define, onBank } from "../command.ts";
+import { liftPage } from "../views/lift.ts";
+
+export function register(program: Command): void {
+  define(
+    program,
+    "lift [lesson]",
+    "show whether lessons help, as the randomised holdout measures it",
+    "lift",
+    "lift fix/shop/vitest-not-found",
+  ).action(
+    onBank(async (bank, lesson: string | undefined) =>
+      answer(await bank.lift({ lesson }), (lift) => liftPage(lift, lesson !== undefined)),
+    ),
+  );
+}
