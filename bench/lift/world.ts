@@ -1,8 +1,8 @@
 import { compare, type Outcomes } from "../../src/measure/estimate.ts";
 import { reasonIn } from "../../src/measure/retirement.ts";
 import { type Entry, type Measure, RECENT_RUNS, type Trials } from "../../src/measure/trials.ts";
-import { quickHash } from "../../src/model/digest.ts";
 import { drawsHoldout } from "../../src/recall/holdout.ts";
+import { seeded } from "../../test/support/chance.ts";
 
 /** Agents whose chances are known. Half of the tasks are hard, and those draw lessons far more often. */
 export interface World {
@@ -21,14 +21,9 @@ export const WORLD: World = { success: [0.8, 0.4], effect: 0, holdout: 0.1 };
 const DRAWS_LESSON = { easy: 0.15, hard: 0.85 };
 const ERROR_RECURS = { easy: 0.2, hard: 0.5 };
 
-function chance(seed: string): () => number {
-  let drawn = 0;
-  return () => quickHash(`${seed}/${drawn++}`) / 2 ** 53;
-}
-
 /** Runs without end. `arms` says, of each lesson that a run drew, whether it was withheld. */
 function* runsIn({ success, effect, holdout, lessons = 1, drift = 0 }: World, seed: string) {
-  const random = chance(seed);
+  const random = seeded(seed);
   for (let n = 0; ; n++) {
     const task = random() < 0.5 ? "hard" : "easy";
     const arms: boolean[] = [];
@@ -101,7 +96,7 @@ export function retiredAfter(
   works?: (run: number) => number,
 ): number | undefined {
   const round = { version: 1, trials: [] as Trials[], worked: 0, failed: 0, recent: [] as Entry[] };
-  const random = chance(`${seed} fix`);
+  const random = seeded(`${seed} fix`);
   let drawn = 0;
   for (const {
     arms: [withheld],

@@ -4,7 +4,9 @@ import { type Authored, author } from "../learn/author.ts";
 import { historyOf, type LessonVersion } from "../learn/history.ts";
 import { evidenceFacts, holdings, reviewFact, revise } from "../learn/revise.ts";
 import { catchUp, commit } from "../learn/settle.ts";
+import { type LessonExposure, readExposures } from "../measure/exposures.ts";
 import { checksumOf } from "../model/advice.ts";
+import { checkCount } from "../model/count.ts";
 import { BankError } from "../model/error.ts";
 import { globMatcher, globPrefix } from "../model/glob.ts";
 import type { Kind, Lesson, Source, Stage, Status } from "../model/lesson.ts";
@@ -203,4 +205,14 @@ export async function merge(context: Context, name: string, into: string): Promi
     );
   }
   return get(context, kept.id);
+}
+
+/** The latest runs that were shown a lesson, or from which it was withheld, newest first. */
+export async function exposures(
+  context: Context,
+  name: string,
+  { limit = 20 }: { limit?: number } = {},
+): Promise<LessonExposure[]> {
+  checkCount("limit", limit);
+  return readExposures(context.namespace, (await findLesson(context, name)).id, limit);
 }

@@ -3,11 +3,14 @@ import { catchUp } from "../learn/settle.ts";
 import { type Effects, effectsOf } from "../measure/lift.ts";
 import { readTrialRuns, readTrials, type Trials } from "../measure/trials.ts";
 import { KINDS, type Kind, type Lesson } from "../model/lesson.ts";
+import { currentProject } from "../store/projects.ts";
 import { findLesson } from "./find.ts";
 
 export interface LiftQuery {
   /** Lists only this lesson, named by its key or the start of its id. Default: every lesson that has had a trial. */
   lesson?: string;
+  /** Pools only the lessons that hold in this project, which include those that hold in all. */
+  project?: string;
 }
 
 export type LessonLift = Pick<Lesson, "id" | "key" | "kind" | "title" | "status" | "statusReason"> & Effects;
@@ -30,8 +33,14 @@ export async function lift(context: Context, query: LiftQuery = {}): Promise<Lif
   await catchUp(context);
   const { namespace } = context;
   const { holdout } = context.settings;
-  const trials = await readTrials(namespace);
-  const runs = await readTrialRuns(namespace);
+  const all = await readTrials(namespace);
+  const projects =
+    query.project === undefined ? undefined : [await currentProject(context, query.project), null];
+  const tried = await namespace.lessons({ ids: [...new Set(all.map(({ lesson }) => lesson))], projects });
+  const held = new Set(tried.map(({ id }) => id));
+  const trials = projects ? all.filter(({ lesson }) => held.has(lesson)) : all;
+  // Runs are counted for the whole bank alone. Without a count, each trial is taken for a run.
+  const runs = projects ? () => 0 : await readTrialRuns(namespace);
   const byLesson = new Map<string, Trials[]>(trials.map(({ lesson }) => [lesson, []]));
   for (const trial of trials) byLesson.get(trial.lesson)?.push(trial);
 
@@ -39,10 +48,7 @@ export async function lift(context: Context, query: LiftQuery = {}): Promise<Lif
     const own = trials.filter((trial) => trial.kind === kind);
     return own.length > 0 ? [[kind, effectsOf(own, holdout, (measure) => runs(measure, kind))] as const] : [];
   });
-  const listed =
-    query.lesson === undefined
-      ? await namespace.lessons({ ids: [...byLesson.keys()] })
-      : [await findLesson(context, query.lesson)];
+  const listed = query.lesson === undefined ? tried : [await findLesson(context, query.lesson)];
   const lessons = listed.map(({ id, key, kind, title, status, statusReason }) => ({
     ...{ id, key, kind, title, status, statusReason },
     ...effectsOf(byLesson.get(id) ?? [], holdout),

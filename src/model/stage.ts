@@ -7,7 +7,7 @@ const STANDARD_SHARE = 0.8;
 const STANDARD_RUNS = 5;
 /** Half a year: long enough to spare advice for a quarterly chore. */
 export const FADING_DAYS = 180;
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 /** One failure or one vote may be the agent's own fault. */
 const CONTRADICTING_CASES = 2;
 

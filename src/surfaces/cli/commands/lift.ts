@@ -10,8 +10,8 @@ export function register(program: Command): void {
     "lift",
     "lift fix/shop/vitest-not-found",
   ).action(
-    onBank(async (bank, lesson: string | undefined) =>
-      answer(await bank.lift({ lesson }), (lift) => liftPage(lift, lesson !== undefined)),
+    onBank(async (bank, lesson: string | undefined, { project }: { project?: string }) =>
+      answer(await bank.lift({ lesson, project }), (lift) => liftPage(lift, lesson !== undefined)),
     ),
   );
 }
