@@ -1,7 +1,6 @@
 import { type ActiveRun, type RunStart, start } from "./bank/active-run.ts";
 import { type CheckOptions, check } from "./bank/check.ts";
 import * as contributors from "./bank/contributors.ts";
-import { type CurveQuery, curve } from "./bank/curve.ts";
 import { type Decision, type DecisionQuery, decide } from "./bank/decide.ts";
 import { type Facet, facet } from "./bank/facet.ts";
 import { type Findings, findings } from "./bank/findings.ts";
@@ -28,7 +27,6 @@ import { parseRun } from "./formats/native.ts";
 import { type Learned, learnRuns } from "./learn/intake.ts";
 import { withReflection } from "./learn/reflect/after.ts";
 import { catchUp, settle } from "./learn/settle.ts";
-import type { Day } from "./measure/curve.ts";
 import type { Call } from "./model/call.ts";
 import type { Guidance, Question } from "./model/guidance.ts";
 import type { RecordedRun } from "./model/run.ts";
@@ -134,11 +132,6 @@ export class Bank {
   /** Whether lessons help, as the randomised holdout measures it: for the bank, each kind and each lesson. */
   lift(query?: LiftQuery): Promise<Lift> {
     return lift(this.#context, query);
-  }
-
-  /** Runs, errors and successes by day. It shows a trend, and only `lift` shows its cause. */
-  curve(query?: CurveQuery): Promise<Day[]> {
-    return curve(this.#context, query);
   }
 
   /** Fits recall's thresholds to this bank's history. It changes no setting. */

@@ -1,7 +1,6 @@
 export type { ActiveRun, RunEnd, RunStart } from "./bank/active-run.ts";
 export type { CheckOptions } from "./bank/check.ts";
 export type { Contributor } from "./bank/contributors.ts";
-export type { CurveQuery } from "./bank/curve.ts";
 export type { Decision, DecisionQuery } from "./bank/decide.ts";
 export type { Finding, Findings } from "./bank/findings.ts";
 export type { Healing, HealOptions } from "./bank/heal/heal.ts";
@@ -32,7 +31,6 @@ export type { Estimate } from "./learn/reflect/estimate.ts";
 export type { Assignment, Submission } from "./learn/reflect/host.ts";
 export type { Reflection, ReflectOptions } from "./learn/reflect/reflect.ts";
 export type { Llm, LlmAnswer, LlmRequest } from "./llm/port.ts";
-export type { Day } from "./measure/curve.ts";
 export type { LessonExposure } from "./measure/exposures.ts";
 export type { Effect } from "./measure/lift.ts";
 export type { ReplayCounts, ReplayReport } from "./measure/replay/report.ts";

@@ -1,8 +1,8 @@
 import { compare, type Outcomes } from "../../src/measure/estimate.ts";
 import { reasonIn } from "../../src/measure/retirement.ts";
 import { type Entry, type Measure, RECENT_RUNS, type Trials } from "../../src/measure/trials.ts";
+import { avalanche, quickHash } from "../../src/model/digest.ts";
 import { drawsHoldout } from "../../src/recall/holdout.ts";
-import { seeded } from "../../test/support/chance.ts";
 
 /** Agents whose chances are known. Half of the tasks are hard, and those draw lessons far more often. */
 export interface World {
@@ -20,6 +20,15 @@ export interface World {
 export const WORLD: World = { success: [0.8, 0.4], effect: 0, holdout: 0.1 };
 const DRAWS_LESSON = { easy: 0.15, hard: 0.85 };
 const ERROR_RECURS = { easy: 0.2, hard: 0.5 };
+
+/** A repeatable stream of numbers from 0 to 1. It hashes no text, since hundreds of millions are drawn. */
+function seeded(seed: string): () => number {
+  let state = quickHash(seed) | 0;
+  return () => {
+    state = (state + 0x9e3779b9) | 0;
+    return (avalanche(state) >>> 0) / 2 ** 32;
+  };
+}
 
 /** Runs without end. `arms` says, of each lesson that a run drew, whether it was withheld. */
 function* runsIn({ success, effect, holdout, lessons = 1, drift = 0 }: World, seed: string) {

@@ -4,6 +4,7 @@ import type { Chosen, Exposure } from "../model/exposure.ts";
 import type { Path } from "../model/guidance.ts";
 import { asText } from "../model/json.ts";
 import type { JudgedRun } from "../model/judged-run.ts";
+import { DAY_MS } from "../model/stage.ts";
 import { estimateTokens } from "../model/text.ts";
 import type { Reader, RunProjection, Tallies } from "../store/port.ts";
 import { type Aftermath, aftermathsOf } from "./aftermath.ts";
@@ -14,8 +15,9 @@ const GATE = "gate/";
 const ANSWER = "answer/";
 /** Tallies are `salience/LESSON/sum` and `…/count`. */
 const SALIENCE = "salience/";
-/** Tallies are `activity/NAME`. */
+/** Tallies are `activity/NAME`, and `day/NUMBER` for the runs of a day. */
 const ACTIVITY = "activity/";
+const DAY = "day/";
 /** Shares are tallied in whole thousandths, so that their sums do not depend on the order of learning. */
 const WHOLE = 1000;
 
@@ -63,7 +65,7 @@ function addChoice(answer: Exposure[], chosen: Chosen, add: Add): void {
   }
 }
 
-/** What a run adds to the record of how recall behaves, and of how much text the bank has read. */
+/** What a run adds to the record of how recall behaves, and of how the bank grows. */
 export function activityOf(judged: JudgedRun): Pick<RunProjection, "notes" | "tallies"> {
   const { run, verdict, exposures, guided } = judged;
   const tallies: Tallies = new Map();
@@ -82,6 +84,7 @@ export function activityOf(judged: JudgedRun): Pick<RunProjection, "notes" | "ta
   if (guided && !exposures.some(({ moment }) => moment === "task")) decided("none", succeeded);
   for (const right of guided ? unansweredErrors(judged) : []) decided("none", right);
 
+  if (run.startedAt !== undefined) add(DAY + Math.floor(run.startedAt / DAY_MS));
   add(`${ACTIVITY}tokens`, estimateTokens(run.task));
   for (const { tokens, input = "", output = "", error = "" } of run.steps)
     add(`${ACTIVITY}tokens`, tokens ?? estimateTokens(asText(input) + output + error));
@@ -126,4 +129,10 @@ export async function readActivity(reader: Reader) {
       .map(([key, count]) => (saliences.get(key.replace(/count$/, "sum")) ?? 0) / count / WHOLE),
     runTokens: total("tokens"),
   };
+}
+
+/** How many runs began in the `days` days up to and including that of `until`. */
+export async function runsWithin(reader: Reader, days: number, until: number): Promise<number> {
+  const keys = Array.from({ length: days }, (_, back) => DAY + (Math.floor(until / DAY_MS) - back));
+  return [...(await reader.tallies(keys)).values()].reduce((sum, count) => sum + count, 0);
 }

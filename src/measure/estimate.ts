@@ -1,5 +1,5 @@
-/** The chance that an interval ever misses the truth, over all the times that it is looked at. */
-const ERROR_RATE = 0.05;
+/** The chance that an interval ever misses the truth, over all looks. We state 5%, since its variance is an estimate. */
+const ERROR_RATE = 0.04;
 /** The size of effect, as a share of the outcome's range, that intervals are tightest for and must tell from none. */
 export const EFFECT_OF_NOTE = 0.2;
 /** With fewer trials in an arm, its mean is too far from normal. Checked by bench/lift.ts. */

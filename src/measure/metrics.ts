@@ -4,9 +4,8 @@ import { estimateTokens } from "../model/text.ts";
 import { runsLike } from "../recall/similar-runs.ts";
 import { sum } from "../recall/wording.ts";
 import type { Reader } from "../store/port.ts";
-import { type GateRecord, readActivity, shareOf } from "./activity.ts";
+import { type GateRecord, readActivity, runsWithin, shareOf } from "./activity.ts";
 import { usesByLesson } from "./credit.ts";
-import { readDays } from "./curve.ts";
 
 const GROWTH_DAYS = 30;
 /** Beyond this many lessons, their size and age are taken from evenly spaced pages, so that `stats` stays quick. */
@@ -85,8 +84,6 @@ export async function readMetrics(reader: Reader, lessons: number, now: number):
   const sample = await sampleOf(reader, lessons);
   const scale = lessons / (sample.length || 1);
   const span = GROWTH_DAYS * DAY_MS;
-  const runsUntil = async (until: number) =>
-    sum((await readDays(reader, { days: GROWTH_DAYS, until })).map(({ runs }) => runs));
   const tokens = sample.map(({ title, when, content, example = "" }) =>
     estimateTokens(title + when + content + example),
   );
@@ -97,8 +94,8 @@ export async function readMetrics(reader: Reader, lessons: number, now: number):
     novelTasks: await novelTasks(reader),
     growth: {
       days: GROWTH_DAYS,
-      runs: await runsUntil(now),
-      runsBefore: await runsUntil(now - span),
+      runs: await runsWithin(reader, GROWTH_DAYS, now),
+      runsBefore: await runsWithin(reader, GROWTH_DAYS, now - span),
       lessons: Math.round(scale * (await countSince(reader, sample, now - span))),
     },
     compression: runTokens > 0 ? shareOf(runTokens, scale * sum(tokens)) : null,

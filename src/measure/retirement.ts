@@ -5,8 +5,8 @@ import type { Measure, Round, Trials } from "./trials.ts";
 const LEAST_STREAK = 4;
 /** A fix is taken to fail one time in four, with the weight of four tests, until its own record says otherwise. */
 const PRIOR = { failed: 1, tests: 4 };
-/** How unlikely a streak of failures must be, before it is divided by the tests that came before it. */
-const STREAK_CHANCE = 0.01;
+/** How unlikely a streak of failures must be after so many tests. Over any length of record this sums to about 1%. */
+const streakChance = (earlier: number) => 0.005 / ((earlier + 1) * Math.log(earlier + Math.E) ** 2);
 
 /** Why a version of a lesson should go, on the runs since a person last approved the lesson. */
 export interface Ground extends Pick<Round, "version" | "approvedAt"> {
@@ -15,7 +15,7 @@ export interface Ground extends Pick<Round, "version" | "approvedAt"> {
 
 const points = (share: number) => Math.round(Math.abs(100 * share));
 
-/** Two measures, each of which wrongly shows harm at most 2.5% of the time. A lesson that wins tasks may cost errors. */
+/** Two measures, each of which wrongly shows harm at most 2% of the time. A lesson that wins tasks may cost errors. */
 function harmIn(trials: Trials[]): string | undefined {
   const on = (measure: Measure) => compare(trials.filter((trial) => trial.measure === measure));
   const { interval: success, ...judged } = on("success");
@@ -38,7 +38,7 @@ function stopIn({ worked, failed, recent }: Round): string | undefined {
   let chance = 1;
   for (let n = 0; n < streak; n++)
     chance *= (PRIOR.failed + failed - streak + n) / (PRIOR.tests + earlier + n);
-  if (chance >= STREAK_CHANCE / (earlier + 1)) return undefined;
+  if (chance >= streakChance(earlier)) return undefined;
   const before = earlier > 0 ? `, after it had worked in ${worked} of ${earlier}` : "";
   return `It has stopped working: its error came back in the last ${streak} runs that followed it${before}.`;
 }

@@ -21,7 +21,7 @@ export function quickHash(text: string): number {
   return (avalanche(high ^ avalanche(low)) >>> 11) * 2 ** 32 + (avalanche(low ^ avalanche(high)) >>> 0);
 }
 
-function avalanche(word: number): number {
+export function avalanche(word: number): number {
   const once = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
   const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
   return twice ^ (twice >>> 16);

@@ -2,7 +2,6 @@ import type { Context } from "../../context.ts";
 import { activityOf } from "../../measure/activity.ts";
 import { countsOf } from "../../measure/counts.ts";
 import { creditedLesson, creditOf } from "../../measure/credit.ts";
-import { dayOf } from "../../measure/curve.ts";
 import { exposuresOf } from "../../measure/exposures.ts";
 import { healsOf } from "../../measure/heals.ts";
 import { trialsOf, triedLesson } from "../../measure/trials.ts";
@@ -55,7 +54,6 @@ async function projectionOf(context: Context, judged: JudgedRun): Promise<RunPro
     trialsOf(judged),
     exposuresOf(judged),
     countsOf(judged),
-    dayOf(judged),
     activityOf(judged),
     mistakesOf(judged),
     warningsOf(judged),
