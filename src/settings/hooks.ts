@@ -5,6 +5,7 @@ export const HOOK_SETTINGS = {
     variable: "REASONINGBANK_HOOKS",
   }),
   "hooks.guard": toggle("Whether a call that is known to fail is turned back once", false),
+  "hooks.waitMs": number("How long a hook may wait for a postgres:// bank, in all", 1000, [1, 3000]),
   // Room for about ten lessons, and a quarter of what the strictest agent accepts from a hook.
   "brief.budget": number("The most tokens that the opening brief may take. 0 turns it off", 600, [0, 2000], {
     repository: true,

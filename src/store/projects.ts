@@ -1,6 +1,7 @@
 import type { Context } from "../context.ts";
 import { shortName } from "../model/project.ts";
 import type { Reader } from "./port.ts";
+import { wellFormed } from "./tables/text.ts";
 
 /** The records that say what was decided about each project. */
 export const PROJECTS = "projects";
@@ -19,7 +20,7 @@ export async function followMerges(
 ): Promise<{ project: string; excluded: boolean }> {
   const chain: string[] = [];
   let excluded = false;
-  for (let project = name; ; ) {
+  for (let project = wellFormed(name); ; ) {
     // Two banks may have merged two projects in opposite directions. Both then settle on the same name.
     if (chain.includes(project))
       return { project: chain.slice(chain.indexOf(project)).sort()[0] ?? name, excluded };

@@ -89,6 +89,9 @@ describeOnPostgres("a PostgreSQL schema", () => {
 
   it.each([
     [{ username: "stranger", password: "s3cret" }, /refused the login/],
+    [{ password: "" }, /refused the login/],
+    [{ search: "?sslmode=verify-full" }, /securely.*sslmode/],
+    [{ search: "?sslrootcert=absent.pem" }, /securely.*absent\.pem/],
     [{ pathname: "/absent" }, /does not exist.*createdb/],
     [{ search: "?schema=Two Words" }, /lower-case letters/],
   ])("says what is wrong with %j, and never the password", async (change, message) => {
@@ -96,6 +99,28 @@ describeOnPostgres("a PostgreSQL schema", () => {
     const error = await openPostgres(url.href).catch((fault) => fault);
     expect(error.message).toMatch(message);
     expect(error.message).not.toContain(url.password || "s3cret");
+  });
+
+  it("says how to get pgvector when the user may not add it, and needs no superuser after that", async () => {
+    const server = scratchPostgres();
+    const name = new URL(server).searchParams.get("schema");
+    await sql(server, `CREATE ROLE ${name} LOGIN PASSWORD 's3cret'`);
+    await sql(server, `CREATE DATABASE ${name} OWNER ${name} TEMPLATE template0`);
+    onTestFinished(async () => {
+      await sql(server, `DROP DATABASE ${name} WITH (FORCE)`);
+      await sql(server, `DROP ROLE ${name}`);
+    });
+    const asSuperuser = Object.assign(new URL(server), { pathname: name }).href;
+    const url = Object.assign(new URL(asSuperuser), { username: name, password: "s3cret" }).href;
+    await expect(openPostgres(url)).rejects.toMatchObject({
+      code: "missing_dependency",
+      message: expect.stringMatching(/needs pgvector.*CREATE EXTENSION vector/),
+    });
+    await sql(asSuperuser, "CREATE EXTENSION vector");
+    const store = await opened(url);
+    await putPoints(store.namespace("default"), 0, 9);
+    await store.purge();
+    expect(await ids(store.namespace("default"), point(7))).toEqual(["7"]);
   });
 
   it("says that it is closed when it is used afterwards", async () => {

@@ -47,6 +47,8 @@ export class Database {
       ...{ connectionString: url, types: TYPES, fallback_application_name: "reasoningbank", keepAlive: true },
       ...{ max: CONNECTIONS, connectionTimeoutMillis: Math.min(patienceMs + RETRY_MS, CONNECT_MS) },
       allowExitOnIdle: true,
+      // The system would take two hours to notice a server that vanished without a word.
+      keepAliveInitialDelayMillis: CONNECT_MS,
       onConnect: (client) => {
         // A lost connection also fails its next statement, which reports it. Unheard, it would end the process.
         client.on("error", () => undefined);

@@ -6,9 +6,18 @@ const OUTAGE = /^(08|57P0[1235]|25P03|53300|E(CONN|PIPE|TIMEDOUT|HOST|NET|NOTFOU
 /** The driver gives these no code. */
 const DROPPED = /^(Connection terminated|Client has encountered a connection error|timeout exp|timeout exc)/;
 
-/** By the beginning of the SQLSTATE (postgresql.org/docs/current/errcodes-appendix.html). */
+/** By the beginning of the SQLSTATE (postgresql.org/docs/current/errcodes-appendix.html), or what the driver says. */
 const FAULTS: [RegExp, ErrorCode, string][] = [
-  [/^28/, "bank_unavailable", "refused the login. Check the user and the password in its URL, or PGPASSWORD"],
+  [
+    /^(28|SASL)/,
+    "bank_unavailable",
+    "refused the login. Check the user and the password in its URL, or PGPASSWORD",
+  ],
+  [
+    /CERT|SSL|TLS|^UNABLE_TO_/,
+    "bank_unavailable",
+    "cannot be reached securely. Check sslmode in its URL, and name the server's authority with sslrootcert=FILE",
+  ],
   [/^3D000/, "bank_unavailable", "is in a database that does not exist. Create it with `createdb`"],
   [/^42501/, "bank_unavailable", "needs a right that this user lacks. Ask the database's owner to grant it"],
   [/^25006/, "bank_unavailable", "is read-only. Name the primary server"],
@@ -17,8 +26,11 @@ const FAULTS: [RegExp, ErrorCode, string][] = [
   [/^XX00[12]/, "bank_damaged", "is damaged. Restore a backup"],
 ];
 
-const codeOf = (error: unknown): string =>
-  isObject(error) && typeof error.code === "string" ? error.code : "";
+function codeOf(error: unknown): string {
+  if (!isObject(error) || typeof error.code !== "string") return "";
+  // The only files that the driver opens are certificates and keys.
+  return error.syscall === "open" ? "CERT_FILE" : error.code;
+}
 
 /** Whether a fault, as `explainFault` gave it, will pass once the server is back. */
 export function isOutage(fault: unknown): boolean {
@@ -31,7 +43,7 @@ export function explainFault(error: unknown, location: string): BankError {
   if (error instanceof BankError) return error;
   const [, code = "bank_unavailable", advice = "failed. See PostgreSQL's log"] = isOutage(error)
     ? [undefined, undefined, "cannot be reached. Check that PostgreSQL is running there, and try again"]
-    : (FAULTS.find(([state]) => state.test(codeOf(error))) ?? []);
+    : (FAULTS.find(([state]) => state.test(codeOf(error) || messageOf(error))) ?? []);
   const message = `The bank at ${location} ${advice} (${messageOf(error) || codeOf(error)}).`;
   return new BankError(code, message, { cause: error });
 }

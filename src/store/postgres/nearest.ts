@@ -2,7 +2,7 @@ import { checkDimensions, type IndexOptions, type Neighbour, type VectorIndex } 
 import type { Database } from "./database.ts";
 import { LOCK_CLASS } from "./migrations.ts";
 import type { Session } from "./session.ts";
-import { graphOf, type Shard, shardsOf, vectorText } from "./vectors.ts";
+import { graphOf, type Shard, shardsOf, vectorBytes } from "./vectors.ts";
 
 /** Up to here an exact search takes a few milliseconds. */
 const MOST_EXACT_ROWS = 4096;
@@ -30,7 +30,7 @@ async function nearestIn(
 ): Promise<Neighbour[]> {
   const sql = `SELECT * FROM (${shards.map(nearestRows).join(" UNION ALL ")}) AS hits ORDER BY similarity DESC, id LIMIT $2`;
   for (let count = limit * WIDENING; ; count *= WIDENING) {
-    const hits = await db.unprepared<Neighbour>(sql, vectorText(query), count);
+    const hits = await db.unprepared<Neighbour>(sql, vectorBytes(query), count);
     const best = new Map<string, Neighbour>();
     for (const hit of hits) if (!best.has(hit.id)) best.set(hit.id, hit);
     if (best.size >= limit || hits.length < count) return [...best.values()].slice(0, limit);

@@ -14,6 +14,7 @@ const SHARDS: Into = {
   tail: "RETURNING number",
 };
 const VECTORS: Into = { table: "vectors", columns: ["shard", "namespace", "id", "source", "vector"] };
+const HEADER_BYTES = 4;
 const GRAPH_PREFIX = "vectors_graph_";
 const IS_INDEXED = `EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass('${GRAPH_PREFIX}' || number) AND indisvalid)`;
 
@@ -33,9 +34,17 @@ export function shardsOf(db: Session, namespace: string, space: string): Promise
   return db.all(sql, namespace, space);
 }
 
-/** Nine digits are enough to give a 32-bit float back exactly. */
-export function vectorText(vector: Float32Array): string {
-  return `[${Array.from(vector, (value) => value.toPrecision(9))}]`;
+/** In pgvector's binary form: the length in two bytes, two unused, then big-endian floats. */
+export function vectorBytes(vector: Float32Array): Buffer {
+  const bytes = Buffer.alloc(HEADER_BYTES + vector.byteLength);
+  bytes.writeUInt16BE(vector.length);
+  for (const [at, value] of vector.entries()) bytes.writeFloatBE(value, HEADER_BYTES + at * 4);
+  return bytes;
+}
+
+function readVector(base64: string): Float32Array {
+  const floats = Buffer.from(base64, "base64").subarray(HEADER_BYTES);
+  return new Float32Array(floats.length / 4).map((_, at) => floats.readFloatBE(at * 4));
 }
 
 export function vectorTable(db: Session, namespace: string): VectorReader & VectorWriter {
@@ -51,7 +60,7 @@ export function vectorTable(db: Session, namespace: string): VectorReader & Vect
           const [made] = await db.insert<Shard>(SHARDS, [[namespace, space, project, dimensions]]);
           numbers.set(project, made?.number as number);
         }
-        rows.push([numbers.get(project) as number, namespace, id, source, vectorText(vector)]);
+        rows.push([numbers.get(project) as number, namespace, id, source, vectorBytes(vector)]);
       }
     }
     return rows;
@@ -60,14 +69,15 @@ export function vectorTable(db: Session, namespace: string): VectorReader & Vect
   return {
     async vectors(space, ids) {
       const rows = await db.all<{ id: string; project: string | null; source: string; vector: string }>(
-        `SELECT id, project, source, vector FROM vector_shards AS shards JOIN vectors ON shard = shards.number
+        `SELECT id, project, source, encode(vector_send(vector), 'base64') AS vector
+         FROM vector_shards AS shards JOIN vectors ON shard = shards.number
          WHERE shards.namespace = ? AND space = ? AND id IN ? ORDER BY id, vectors.number`,
         ...[namespace, space, ids],
       );
       const items = new Map<string, VectorItem>();
       for (const { id, project, source, vector } of rows) {
         const item = items.get(id) ?? { project, vectors: [] };
-        item.vectors.push({ source, vector: Float32Array.from(JSON.parse(vector)) });
+        item.vectors.push({ source, vector: readVector(vector) });
         items.set(id, item);
       }
       return items;

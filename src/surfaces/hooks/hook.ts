@@ -7,7 +7,9 @@ import { type Fields, textOf } from "../../formats/fields.ts";
 import { queueFolder } from "../../learn/queue/files.ts";
 import { messageOf } from "../../model/error.ts";
 import { loadSettings } from "../../settings/load.ts";
+import { isPostgres } from "../../store/postgres/address.ts";
 import { AGENT_NAMES, type AgentName, isAgentName, PROTOCOLS } from "./agents/index.ts";
+import { openBriefly } from "./database.ts";
 import { readEvent } from "./input.ts";
 import { logFault, TRIAL_VARIABLE } from "./log.ts";
 import { wakeWorker } from "./wake.ts";
@@ -43,9 +45,13 @@ async function answer(
     queue: trial || queueFolder(bank, settings.namespace, env),
     open() {
       // `doctor` reports the settings' warnings itself. Here they would be logged at every call.
-      const quietly = { onWarning: () => undefined, patienceMs: PATIENCE_MS };
+      const quietly = {
+        onWarning: () => undefined,
+        patienceMs: isPostgres(bank) ? DEADLINE_MS : PATIENCE_MS,
+      };
       // No model is loaded or asked while the agent waits.
-      opening ??= openOffline({ ...options, ...place, ...quietly, embedder: "none", llm: "none" });
+      const open = () => openOffline({ ...options, ...place, ...quietly, embedder: "none", llm: "none" });
+      opening ??= isPostgres(bank) ? openBriefly(post.queue, settings["hooks.waitMs"], open) : open();
       return opening;
     },
   };

@@ -5,6 +5,7 @@ import { historyFolders } from "../../../formats/discover.ts";
 import { BankError } from "../../../model/error.ts";
 import { saveSetting } from "../../../settings/edit.ts";
 import { type LoadedSettings, loadSettings, type Place } from "../../../settings/load.ts";
+import { isPostgres } from "../../../store/postgres/address.ts";
 import { AGENT_NAMES } from "../../hooks/agents/index.ts";
 import { findAgents, HOSTS, isOnPath } from "../../install/hosts.ts";
 import { hookCommand, thisLaunch } from "../../install/launch.ts";
@@ -23,14 +24,23 @@ interface Options extends TargetOptions {
 }
 
 /** Hooks see neither the flags nor the variables of this shell, so those are written into their command. */
-function passedOn({ values, origins }: LoadedSettings, bank: string): string[] {
+function passedOn({ values, origins }: LoadedSettings, bank: string, place: Place): string[] {
   // Credentials are not, since an agent's settings are often shared.
   const inUrl = isServer(bank) && origins.bank !== "user" && serverOf({ bank: values.bank }).token;
   if (isServer(bank) && origins.token !== "user" && (inUrl || values.token))
     warn("The hooks will need the token too. Run `reasoningbank config set token TOKEN`.");
+  const needsMore = isPostgres(bank) && values.bank !== bank;
+  const saved = () => loadSettings({}, { ...place, env: { ...place.env, REASONINGBANK_BANK: undefined } });
+  if (needsMore && saved().values.bank !== values.bank) {
+    throw new BankError(
+      "invalid_setting",
+      "The hooks need the database's whole URL, which is not written into an agent's settings. Save it first with `reasoningbank config set bank URL`.",
+    );
+  }
   const given = { bank, namespace: values.namespace, project: values.project };
   return (["bank", "namespace", "project"] as const)
     .filter((name) => origins[name] === "option" || origins[name] === "variable")
+    .filter((name) => name !== "bank" || !needsMore)
     .flatMap((name) => [`--${name}`, given[name] ?? ""]);
 }
 
@@ -101,7 +111,7 @@ async function init(this: Command): Promise<void> {
     throw new BankError("not_found", `No agent was found. Name one with --agent: ${AGENT_NAMES.join(", ")}.`);
 
   const guard = options.guard ?? settings.values["hooks.guard"];
-  const wanted = { launch: thisLaunch(env, passedOn(settings, bank)), guard, mcp: options.mcp };
+  const wanted = { launch: thisLaunch(env, passedOn(settings, bank, place)), guard, mcp: options.mcp };
   const root = options.scope === "project" ? projectRoot() : undefined;
   const install = (dryRun: boolean) =>
     agents.flatMap((agent) => reconcile({ agent, root }, wanted, env, dryRun));
