@@ -1,7 +1,7 @@
 import { checksumOf, dangerIn } from "../model/advice.ts";
 import { WARNS } from "../model/danger.ts";
 import { bestVersion, clearlyBetter, type Outcomes } from "../model/evolution.ts";
-import { type Fact, factsOfKind, isFromPeer } from "../model/fact.ts";
+import { type Fact, factsOfKind, isFromPeer, type WholeFact } from "../model/fact.ts";
 import type { Candidate, Evidence } from "../model/lesson.ts";
 import type { Review, Revision } from "../model/revision.ts";
 
@@ -37,8 +37,17 @@ export function writtenEvidence(fact: Fact): Evidence[] {
   return fact.kind === "revision" ? (fact.payload?.evidence ?? []) : [];
 }
 
+/** The decisions that have not been taken back. */
+export function standingReviews(facts: Fact[]): WholeFact<"review">[] {
+  const reviews = factsOfKind(facts, "review");
+  const undone = new Set(
+    reviews.flatMap(({ id, payload }) => (payload.action === "undo" ? [id, payload.fact] : [])),
+  );
+  return reviews.filter(({ id }) => !undone.has(id));
+}
+
 export function reviewsOf(facts: Fact[]): Reviewed[] {
-  return factsOfKind(facts, "review").map((fact) => ({
+  return standingReviews(facts).map((fact) => ({
     ...fact.payload,
     clock: fact.clock,
     at: fact.at,

@@ -13,6 +13,8 @@ export interface Case {
   title: string;
   detail: string;
   mend: string;
+  /** The id of the lesson that it repeats or opposes. */
+  other?: string;
 }
 
 export interface Ailment {
@@ -44,8 +46,9 @@ const COMPARED_LENGTH = 1000;
 
 const short = ({ id }: Lesson): string => id.slice(0, SHORT_ID);
 
-function about(lesson: Lesson, detail: string, mend: string): Case {
-  return { id: lesson.id, title: lesson.title, detail, mend: `reasoningbank ${mend}` };
+function about(lesson: Lesson, detail: string, mend: string, other?: Lesson): Case {
+  const found = { id: lesson.id, title: lesson.title, detail, mend: `reasoningbank ${mend}` };
+  return other ? { ...found, other: other.id } : found;
 }
 
 function strength({ pinned, support, usage }: Lesson): number {
@@ -60,7 +63,7 @@ function essenceOf({ fix, routine }: Lesson): string | undefined {
 }
 
 /** Pairs that one recall could return together, and that say the same or the opposite. */
-function pairsIn(active: Lesson[]): { duplicates: Case[]; opposites: Case[] } {
+export function pairsIn(active: Lesson[]): { duplicates: Case[]; opposites: Case[] } {
   const [duplicates, opposites]: [Case[], Case[]] = [[], []];
   const seen = new Likenesses<Lesson>();
   for (const lesson of active.toSorted((a, b) => strength(b) - strength(a))) {
@@ -84,7 +87,12 @@ function pairsIn(active: Lesson[]): { duplicates: Case[]; opposites: Case[] } {
     )?.item;
     if (rival)
       opposites.push(
-        about(lesson, `opposed to ${short(rival)}, "${rival.title}"`, `lessons retire ${short(lesson)}`),
+        about(
+          lesson,
+          `opposed to ${short(rival)}, "${rival.title}"`,
+          `lessons retire ${short(lesson)}`,
+          rival,
+        ),
       );
     else if (twin) {
       const [from, into] = lesson.project === null && twin.project !== null ? [twin, lesson] : [lesson, twin];
@@ -93,6 +101,7 @@ function pairsIn(active: Lesson[]): { duplicates: Case[]; opposites: Case[] } {
           from,
           `much like ${short(into)}, "${into.title}"`,
           `lessons merge ${short(from)} ${short(into)}`,
+          into,
         ),
       );
     }

@@ -59,6 +59,16 @@ export interface GateSignals {
   failureProximity: number;
 }
 
+/** Where an active lesson stands among the others. */
+export interface Place {
+  /** Lessons that agree share a number. The leading cluster has 0. */
+  cluster: number;
+  /** Its share of the say, from 0 to 1. */
+  vote: number;
+  /** Its likeness to the leading cluster's centre, from 0 to 1. */
+  nearness: number;
+}
+
 /** Why a recall answered as it did. */
 export interface Explanation {
   gate: GateSignals & { reasons: string[] };
@@ -68,6 +78,8 @@ export interface Explanation {
     fits: Fits;
     parts: SalienceParts;
     salience: number;
+    /** Absent when it was not active. */
+    place?: Place;
     /** Why it was not shown. Absent when it was. */
     dropped?: string;
   }[];

@@ -49,7 +49,9 @@ export type Review =
   | { action: "restore" | "pin" | "unpin" | "share" | "unshare" }
   | { action: "reject" | "retire"; reason?: string }
   | { action: "supersede"; by: string }
-  | { action: "rollback"; version: number };
+  | { action: "rollback"; version: number }
+  /** Takes back the decision that the fact with this id holds, as if it had never been made. */
+  | { action: "undo"; fact: string };
 
 /** What a person or an agent says of a lesson after using it. */
 export interface Vote {

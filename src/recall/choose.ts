@@ -23,6 +23,8 @@ export interface Choice {
   decision: Decision;
   /** Every match in order of salience, with the reason if it was dropped. */
   weighed: Adapted[];
+  /** Those that took part in the gate and the consensus. */
+  active: Adapted[];
 }
 
 export interface Circumstances {
@@ -77,6 +79,7 @@ export function choose(matches: Match[], asked: Asked, circumstances: Circumstan
     confidence: ((chosen[0]?.salience ?? 0) * (1 + agreement)) / 2,
     agreement,
     decision,
+    active,
     weighed: weighed.map((match) =>
       match.dropped || chosen.includes(match) ? match : { ...match, dropped: NOT_CHOSEN[decision.path] },
     ),

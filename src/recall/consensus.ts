@@ -1,3 +1,4 @@
+import type { Place } from "../model/guidance.ts";
 import { agreement, opposed } from "./agreement.ts";
 import type { Salient } from "./salience.ts";
 import { sum } from "./wording.ts";
@@ -62,6 +63,20 @@ function clustersOf(voters: Voter[]): Voter[][] {
       .sort((a, b) => b.rank - a.rank)
       .map(({ voter }) => voter);
   return clusters.map(centred).sort((a, b) => votesOf(b) - votesOf(a));
+}
+
+/** Where each active lesson stands towards the consensus, by id. */
+export function placesOf(active: Salient[]): Map<string, Place> {
+  const clusters = clustersOf(withVotes(active));
+  const [leading = []] = clusters;
+  return new Map(
+    clusters.flatMap((members, cluster) =>
+      members.map((voter) => [
+        voter.lesson.id,
+        { cluster, vote: voter.vote, nearness: nearness(voter, leading) },
+      ]),
+    ),
+  );
 }
 
 /** What the active lessons, given in order of salience, agree on. */

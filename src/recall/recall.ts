@@ -9,6 +9,7 @@ import { currentProject } from "../store/projects.ts";
 import { type Asked, checkQuestion, readQuestion } from "./asked.ts";
 import { findMatches } from "./candidates.ts";
 import { type Choice, choose } from "./choose.ts";
+import { placesOf } from "./consensus.ts";
 import { cachedConsensus } from "./consensus-cache.ts";
 import { holdOut } from "./holdout.ts";
 import { inForce, withWarnings } from "./in-force.ts";
@@ -85,11 +86,12 @@ export function guidanceId(now: number): string {
 }
 
 function explain(
-  { decision: { path: _, ...gate }, weighed }: Choice,
+  { decision: { path: _, ...gate }, weighed, active }: Choice,
   shown: Lesson[],
   budget: number,
   given: Pick<Exposure, "lesson" | "withheld">[],
 ): Explanation {
+  const places = placesOf(active);
   // A title often is the advice.
   const isHidden = (lesson: Lesson) =>
     !shown.includes(lesson) && given.some((one) => one.withheld && one.lesson === lesson.id);
@@ -97,6 +99,7 @@ function explain(
     .filter(({ lesson }) => !isHidden(lesson))
     .map(({ lesson, fits, parts, salience, dropped }) => ({
       ...{ id: lesson.id, title: lesson.title, fits, parts, salience },
+      ...(places.has(lesson.id) && { place: places.get(lesson.id) }),
       ...(!shown.includes(lesson) && {
         dropped: dropped ?? `the budget of ${budget} tokens has no room for it`,
       }),

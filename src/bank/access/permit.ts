@@ -32,7 +32,9 @@ async function reviewFault(reader: Reader, subject: Subject, { action }: Review,
   if (SILENCING.includes(action)) return undefined;
   const reviews = (await factsAbout(reader, subject)).filter(({ kind }) => kind === "review");
   const undoesItsOwn = reviews.length > 0 && reviews.every((one) => one.contributor === grant.contributor);
-  return action === "restore" && undoesItsOwn ? undefined : `The action "${action}" on a lesson`;
+  return (action === "restore" || action === "undo") && undoesItsOwn
+    ? undefined
+    : `The action "${action}" on a lesson`;
 }
 
 /** A value names what is erased with it. */

@@ -10,6 +10,7 @@ const COMMANDS = new Map<string, Loader>([
   ["learn", () => import("./commands/learn.ts")],
   ["recall", () => import("./commands/recall.ts")],
   ["init", () => import("./commands/init.ts")],
+  ["ui", () => import("./commands/ui.ts")],
   ["replay", () => import("./commands/replay.ts")],
   ["why", () => import("./commands/why.ts")],
   ["run", () => import("./commands/run.ts")],

@@ -1,5 +1,6 @@
 import type { Endpoint, Route } from "./route.ts";
 import { REPLICATION, REPORTS, UPKEEP } from "./routes/bank.ts";
+import { BROWSING } from "./routes/browsing.ts";
 import { events } from "./routes/events.ts";
 import { GUIDANCE } from "./routes/guidance.ts";
 import { LESSONS } from "./routes/lessons.ts";
@@ -10,6 +11,6 @@ import { traces } from "./routes/traces.ts";
 
 /** Every route that reaches the bank. The router, the checks of access and the OpenAPI document all come from it. */
 export function routeTable(stopping: AbortSignal, metrics: Endpoint): Route[] {
-  const operations = [GUIDANCE, RUNS, LESSONS, MEMORY, REPORTS, UPKEEP, REPLICATION].flat();
+  const operations = [GUIDANCE, RUNS, LESSONS, MEMORY, BROWSING, REPORTS, UPKEEP, REPLICATION].flat();
   return [...operations, events(stopping), traces(), MCP, metrics];
 }

@@ -10,9 +10,9 @@ interface Options {
   key?: string;
 }
 
-const DEFAULT_PORT = 7411;
+export const DEFAULT_PORT = 7411;
 
-function portNumber(text: string): number {
+export function portNumber(text: string): number {
   if (wholeNumber(text) > 65_535) throw new InvalidArgumentError("Expected a port from 0 to 65535.");
   return Number(text);
 }
@@ -32,7 +32,7 @@ function tlsOf({ cert, key }: Options) {
 }
 
 /** After the first signal, a second one ends the process at once. */
-function interrupted(): Promise<void> {
+export function interrupted(): Promise<void> {
   return new Promise((resolve) => {
     const stop = () => {
       process.off("SIGINT", stop).off("SIGTERM", stop);
