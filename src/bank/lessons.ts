@@ -8,11 +8,11 @@ import { type LessonExposure, readExposures } from "../measure/exposures.ts";
 import { checksumOf } from "../model/advice.ts";
 import { checkCount } from "../model/count.ts";
 import { BankError } from "../model/error.ts";
-import { globMatcher, globPrefix } from "../model/glob.ts";
+import { globMatcher, globParts, globPrefix } from "../model/glob.ts";
 import type { Kind, Lesson, Source, Stage, Status } from "../model/lesson.ts";
 import type { LessonDraft, Review, Vote } from "../model/revision.ts";
-import { flagsOf, isWaiting } from "../model/stage.ts";
-import type { Page } from "../store/port.ts";
+import { flagsOf } from "../model/stage.ts";
+import type { LessonFilter, Page } from "../store/port.ts";
 import { currentProject } from "../store/projects.ts";
 import { findLesson } from "./find.ts";
 
@@ -39,34 +39,49 @@ function flagged(context: Context, lesson: Lesson): Lesson {
   return flags.length > 0 ? { ...lesson, flags } : lesson;
 }
 
+async function holdingIn(context: Context, project?: string): Promise<LessonFilter["projects"]> {
+  return project === undefined ? undefined : [await currentProject(context, project), null];
+}
+
+/** The store narrows by the glob's plain parts, and what it returns is sifted a batch at a time. */
+async function matching({ namespace }: Context, glob: string, filter: LessonFilter): Promise<Lesson[]> {
+  const { limit = Number.POSITIVE_INFINITY, offset = 0 } = filter;
+  const narrowed = { ...filter, keyPrefix: globPrefix(glob) || undefined, keyParts: globParts(glob) };
+  const matches = globMatcher(glob);
+  const found: Lesson[] = [];
+  for (let read = 0, size = offset + limit; found.length < offset + limit; read += size, size *= 2) {
+    const batch = await namespace.lessons({
+      ...narrowed,
+      limit: Number.isFinite(size) ? size : undefined,
+      offset: read,
+    });
+    for (const lesson of batch) if (matches(lesson.key)) found.push(lesson);
+    if (batch.length < size) break;
+  }
+  return found.slice(offset, offset + limit);
+}
+
 /** Lessons in key order. */
 export async function list(context: Context, query: LessonQuery = {}): Promise<Lesson[]> {
   const { key, project, kind, status, stage, limit, offset } = query;
   await catchUp(context);
-  const sifted = key !== undefined || stage !== undefined;
-  let lessons = await context.namespace.lessons({
-    ...(!sifted && { limit, offset }),
-    keyPrefix: (key && globPrefix(key)) || undefined,
-    projects: project === undefined ? undefined : [await currentProject(context, project), null],
-    kinds: kind && [kind],
-    statuses: status && [status],
-  });
-  if (sifted) {
-    const matches = key ? globMatcher(key) : () => true;
-    lessons = lessons.filter((lesson) => (stage ?? lesson.stage) === lesson.stage && matches(lesson.key));
-    lessons = lessons.slice(offset).slice(0, limit);
-  }
+  const filter = {
+    ...{ limit, offset, projects: await holdingIn(context, project) },
+    ...{ kinds: kind && [kind], statuses: status && [status], stages: stage && [stage] },
+  };
+  const lessons = await (key ? matching(context, key, filter) : context.namespace.lessons(filter));
   return lessons.map((lesson) => flagged(context, lesson));
 }
 
 /** The lessons that wait for a person, or have a new version that does. The best supported come first. */
 export async function waiting(
   context: Context,
-  { project }: Pick<LessonQuery, "project"> = {},
+  { project, limit, offset }: Pick<LessonQuery, "project" | "limit" | "offset"> = {},
 ): Promise<Lesson[]> {
-  return (await list(context, { project }))
-    .filter(isWaiting)
-    .sort((a, b) => b.support.tasks - a.support.tasks);
+  await catchUp(context);
+  const projects = await holdingIn(context, project);
+  const lessons = await context.namespace.lessons({ waiting: true, projects, limit, offset });
+  return lessons.map((lesson) => flagged(context, lesson));
 }
 
 /** One lesson, by its key or the start of its id. */

@@ -26,7 +26,12 @@ function advance(reached: boolean[], part: string, characters: string[]): boolea
   return next;
 }
 
+/** The plain texts that every key that a glob matches holds, in order. */
+export function globParts(glob: string): string[] {
+  return glob.replace(/\/$/, "").split(/\*{2,}\/?|[*?]/);
+}
+
 /** What every key that a glob matches starts with. */
 export function globPrefix(glob: string): string {
-  return glob.replace(/\/$/, "").split(/[*?]/, 1)[0] ?? "";
+  return globParts(glob)[0] ?? "";
 }

@@ -1,5 +1,5 @@
 import type { Fact, FactDraft, FactKind, Subject } from "../model/fact.ts";
-import type { Candidate, Kind, Lesson, Status } from "../model/lesson.ts";
+import type { Candidate, Kind, Lesson, Stage, Status } from "../model/lesson.ts";
 import type { Observation } from "../model/observation.ts";
 import type { RunSummary } from "../model/run-summary.ts";
 import type { Result } from "../model/verdict.ts";
@@ -61,10 +61,24 @@ export interface LessonFilter extends Page {
   projects?: (string | null)[];
   kinds?: Kind[];
   statuses?: Status[];
+  stages?: Stage[];
+  /** Only those that wait for a person. They come with the best supported first. */
+  waiting?: boolean;
+  /** At least the lessons whose keys hold these texts, in this order. */
+  keyParts?: string[];
   /** Lessons with any of these triggers. */
   triggers?: string[];
   /** Lessons whose written evidence cites this run. */
   cites?: string;
+}
+
+export interface Contributor {
+  name: string;
+  runs: number;
+  /** Lessons that it wrote or edited. */
+  lessons: number;
+  facts: number;
+  lastAt: number;
 }
 
 /** Counters by key. A key's first segment, up to a slash, names what is counted. */
@@ -93,6 +107,10 @@ export interface Reader extends SearchReader, VectorReader {
   /** Facts in the order in which this store received them. Pass the last `position` to go on. */
   log(after: number, limit: number, kinds?: FactKind[]): Promise<{ position: number; fact: Fact }[]>;
   knownFacts(ids: string[]): Promise<Set<string>>;
+  /** Who gave the facts that are not erased, by name. Tombstones and subjects that start with `except` do not count. */
+  contributors(except: Subject): Promise<Contributor[]>;
+  /** The facts that `contributors` counts for one of them. */
+  contributions(name: string, except: Subject): Promise<[subject: Subject, id: string][]>;
 
   /** Newest first. */
   runs(filter?: RunFilter): Promise<RunSummary[]>;

@@ -2,7 +2,7 @@
 // first, so that a refusal comes at once and offline too.
 import type { Context } from "../../context.ts";
 import { MADE_OF_VALUE } from "../../learn/memory/entries.ts";
-import { type Fact, type FactDraft, nameOf, type Subject } from "../../model/fact.ts";
+import { type Fact, type FactDraft, factsOfKind, nameOf, type Subject } from "../../model/fact.ts";
 import { isObject } from "../../model/json.ts";
 import type { Review } from "../../model/revision.ts";
 import type { Reader, Writer } from "../../store/port.ts";
@@ -28,6 +28,12 @@ async function mayErase(reader: Reader, subject: Subject, { contributor }: Grant
   return parts.length > 0 && parts.every((part) => part.contributor === contributor);
 }
 
+/** Lessons name whoever began the runs that they cite, so nobody else may put steps under that name. */
+async function isAnothers(reader: Reader, subject: Subject, { contributor }: Grant): Promise<boolean> {
+  const [first] = factsOfKind(await factsAbout(reader, subject), "run");
+  return first?.contributor !== undefined && first.contributor !== contributor;
+}
+
 async function reviewFault(reader: Reader, subject: Subject, { action }: Review, grant: Grant) {
   if (SILENCING.includes(action)) return undefined;
   const reviews = (await factsAbout(reader, subject)).filter(({ kind }) => kind === "review");
@@ -50,6 +56,8 @@ async function adminDeed(reader: Reader, fact: Offered, grant: Grant): Promise<s
   const { subject } = fact;
   if (fact.kind === "forget")
     return (await mayErase(reader, subject, grant)) ? undefined : "Forgetting what others recorded";
+  if (fact.kind === "run")
+    return (await isAnothers(reader, subject, grant)) ? "Changing a run that another began" : undefined;
   if (fact.kind === "entry") return entryFault(subject, fact.payload?.value);
   if (fact.kind === "review" && fact.payload) return reviewFault(reader, subject, fact.payload, grant);
   if (fact.kind !== "project" || !fact.payload) return undefined;

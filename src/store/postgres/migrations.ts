@@ -81,6 +81,21 @@ export const MIGRATIONS: Migration[] = [
       ALTER TABLE vectors ALTER vector SET STORAGE MAIN;
       CREATE INDEX vectors_by_shard ON vectors (shard, id);`,
   },
+  {
+    name: "listing",
+    sql: `
+      -- \`waiting\` is, for a lesson that waits for a person, the tasks that support it.
+      ALTER TABLE lessons ADD stage ${NAME}, ADD waiting integer;
+      UPDATE lessons SET stage = substring(lesson FROM '"stage":"([a-z]+)"'), waiting = CASE
+        WHEN status = 'proposed' OR (status = 'active' AND lesson LIKE '%"pendingVersion":%')
+        THEN substring(lesson FROM '"support":[^}]*"tasks":([0-9]+)')::integer END;
+      DROP INDEX lessons_by_key;
+      -- Without the project, since a row of an index has room for three names.
+      CREATE INDEX lessons_by_key ON lessons (namespace, key, id) INCLUDE (kind, status, stage);
+      CREATE INDEX lessons_waiting ON lessons (namespace, waiting DESC, key, id) WHERE waiting IS NOT NULL;
+      CREATE INDEX facts_by_contributor ON facts (namespace, contributor, kind, subject, at)
+        WHERE contributor IS NOT NULL AND payload IS NOT NULL;`,
+  },
 ];
 
 /** The tables of the bank's schema, by name, with their sizes in bytes. */

@@ -32,14 +32,10 @@ TYPES.setTypeParser(pg.types.builtins.BYTEA, readPayload);
 
 function spell(statement: string): string {
   let count = 0;
-  return (
-    statement
-      .replaceAll("IN ?", "= ANY(?)")
-      // Every index that could serve begins with the namespace.
-      .replaceAll("unindexed(namespace)", "namespace")
-      .replaceAll("unindexed(", "greatest(")
-      .replaceAll("?", () => `$${++count}`)
-  );
+  return statement
+    .replaceAll("IN ?", "= ANY(?)")
+    .replaceAll("unindexed(", "greatest(")
+    .replaceAll("?", () => `$${++count}`);
 }
 
 const prepared = new Map<string, { name: string; text: string }>();

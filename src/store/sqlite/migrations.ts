@@ -69,6 +69,22 @@ export const MIGRATIONS: Migration[] = [
   },
   { name: "search", sql: SEARCH_SCHEMA },
   { name: "vectors", sql: VECTOR_SCHEMA },
+  {
+    name: "listing",
+    sql: `
+      ALTER TABLE lessons ADD stage TEXT;
+      -- For a lesson that waits for a person, the tasks that support it.
+      ALTER TABLE lessons ADD waiting INTEGER;
+      UPDATE lessons SET stage = lesson ->> 'stage', waiting = CASE
+        WHEN status = 'proposed' OR (status = 'active' AND lesson ->> 'pendingVersion' IS NOT NULL)
+        THEN lesson ->> '$.support.tasks' END;
+      DROP INDEX lessons_by_key;
+      CREATE INDEX lessons_by_key ON lessons (namespace, key, id, project, kind, status, stage);
+      CREATE INDEX facts_in_order ON facts (namespace, position);
+      CREATE INDEX lessons_waiting ON lessons (namespace, waiting DESC, key, id) WHERE waiting IS NOT NULL;
+      CREATE INDEX facts_by_contributor ON facts (namespace, contributor, kind, subject, at)
+        WHERE contributor IS NOT NULL AND payload IS NOT NULL;`,
+  },
 ];
 
 /** The migrations that the file lacks. It refuses, untouched, a file that is not a bank or is newer. */

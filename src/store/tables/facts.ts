@@ -90,7 +90,7 @@ export function factTable({ db, namespace, identity: [isOwn, ...own] }: Scope) {
     async log(after, limit, kinds) {
       const query = select(
         "SELECT * FROM facts",
-        [["unindexed(namespace) = ? AND position > ?", namespace, after], oneOf("kind", kinds)],
+        [["namespace = ? AND position > ?", namespace, after], oneOf("kind", kinds)],
         "position",
         { limit },
       );

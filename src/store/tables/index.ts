@@ -1,5 +1,6 @@
 import type { Writer } from "../port.ts";
 import type { VectorReader, VectorWriter } from "../vectors.ts";
+import { contributorReader } from "./contributors.ts";
 import { factTable } from "./facts.ts";
 import { lessonTable } from "./lessons.ts";
 import { recordTable } from "./records.ts";
@@ -13,6 +14,7 @@ import { topicTable } from "./topics.ts";
 export function sharedTables(scope: Scope): Omit<Writer, keyof (VectorReader & VectorWriter)> {
   return {
     ...factTable(scope),
+    ...contributorReader(scope),
     ...runTable(scope),
     ...topicTable(scope),
     ...lessonTable(scope),

@@ -1,11 +1,12 @@
 import type { Kind, Status } from "../../model/lesson.ts";
+import { isWaiting } from "../../model/stage.ts";
 import type { LessonFilter, LessonProjection, Writer } from "../port.ts";
 import { type Condition, oneOf, select, startsWith, unindexedIf } from "./clauses.ts";
 import { indexLessons } from "./search.ts";
 import type { Into, Scope } from "./sql.ts";
 import { wellFormed } from "./text.ts";
 
-const CHANGING = ["revision", "key", "project", "kind", "status", "lesson"];
+const CHANGING = ["revision", "key", "project", "kind", "status", "stage", "waiting", "lesson"];
 const LESSONS: Into = {
   table: "lessons",
   columns: ["number", "namespace", "id", ...CHANGING],
@@ -20,6 +21,18 @@ const LINKS: Into = {
 const triggerLink = (trigger: string): string => `trigger:${trigger}`;
 const runLink = (run: string): string => `run:${run}`;
 
+/** Longer patterns narrow little more, and PostgreSQL keeps only the start of a very long key. */
+const LONGEST_PATTERN = 100;
+
+/** LIKE's own signs become its wildcard for one character, so that nothing needs escaping. */
+function likePattern(parts: string[]): string {
+  const pattern = parts.map((part) => part.replace(/[%_\\]/g, "_")).join("%");
+  return `%${[...pattern].slice(0, LONGEST_PATTERN).join("")}%`;
+}
+
+/** A page is found by walking the index of keys, which is quicker than sorting a large project. */
+const isPaged = ({ limit }: LessonFilter) => limit !== undefined;
+
 function conditionsOf(namespace: string, filter: LessonFilter): Condition[] {
   const linked = (links: string[] | undefined): Condition =>
     links && [
@@ -28,12 +41,15 @@ function conditionsOf(namespace: string, filter: LessonFilter): Condition[] {
       links,
     ];
   const byLink = filter.triggers || filter.cites !== undefined;
-  const project = unindexedIf(byLink || filter.ids || filter.idPrefix !== undefined, "project");
+  const project = unindexedIf(
+    byLink || filter.ids || filter.idPrefix !== undefined || isPaged(filter),
+    "project",
+  );
   const { projects } = filter;
   return [
     // A link is of one namespace already.
     !byLink && ["namespace = ?", namespace],
-    ["lesson IS NOT NULL"],
+    ["kind IS NOT NULL"],
     oneOf("id", filter.ids),
     startsWith("id", filter.idPrefix),
     startsWith("key", filter.keyPrefix),
@@ -43,6 +59,9 @@ function conditionsOf(namespace: string, filter: LessonFilter): Condition[] {
     ],
     oneOf("kind", filter.kinds),
     oneOf("status", filter.statuses),
+    oneOf("stage", filter.stages),
+    filter.waiting && ["waiting IS NOT NULL"],
+    filter.keyParts && ["key LIKE ?", likePattern(filter.keyParts)],
     linked(filter.triggers?.map(triggerLink)),
     linked(filter.cites === undefined ? undefined : [runLink(filter.cites)]),
   ];
@@ -76,8 +95,10 @@ async function differing({ db, namespace }: Scope, lessons: Map<string, LessonPr
 async function put(scope: Scope, lessons: Differing[], firstRevision: number): Promise<void> {
   const { db, namespace } = scope;
   const rows = lessons.map(({ id, projection, text, old }, at) => {
-    const { key = null, project = null, kind = null, status = null } = projection?.lesson ?? {};
-    return [old?.number ?? null, namespace, id, firstRevision + at, key, project, kind, status, text];
+    const { key = null, project = null, kind = null, status = null, stage = null } = projection?.lesson ?? {};
+    const waiting = projection && isWaiting(projection.lesson) ? projection.lesson.support.tasks : null;
+    const listed = [key, project, kind, status, stage, waiting];
+    return [old?.number ?? null, namespace, id, firstRevision + at, ...listed, text];
   });
   const written = await db.insert<Omit<LessonRow, "lesson">>(LESSONS, rows);
   const numbers = new Map(written.map(({ id, number }) => [id, number]));
@@ -112,8 +133,8 @@ export function lessonTable(scope: Scope) {
     lessonRevision,
 
     async lessons(filter = {}) {
-      const narrow = filter.ids || filter.idPrefix !== undefined || filter.projects;
-      const order = `${unindexedIf(narrow, "key")}, id`;
+      const narrow = filter.ids || filter.idPrefix !== undefined || (filter.projects && !isPaged(filter));
+      const order = `${filter.waiting ? "waiting DESC, " : ""}${unindexedIf(narrow, "key")}, id`;
       const query = select("SELECT lesson FROM lessons", conditionsOf(namespace, filter), order, filter);
       return (await db.column<string>(...query)).map((lesson) => JSON.parse(lesson));
     },

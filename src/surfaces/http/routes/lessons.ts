@@ -8,8 +8,8 @@ const text = z.string();
 const named = z.object({ id: name.describe("A lesson's id, the start of one, or its key") });
 const source = z
   .enum(["person", "agent"])
-  .optional()
-  .describe("Default: person with an admin's token. With any other it is always agent");
+  .default("agent")
+  .describe("A person's word needs no review, so only an admin's `person` counts");
 
 const REVIEWS = [
   ["accept", "admin", "Let a proposed lesson be recalled, or put a waiting version to use"],
@@ -39,10 +39,7 @@ export const LESSONS = [
     about: "The lessons that wait for a person, the best supported first",
     input: z.object({ project, ...paging }),
     output: pageOf(lesson),
-    call: ({ bank }, query) =>
-      paged(query, async ({ offset, limit }) =>
-        (await bank.lessons.waiting(query)).slice(offset, offset + limit),
-      ),
+    call: ({ bank }, query) => paged(query, (page) => bank.lessons.waiting({ ...query, ...page })),
   }),
   operation({
     ...{ name: "addLessons", at: "POST /v1/lessons", scope: "write", repeatable: true },
