@@ -1,12 +1,14 @@
-export type ErrorClass =
-  | "auth"
-  | "network"
-  | "validation"
-  | "missing_dependency"
-  | "permission"
-  | "timeout"
-  | "rate_limit"
-  | "other";
+export const ERROR_CLASSES = [
+  "auth",
+  "network",
+  "validation",
+  "missing_dependency",
+  "permission",
+  "timeout",
+  "rate_limit",
+  "other",
+] as const;
+export type ErrorClass = (typeof ERROR_CLASSES)[number];
 
 /** The error that one step met. */
 export interface Failure {

@@ -4,8 +4,8 @@ import { remedyStep } from "../../measure/heals.ts";
 import { BankError } from "../../model/error.ts";
 import type { Fix } from "../../model/fix.ts";
 import type { Step } from "../../model/run.ts";
-import { recordHealing, recordOf } from "./record.ts";
-import { chanceOf, checkRemedies, isDropped, isFor, type Remedy } from "./remedy.ts";
+import { recordHealing, standingOf } from "./record.ts";
+import { checkRemedies, isFor, type Remedy } from "./remedy.ts";
 import { isCancellation, type Trouble, troubleOf } from "./trouble.ts";
 
 export interface HealOptions<Args extends unknown[], Result> {
@@ -137,10 +137,10 @@ class Recovery<Args extends unknown[], Result> {
       const [name, last] = [remedy.name, "instead" in remedy];
       if ("manual" in remedy || this.#spent.has(name) || !isFor(remedy, trouble)) continue;
       if (!last && trouble.attempt >= attempts) continue;
-      const trials = await recordOf(this.#context, tool, trouble.class, name);
+      const { chance, dropped } = await standingOf(this.#context, tool, trouble.class, name);
       const uses = this.#tried.filter((tried) => tried.remedy === name).length;
-      if (isDropped(trials, this.#context.now())) this.#dropped.add(name);
-      else ranked.push({ remedy, last: Number(last), uses, chance: chanceOf(trials) });
+      if (dropped) this.#dropped.add(name);
+      else ranked.push({ remedy, last: Number(last), uses, chance });
     }
     return ranked.sort((a, b) => a.last - b.last || a.uses - b.uses || b.chance - a.chance)[0]?.remedy;
   }

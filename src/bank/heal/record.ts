@@ -8,11 +8,12 @@ import { messageOf } from "../../model/error.ts";
 import type { ErrorClass } from "../../model/failure.ts";
 import type { Step } from "../../model/run.ts";
 import { followMerges } from "../../store/projects.ts";
+import { chanceOf, isDropped } from "./remedy.ts";
 
 /** A write takes milliseconds. One that takes longer than this is waiting for a lock, and goes on behind the call. */
 const LONGEST_DELAY_MS = 1000;
 
-export async function recordOf(
+async function recordOf(
   context: Context,
   tool: string,
   against: ErrorClass,
@@ -28,14 +29,26 @@ export async function recordOf(
   }
 }
 
-export async function recordHealing(
-  context: Context,
-  tool: string,
-  { steps, startedAt, healed }: { steps: Step[]; startedAt: number; healed: boolean },
-): Promise<void> {
+/** How likely a remedy is to work, and whether it is left out for now. */
+export async function standingOf(context: Context, tool: string, against: ErrorClass, remedy: string) {
+  const trials = await recordOf(context, tool, against, remedy);
+  return { chance: chanceOf(trials), dropped: isDropped(trials, context.now()) };
+}
+
+interface Episode {
+  steps: Step[];
+  startedAt: number;
+  healed: boolean;
+}
+
+export function healingRun(context: Context, tool: string, { steps, startedAt, healed }: Episode) {
   const run = { id: `heal-${uniqueId()}`, task: `Heal a failed call to ${tool}`, agent: HEAL_AGENT };
-  const written = learnRuns(context, [
-    { ...run, steps, startedAt, endedAt: context.now(), outcome: { success: healed } },
-  ]).catch((error) => context.warn(`A failed call to ${tool} was not recorded: ${messageOf(error)}`));
+  return { ...run, steps, startedAt, endedAt: context.now(), outcome: { success: healed } };
+}
+
+export async function recordHealing(context: Context, tool: string, episode: Episode): Promise<void> {
+  const written = learnRuns(context, [healingRun(context, tool, episode)]).catch((error) =>
+    context.warn(`A failed call to ${tool} was not recorded: ${messageOf(error)}`),
+  );
   await Promise.race([written, sleep(LONGEST_DELAY_MS, undefined, { ref: false })]);
 }

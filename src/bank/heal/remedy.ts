@@ -1,6 +1,6 @@
 import type { Trial } from "../../measure/heals.ts";
 import { BankError } from "../../model/error.ts";
-import type { ErrorClass } from "../../model/failure.ts";
+import { ERROR_CLASSES, type ErrorClass } from "../../model/failure.ts";
 import { isObject } from "../../model/json.ts";
 import { headerOf, type Trouble } from "./trouble.ts";
 
@@ -33,11 +33,6 @@ const DROPPED_AFTER = 5;
 /** The bounds of a dropped remedy's rest: a short outage costs it a minute, and a dead one is tried once a day. */
 const REST_MS = { least: 60_000, most: 86_400_000 };
 
-const CLASSES = Object.keys({
-  ...{ auth: 0, network: 0, validation: 0, missing_dependency: 0 },
-  ...{ permission: 0, timeout: 0, rate_limit: 0, other: 0 },
-} satisfies Record<ErrorClass, 0>);
-
 export function checkRemedies(remedies: unknown): void {
   const refuse = (fault: string) => new BankError("invalid_input", `${fault} See docs/sdk.md.`);
   if (!Array.isArray(remedies)) throw refuse("heal needs a list of remedies, such as [backOff()].");
@@ -48,8 +43,10 @@ export function checkRemedies(remedies: unknown): void {
     if (names.has(remedy.name)) throw refuse(`Two remedies are named "${remedy.name}".`);
     names.add(remedy.name);
     const classes = typeof remedy.on === "function" ? [] : [remedy.on ?? []].flat();
-    if (classes.some((name) => typeof name !== "string" || !CLASSES.includes(name)))
-      throw refuse(`The remedy "${remedy.name}" must be "on" a function, or some of: ${CLASSES.join(", ")}.`);
+    if (classes.some((name) => !ERROR_CLASSES.some((known) => known === name)))
+      throw refuse(
+        `The remedy "${remedy.name}" must be "on" a function, or some of: ${ERROR_CLASSES.join(", ")}.`,
+      );
     const ways = ["apply", "wait", "instead", "manual"].filter((way) => way in remedy);
     if (ways.length !== 1 || typeof remedy[ways[0] ?? ""] !== ("manual" in remedy ? "string" : "function"))
       throw refuse(

@@ -3,6 +3,7 @@ import { REPLICATION, REPORTS, UPKEEP } from "./routes/bank.ts";
 import { BROWSING } from "./routes/browsing.ts";
 import { events } from "./routes/events.ts";
 import { GUIDANCE } from "./routes/guidance.ts";
+import { HEALING } from "./routes/healing.ts";
 import { LESSONS } from "./routes/lessons.ts";
 import { MCP } from "./routes/mcp.ts";
 import { MEMORY } from "./routes/memory.ts";
@@ -11,6 +12,16 @@ import { traces } from "./routes/traces.ts";
 
 /** Every route that reaches the bank. The router, the checks of access and the OpenAPI document all come from it. */
 export function routeTable(stopping: AbortSignal, metrics: Endpoint): Route[] {
-  const operations = [GUIDANCE, RUNS, LESSONS, MEMORY, BROWSING, REPORTS, UPKEEP, REPLICATION].flat();
+  const operations = [
+    GUIDANCE,
+    HEALING,
+    RUNS,
+    LESSONS,
+    MEMORY,
+    BROWSING,
+    REPORTS,
+    UPKEEP,
+    REPLICATION,
+  ].flat();
   return [...operations, events(stopping), traces(), MCP, metrics];
 }

@@ -1,0 +1,151 @@
+"""Requests to the server, with their retries."""
+
+import asyncio
+import json
+import math
+import os
+import random
+import time
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from ._errors import BankError
+from ._flow import Flow
+
+DEFAULT_URL = "http://127.0.0.1:7411"
+RETRIED = {429, 502, 503, 504}
+FIRST_PAUSE = 0.25
+LONGEST_PAUSE = 10.0
+
+
+def segment(name: str) -> str:
+    """A name as one part of a path, whatever it holds."""
+    return quote(name, safe="")
+
+
+def retry_after(header: str | None) -> float | None:
+    """The seconds that a Retry-After header asks for. It holds a number or a date (RFC 9110, 10.2.3)."""
+    if not header:
+        return None
+    try:
+        seconds = float(header)
+    except ValueError:
+        try:
+            seconds = (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
+        except (TypeError, ValueError):
+            return None
+    return max(0.0, seconds) if math.isfinite(seconds) else None
+
+
+def doubling(first: float, longest: float, attempt: int) -> float:
+    """Spread, so that calls which failed together do not come back together."""
+    return min(longest, first * 2.0 ** (attempt - 1)) * random.uniform(0.5, 1)
+
+
+def plain(value: object) -> object:
+    """What JSON can hold of a tool's input or output. The rest becomes text, so that the step is kept."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    finite = isinstance(value, float) and math.isfinite(value)
+    return value if finite or value is None or isinstance(value, str | int) else str(value)
+
+
+class Connection:
+    """What a bank and its runs share."""
+
+    def __init__(
+        self,
+        client: type[httpx.Client] | type[httpx.AsyncClient],
+        url: str | None,
+        token: str | None,
+        namespace: str | None,
+        timeout: float,
+        retries: int,
+    ) -> None:
+        address = _address(url or os.environ.get("REASONINGBANK_BANK") or DEFAULT_URL)
+        token = address.password or address.username or token or os.environ.get("REASONINGBANK_TOKEN")
+        namespace = namespace or os.environ.get("REASONINGBANK_NAMESPACE")
+        headers = {"Content-Type": "application/json"}
+        if token:
+            headers["Authorization"] = f"Bearer {segment(token.strip())}"
+        if namespace:
+            headers["X-Namespace"] = segment(namespace)
+        self.url = address.copy_with(userinfo=b"")
+        self.timeout = timeout
+        self.retries = retries
+        # A proxy that the environment names cannot reach this machine's loopback.
+        local = self.url.host in ("localhost", "127.0.0.1", "::1")
+        self.http = client(base_url=self.url, headers=headers, trust_env=not local)
+        self.sleep = time.sleep if client is httpx.Client else asyncio.sleep
+
+    def ask(
+        self, method: str, path: str, fields: Mapping[str, object], *, within: float | None = None
+    ) -> Flow[Any]:
+        """Fields that are None are left out. With `within`, it tries once, for so many seconds."""
+        given: dict[str, Any] = {name: value for name, value in fields.items() if value is not None}
+        has_body = method not in ("GET", "DELETE")
+        request = self.http.build_request(
+            method,
+            path,
+            params=None if has_body else given,
+            content=json.dumps(plain(given)) if has_body else None,
+            # The same key on each attempt, so that a write whose answer was lost is not made twice.
+            headers={"Idempotency-Key": str(uuid.uuid4())},
+            timeout=within or self.timeout,
+        )
+        attempt = 0
+        while True:
+            attempt += 1
+            last = within is not None or attempt > self.retries
+            pause = doubling(FIRST_PAUSE, LONGEST_PAUSE, attempt)
+            try:
+                response: httpx.Response = yield lambda: self.http.send(request)
+            except httpx.RequestError as error:
+                if last:
+                    cause = str(error) or type(error).__name__
+                    advice = "Check the URL, and that `reasoningbank serve` is running there."
+                    raise BankError(
+                        "bank_unavailable", f"{self.url} gave no answer ({cause}). {advice}"
+                    ) from error
+            else:
+                pause = retry_after(response.headers.get("Retry-After")) or pause
+                if last or response.status_code not in RETRIED or pause > LONGEST_PAUSE:
+                    return self._answer(response)
+            yield partial(self.sleep, pause)
+
+    def _answer(self, response: httpx.Response) -> Any:
+        status = response.status_code
+        try:
+            body = response.json()
+            if response.is_success:
+                return body
+            fault = BankError(body["error"]["code"], body["error"]["message"], status)
+        except (ValueError, KeyError, TypeError):
+            told = (
+                f"{self.url} answered {status}, but not as ReasoningBank does. Check the URL and any proxy."
+            )
+            fault = BankError("bank_unavailable", told, status)
+        raise fault
+
+
+def _address(url: str) -> httpx.URL:
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL:
+        address = httpx.URL()
+    if address.scheme in ("http", "https") and address.host:
+        return address
+    # The URL is not quoted, since a database's holds its password.
+    advice = "Start `reasoningbank serve`, and give its http:// or https:// address."
+    raise BankError("invalid_setting", f"The bank is not a server's URL. {advice}")

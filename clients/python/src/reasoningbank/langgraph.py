@@ -1,0 +1,92 @@
+"""LangGraph: a `ToolNode` whose calls are checked, recorded and answered with known fixes.
+
+It serves the run whose `with` block the graph is invoked in, and outside any is a plain `ToolNode`.
+"""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool
+from langgraph.errors import GraphBubbleUp
+from langgraph.prebuilt import ToolNode
+from langgraph.prebuilt.tool_node import ToolCallRequest
+from langgraph.types import Command
+
+from ._errors import BankError
+from ._flow import Flow, drive, drive_async
+from ._run import AsyncRun, BaseRun, current_run, log
+
+__all__ = ["awrap_tool_call", "tool_node", "wrap_tool_call"]
+
+T = TypeVar("T")
+Result = ToolMessage | Command[Any]
+
+
+def tool_node(tools: Sequence[BaseTool | Callable[..., Any]], **options: Any) -> ToolNode:
+    """A tool's exception goes to the model, with its fix, unless `handle_tool_errors` says otherwise."""
+    options.setdefault("handle_tool_errors", True)
+    return ToolNode(tools, wrap_tool_call=wrap_tool_call, awrap_tool_call=awrap_tool_call, **options)
+
+
+def wrap_tool_call(request: ToolCallRequest, execute: Callable[[ToolCallRequest], Result]) -> Result:
+    run = current_run.get()
+    if isinstance(run, AsyncRun):
+        log.warning("An AsyncBank's run records only `ainvoke` and `astream`. This call is not recorded.")
+    return (
+        execute(request) if run is None or isinstance(run, AsyncRun) else drive(_watch(run, request, execute))
+    )
+
+
+async def awrap_tool_call(
+    request: ToolCallRequest, execute: Callable[[ToolCallRequest], Awaitable[Result]]
+) -> Result:
+    run = current_run.get()
+    return await (execute(request) if run is None else drive_async(_watch(run, request, execute)))
+
+
+def _watch(
+    run: BaseRun, request: ToolCallRequest, execute: Callable[[ToolCallRequest], object]
+) -> Flow[Result]:
+    call = request.tool_call
+    tool, arguments = call["name"], call["args"]
+    notes = [(yield from _contained(run._check(tool, arguments)))]
+    started = time.monotonic()
+
+    def record(**result: Any) -> Flow[Any]:
+        took = round((time.monotonic() - started) * 1000)
+        return _contained(run._step(tool, arguments, id=call["id"], durationMs=took, **result))
+
+    try:
+        result: Result = yield partial(execute, request)
+    except GraphBubbleUp:
+        raise  # An interrupt: the call is made again when the graph resumes.
+    except Exception as error:
+        yield from record(error=f"{type(error).__name__}: {error}")
+        raise
+    if not isinstance(result, ToolMessage):
+        yield from record()
+        return result
+
+    text = str(result.text)
+    if (yield from (record(error=text) if result.status == "error" else record(output=text))):
+        notes.append((yield from _contained(run._recall(error=text, tool=tool, command=arguments))))
+    advice = "\n".join(note["text"] for note in notes if note and note["text"])
+    if not advice:
+        return result
+    content = result.content
+    more = (
+        f"{content}\n\n{advice}" if isinstance(content, str) else [*content, {"type": "text", "text": advice}]
+    )
+    return result.model_copy(update={"content": more})
+
+
+def _contained(flow: Flow[T]) -> Flow[T | None]:
+    """A fault in the bank never stops the agent."""
+    try:
+        return (yield from flow)
+    except BankError as fault:
+        log.warning("The agent goes on without the bank: %s", fault)
+        return None

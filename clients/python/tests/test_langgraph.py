@@ -1,0 +1,72 @@
+"""A real graph, whose model is a script."""
+
+import asyncio
+
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.tools import tool
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import tools_condition
+
+from reasoningbank import AsyncBank, Bank
+from reasoningbank.langgraph import tool_node
+
+
+@tool
+def bash(command: str) -> str:
+    """Runs a command."""
+    if "npm ci" not in command:
+        raise RuntimeError("sh: 1: vitest: not found")
+    return "12 passed"
+
+
+def graph(*commands):
+    def model(state):
+        made = sum(isinstance(message, AIMessage) for message in state["messages"])
+        calls = [
+            {"name": "bash", "args": {"command": one}, "id": f"call-{made}"}
+            for one in commands[made : made + 1]
+        ]
+        return {"messages": [AIMessage("", tool_calls=calls)]}
+
+    built = StateGraph(MessagesState).add_node(model).add_node("tools", tool_node([bash]))
+    built.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+    return built.compile()
+
+
+ASKED = {"messages": [HumanMessage("Go")]}
+
+
+def test_what_earlier_graphs_learned_comes_with_the_failed_result(bank):
+    for task in ["Add a health route", "Round the totals"]:
+        with bank.run(task):
+            graph("npm test", "npm ci && npm test").invoke(ASKED)
+    assert [(run["steps"], run["errors"]) for run in bank.runs()] == [(2, 1), (2, 1)]
+
+    with bank.run("Rename the cart") as run:
+        result = graph("npm test").invoke(ASKED)["messages"][2]
+    assert result.status == "error"
+    assert "vitest: not found" in result.text
+    assert "npm ci" in result.text
+    (step,) = bank.request("GET", f"/v1/runs/{run.id}")["run"]["steps"]
+    assert "npm ci" not in step["error"]
+
+
+def test_concurrent_graphs_each_record_into_their_own_run(bank, options):
+    async def work(bank, calls):
+        async with bank.run(f"{calls} calls"):
+            await graph(*["npm ci"] * calls).ainvoke(ASKED)
+
+    async def main():
+        async with AsyncBank(**options) as bank:
+            await asyncio.gather(work(bank, 1), work(bank, 3))
+
+    asyncio.run(main())
+    assert {run["task"]: run["steps"] for run in bank.runs()} == {"1 calls": 1, "3 calls": 3}
+
+
+def test_the_graph_goes_on_when_the_bank_refuses_and_outside_a_run(options, caplog):
+    with Bank(**options).run("Finish early") as run:
+        run.finish()
+        assert graph("npm ci").invoke(ASKED)["messages"][2].text == "12 passed"
+    assert "without the bank" in caplog.text
+    assert graph("npm ci").invoke(ASKED)["messages"][2].text == "12 passed"
