@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { postgresLocation } from "../../src/store/postgres/address.ts";
+import { driverUrl, postgresLocation } from "../../src/store/postgres/address.ts";
 import { openPostgres } from "../../src/store/postgres/index.ts";
 import { MIGRATIONS } from "../../src/store/postgres/migrations.ts";
 import { describeOnPostgres, scratchPostgres, sql } from "../support/postgres.ts";
@@ -27,6 +27,12 @@ describe("a PostgreSQL URL", () => {
     expect(
       postgresLocation("postgresql://ada:s3%2Fcret@db:5433/team?password=s3cret&schema=a&sslmode=require"),
     ).toBe("postgres://db:5433/team?schema=a");
+  });
+
+  it("has its server's certificate checked whenever it asks for TLS, unless it asks for libpq's rules", () => {
+    const url = "postgres://db/team?sslmode=require&schema=a";
+    expect(driverUrl(url)).toBe("postgres://db/team?sslmode=verify-full&schema=a");
+    expect(driverUrl(`${url}&uselibpqcompat=true`)).toContain("sslmode=require");
   });
 
   it.each(["s3/cret", "12/s3cret", "12?s3cret", "12#s3cret", "a@b/s3cret", "a@b?s3=cret"])(

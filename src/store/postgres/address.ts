@@ -27,6 +27,12 @@ export function postgresLocation(bank: string): string {
   return `postgres://${host}${pathname}${named.length > 0 ? `?${named.join("&")}` : ""}`;
 }
 
+/** The driver checks the certificate in these modes too, and warns on stderr unless the URL says so itself. */
+export function driverUrl(bank: string): string {
+  if (parse(bank).searchParams.get("uselibpqcompat") === "true") return bank;
+  return bank.replace(/([?&]sslmode=)(?:prefer|require|verify-ca)(?=&|$)/, "$1verify-full");
+}
+
 /** The schema that holds the bank's tables. */
 export function schemaOf(bank: string): string {
   const schema = parse(bank).searchParams.get("schema") ?? DEFAULT_SCHEMA;

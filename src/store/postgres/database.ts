@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import pg from "pg";
 import { BankError } from "../../model/error.ts";
-import { postgresLocation, schemaOf } from "./address.ts";
+import { driverUrl, postgresLocation, schemaOf } from "./address.ts";
 import { explainFault, isOutage } from "./faults.ts";
 import { Session, TYPES } from "./session.ts";
 
@@ -44,7 +44,12 @@ export class Database {
     this.schema = schemaOf(url);
     this.#outageMs = Math.min(patienceMs, OUTAGE_MS);
     const config: pg.PoolConfig = {
-      ...{ connectionString: url, types: TYPES, fallback_application_name: "reasoningbank", keepAlive: true },
+      ...{
+        connectionString: driverUrl(url),
+        types: TYPES,
+        fallback_application_name: "reasoningbank",
+        keepAlive: true,
+      },
       ...{ max: CONNECTIONS, connectionTimeoutMillis: Math.min(patienceMs + RETRY_MS, CONNECT_MS) },
       allowExitOnIdle: true,
       // The system would take two hours to notice a server that vanished without a word.
