@@ -2,7 +2,7 @@ import type { Lesson } from "../model/lesson.ts";
 import { DAY_MS } from "../model/stage.ts";
 import { estimateTokens } from "../model/text.ts";
 import { runsLike } from "../recall/similar-runs.ts";
-import { sum } from "../recall/wording.ts";
+import { sum, type Wording } from "../recall/wording.ts";
 import type { Reader } from "../store/port.ts";
 import { type GateRecord, readActivity, runsWithin, shareOf } from "./activity.ts";
 import { usesByLesson } from "./credit.ts";
@@ -64,10 +64,11 @@ async function countSince(reader: Reader, lessons: Lesson[], since: number): Pro
 async function novelTasks(reader: Reader): Promise<Metrics["novelTasks"]> {
   const latest = await reader.runs({ limit: NOVELTY.runs });
   const novel = { runs: 0, successes: 0 };
+  const wordings = new Map<string, Wording>();
   for (const [place, run] of latest.entries()) {
     if (run.verdict.result === "unknown") continue;
     const notEarlier = new Set(latest.slice(0, place + 1).map(({ id }) => id));
-    const alike = await runsLike(reader, run.task, { limit: NOVELTY.matches + place });
+    const alike = await runsLike(reader, run.task, { limit: NOVELTY.matches + place }, wordings);
     if (alike.some(({ id }) => !notEarlier.has(id))) continue;
     novel.runs++;
     if (run.verdict.result === "success") novel.successes++;

@@ -1,6 +1,6 @@
 import type { RunSummary } from "../model/run-summary.ts";
 import type { Reader } from "../store/port.ts";
-import { amongDocuments, cosine, sum, wordingOf } from "./wording.ts";
+import { amongDocuments, cosine, sum, type Wording, wordingOf } from "./wording.ts";
 
 /** Two tasks on one subject, in different words, come to about this. */
 const LEAST_SIMILARITY = 0.35;
@@ -10,11 +10,15 @@ export interface SimilarRun extends RunSummary {
   similarity: number;
 }
 
-/** The runs on tasks worded like `task`, the most similar first. At most `limit` are read. */
+/**
+ * The runs on tasks worded like `task`, the most similar first. At most `limit` are read. Searches that share
+ * `wordings` read each run's words once.
+ */
 export async function runsLike(
   reader: Reader,
   task: string,
   among: { project?: string; limit: number },
+  wordings = new Map<string, Wording>(),
 ): Promise<SimilarRun[]> {
   const stated = wordingOf(task);
   const search = { terms: [...stated.keys()], ...among };
@@ -24,7 +28,8 @@ export async function runsLike(
   return matches.found
     .map((run) => {
       // A few words may be asked of a long task, so being covered counts for more than being alike as a whole.
-      const other = wordingOf(run.task);
+      const other = wordings.get(run.id) ?? wordingOf(run.task);
+      wordings.set(run.id, other);
       const covered =
         sum([...wording].map(([term, weight]) => (other.has(term) ? weight : 0))) / sum(wording.values());
       return { ...run, similarity: covered ** 0.75 * cosine(stated, other) ** 0.25 };

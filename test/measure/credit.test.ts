@@ -2,12 +2,24 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { MISSING_VITEST } from "../support/bank.ts";
 import { scratch } from "../support/scratch.ts";
-import { doTask, FAILS, INSTALLS, inArm, LOOKS, meetError, PASSES, POOL, TASK, teachFix, trialBank } from "./trial.ts";
+import {
+  doTask,
+  FAILS,
+  INSTALLS,
+  inArm,
+  LOOKS,
+  meetError,
+  PASSES,
+  POOL,
+  TASK,
+  teachFix,
+  trialBank,
+} from "./trial.ts";
 
 describe("credit", () => {
   it("waits for a late verdict, follows a corrected one, and passes over runs that saw nothing", async () => {
     const bank = await trialBank(0.5);
-    const { id } = await bank.lessons.add(POOL);
+    const [id] = (await bank.lessons.add(POOL)).ids;
     const [[shown], [withheld]] = [inArm(id, "shown"), inArm(id, "withheld")];
     const usage = async () => (await bank.lessons.get(id)).usage;
     await doTask(bank, withheld, () => true);
@@ -26,12 +38,15 @@ describe("credit", () => {
 
   it("counts a verdict from signals for half, until a person states it", async () => {
     const bank = await trialBank(0);
-    const { id } = await bank.lessons.add(POOL);
+    const [id] = (await bank.lessons.add(POOL)).ids;
     const run = await bank.start({ task: TASK });
     await run.recall();
     await run.step({ tool: "edit", input: { path: "src/db.ts" }, output: "ok" });
     await run.step(PASSES);
-    expect(await run.finish({ reaction: "Thanks, that works!" })).toMatchObject({ result: "success", judge: "signals" });
+    expect(await run.finish({ reaction: "Thanks, that works!" })).toMatchObject({
+      result: "success",
+      judge: "signals",
+    });
     expect((await bank.lessons.get(id)).usage).toMatchObject({ successes: 0.5, failures: 0 });
     await bank.runs.outcome(run.id, { success: false });
     expect((await bank.lessons.get(id)).usage).toMatchObject({ successes: 0, failures: 1 });
@@ -134,6 +149,15 @@ describe("a fix that has stopped working", () => {
     expect((await bank.recall({ error: MISSING_VITEST })).text).not.toContain("npm ci");
     await bank.lessons.restore(fix);
     expect((await bank.recall({ error: MISSING_VITEST })).text).toContain("npm ci");
+  });
+
+  it("is not one that misses now and then", async () => {
+    const bank = await trialBank(0);
+    const fix = await teachFix(bank);
+    for (let n = 1; n <= 30; n++) await meetError(bank, `job-${n}`, () => [INSTALLS, n % 5 ? PASSES : FAILS]);
+    expect((await bank.recall({ error: MISSING_VITEST })).lessons).toMatchObject([
+      { id: fix, usage: { uses: 30 } },
+    ]);
   });
 
   it("is not one that agents merely ignore", async () => {

@@ -29,7 +29,7 @@ describe("the draw", () => {
 
   it("depends on the run and the lesson alone, and is logged in both arms", async () => {
     const bank = await trialBank(0.5);
-    const { id: lesson } = await bank.lessons.add(POOL);
+    const [lesson] = (await bank.lessons.add(POOL)).ids;
     for (let n = 0; n < 12; n++) {
       const run = await bank.start({ id: `job-${n}`, task: TASK });
       const withheld = drawsHoldout(run.id, lesson, 0.5);
@@ -39,7 +39,9 @@ describe("the draw", () => {
     }
     const logged = await bank.lessons.exposures(lesson, { limit: 10 });
     expect(logged.map(({ run }) => run)).toEqual([11, 10, 9, 8, 7, 6, 5, 4, 3, 2].map((n) => `job-${n}`));
-    expect(logged.map(({ withheld }) => withheld)).toEqual(logged.map(({ run }) => drawsHoldout(run, lesson, 0.5)));
+    expect(logged.map(({ withheld }) => withheld)).toEqual(
+      logged.map(({ run }) => drawsHoldout(run, lesson, 0.5)),
+    );
     expect(new Set(logged.map(({ withheld }) => withheld)).size).toBe(2);
   });
 });
@@ -60,7 +62,7 @@ describe("a withheld lesson", () => {
 
   it("is one trial for all the runs of a session", async () => {
     const bank = await trialBank(0.5);
-    const [session] = inArm((await bank.lessons.add(POOL)).id, "withheld");
+    const [session] = inArm((await bank.lessons.add(POOL)).ids[0], "withheld");
     for (let n = 0; n < 6; n++) {
       const run = await bank.start({ session, task: TASK });
       expect((await run.recall()).text).toBe("");
@@ -99,7 +101,7 @@ describe("what is never withheld", () => {
     ["advice when the stakes are high", {}, { stakes: 1 }],
   ])("is %s", async (_, more, { pin, stakes }) => {
     const bank = await trialBank(0.5);
-    const { id: lesson } = await bank.lessons.add({ ...POOL, ...more });
+    const [lesson] = (await bank.lessons.add({ ...POOL, ...more })).ids;
     if (pin) await bank.lessons.pin(lesson);
     const run = await bank.start({ id: inArm(lesson, "withheld")[0], task: TASK });
     expect((await run.recall({ stakes })).text).toContain("Share one pool");
@@ -118,7 +120,9 @@ describe("what is never withheld", () => {
   });
 
   it("is anything in a replay", async () => {
-    const folder = scratch({ "runs.json": JSON.stringify(Array.from({ length: 20 }, (_, n) => fixedRun(n))) });
+    const folder = scratch({
+      "runs.json": JSON.stringify(Array.from({ length: 20 }, (_, n) => fixedRun(n))),
+    });
     const [off, on] = [await replay([folder]), await replay([folder], HALF)];
     expect(off.offered).toBeGreaterThan(15);
     expect(on).toEqual(off);

@@ -2,7 +2,18 @@ import { describe, expect, it } from "vitest";
 import { WORLD, watch } from "../../bench/lift/world.ts";
 import { compare } from "../../src/measure/estimate.ts";
 import { liftPage } from "../../src/surfaces/cli/views/lift.ts";
-import { doTask, FAILS, INSTALLS, inArm, LOOKS, meetError, PASSES, POOL, teachFix, trialBank } from "./trial.ts";
+import {
+  doTask,
+  FAILS,
+  INSTALLS,
+  inArm,
+  LOOKS,
+  meetError,
+  PASSES,
+  POOL,
+  teachFix,
+  trialBank,
+} from "./trial.ts";
 
 const arm = (withheld: boolean, ones: number, zeros: number, share = 0.1) => [
   { share, withheld, value: 1, weight: 1, count: ones },
@@ -50,7 +61,10 @@ describe("lift", () => {
     expect(lift.lessons).toMatchObject([{ id: fix, ...lift.bank }]);
     expect(liftPage(lift, false)).toMatch(/Steps to recover +\S*helps\S*: -7\.0 steps \(-/);
     expect((await bank.lift({ project: "shop" })).bank.steps).toMatchObject(found);
-    expect(await bank.lift({ project: "blog" })).toMatchObject({ bank: { steps: { shown: 0 } }, lessons: [] });
+    expect(await bank.lift({ project: "blog" })).toMatchObject({
+      bank: { steps: { shown: 0 } },
+      lessons: [],
+    });
   });
 
   it("says how many more runs it takes, and guesses nothing", async () => {
@@ -67,7 +81,8 @@ describe("lift", () => {
 
   it("is right about how many: they bring the interval within 20 points", () => {
     const reachAt = (runs: number) =>
-      compare([...arm(false, 0.45 * runs, 0.45 * runs), ...arm(true, 0.05 * runs, 0.05 * runs)]).interval.high;
+      compare([...arm(false, 0.45 * runs, 0.45 * runs), ...arm(true, 0.05 * runs, 0.05 * runs)]).interval
+        .high;
     expect(reachAt(690)).toBeLessThan(0.2);
     expect(reachAt(650)).toBeGreaterThan(0.2);
   });

@@ -3,7 +3,11 @@ import { metricLines } from "../../src/surfaces/cli/views/metrics.ts";
 import { FAILS, INSTALLS, meetError, PASSES, POOL, TASK, teachFix, trialBank } from "./trial.ts";
 
 const DAY_MS = 86_400_000;
-const CACHE = { title: "Cache thumbnails", when: "Resizing gallery images", content: "Cache thumbnails by size." };
+const CACHE = {
+  title: "Cache thumbnails",
+  when: "Resizing gallery images",
+  content: "Cache thumbnails by size.",
+};
 const LOCALE = { title: "Format by locale", when: "Printing invoice dates", content: "Use Intl for dates." };
 const metricsOf = async (bank) => (await bank.stats()).metrics;
 
@@ -82,7 +86,11 @@ describe("metrics", () => {
     await bank.lessons.add(POOL);
     for (const n of [1, 2, 3]) await ask(bank, `${TASK} ${n}`);
     await bank.lessons.retire(POOL.key);
-    await bank.lessons.add({ ...POOL, key: "strategy/close", content: "Close each database connection after use." });
+    await bank.lessons.add({
+      ...POOL,
+      key: "strategy/close",
+      content: "Close each database connection after use.",
+    });
     await ask(bank, `${TASK} 4`);
     expect((await metricsOf(bank)).stability).toBe(3 / 6);
   });
@@ -91,7 +99,12 @@ describe("metrics", () => {
     const bank = await trialBank(0);
     await bank.lessons.add(POOL);
     await ask(bank, TASK);
-    await bank.lessons.add({ ...POOL, key: "strategy/brief", title: "Close database connections early", content: "Never keep them; close each after its query." });
+    await bank.lessons.add({
+      ...POOL,
+      key: "strategy/brief",
+      title: "Close database connections early",
+      content: "Never keep them; close each after its query.",
+    });
     const guidance = await ask(bank, TASK, true, { stakes: 1 });
     expect([guidance.path, guidance.lessons.length]).toEqual(["consensus", 2]);
     const { unlikeTop, coherence } = await metricsOf(bank);
@@ -112,12 +125,23 @@ describe("metrics", () => {
   it("give growth over 30 days, and compression", async () => {
     let now = Date.UTC(2026, 0, 1);
     const bank = await trialBank(0, { now: () => now });
-    const lesson = (word: string) => ({ title: word.repeat(5), when: word.repeat(5), content: word.repeat(10) });
+    const lesson = (word: string) => ({
+      title: word.repeat(5),
+      when: word.repeat(5),
+      content: word.repeat(10),
+    });
     await bank.lessons.add(lesson("old "));
     now += 100 * DAY_MS;
     await bank.lessons.add(lesson("new "));
     const steps = [{ tool: "think", tokens: 199 }];
-    await bank.learn([0, 29, 30, 70].map((days) => ({ id: `r${days}`, task: "Plan", startedAt: now - days * DAY_MS, steps })));
+    await bank.learn(
+      [0, 29, 30, 70].map((days) => ({
+        id: `r${days}`,
+        task: "Plan",
+        startedAt: now - days * DAY_MS,
+        steps,
+      })),
+    );
     const { growth, compression } = await metricsOf(bank);
     expect(growth).toEqual({ days: 30, runs: 2, runsBefore: 1, lessons: 1 });
     // Four runs of 200 tokens, and two lessons of 20.

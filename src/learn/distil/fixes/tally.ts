@@ -29,7 +29,7 @@ export interface Tally {
   worked: Success[];
   /** Cases in which the error came back after it, and it never worked. */
   failed: Case[];
-  /** Cases in which it worked after the agent had been told of it. They count neither way. */
+  /** Cases in which the agent had been told of it, and that count neither way. */
   prompted: Case[];
 }
 
@@ -69,10 +69,25 @@ export function talliesOf({ cases }: Topic): Tally[] {
     for (const key of one.episode.failed.map(changeKey))
       if (!worked.has(key)) tallies.get(key)?.failed.push(one);
   }
+  for (const tally of tallies.values()) if (tally.prompted.length > 0) excuse(tally, cases);
   // Most changes are seen in one task, among others, and need no weighing.
   return [...tallies.values()].filter(
     ({ worked }) => worked.some(({ episode }) => episode.clear) || tasksIn(worked) > 1,
   );
+}
+
+/**
+ * A fix in use gains nothing from the runs that were told of it, so their misses alone would wear down the best.
+ * While it works in at least half of them, the misses do not count either, and its measured record decides.
+ */
+function excuse(tally: Tally, cases: Case[]): void {
+  const told = cases.filter((one) =>
+    wasShown({ ...one, episode: { ...one.episode, worked: [] } }, tally.change),
+  );
+  if (2 * tasksIn(tally.prompted) < tasksIn(told)) return;
+  const neither = new Set([...tally.prompted, ...told]);
+  tally.prompted = [...neither];
+  tally.failed = tally.failed.filter((one) => !neither.has(one));
 }
 
 /** A fix may have reached the run as this project's or every project's, and by its name or its template. */
