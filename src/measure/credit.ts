@@ -39,9 +39,6 @@ export function creditOf(judged: JudgedRun): Pick<RunProjection, "notes" | "tall
   };
 }
 
-/** The topic under which each run that was shown a lesson is noted. */
-export const usageTopic = (lesson: string): string => USAGE + lesson;
-
 /** The lesson whose record a tally is part of. */
 export function creditedLesson(tally: string): string | undefined {
   return tally.startsWith(USAGE) ? tally.split("/")[1] : undefined;

@@ -1,27 +1,26 @@
 import type { Context } from "../../context.ts";
-import { usageTopic } from "../../measure/credit.ts";
 import type { RunSummary } from "../../model/run-summary.ts";
 import { findLesson } from "../find.ts";
+import { exposures } from "../lessons.ts";
 import { inBrief } from "./search.ts";
 
-const MOST_CITED = 200;
-const MOST_SHOWN = 50;
+const MOST_CITED = 500;
+const MOST_EXPOSURES = 50;
 
 export interface LessonRuns {
-  /** The runs that its evidence names. */
-  cited: RunSummary[];
-  /** The latest runs that were shown it, the newest first. */
-  shown: RunSummary[];
+  /** The latest runs that were shown it, or from which it was withheld, the newest first. */
+  exposures: Awaited<ReturnType<typeof exposures>>;
+  /** Those runs, and the ones that its evidence names. */
+  runs: RunSummary[];
 }
 
 /** The runs that taught a lesson, and those that it was given to. */
 export async function lessonRuns(context: Context, name: string): Promise<LessonRuns> {
-  const { namespace } = context;
   const { id, evidence } = await findLesson(context, name);
-  const read = async (ids: string[]) => (ids.length > 0 ? (await namespace.runs({ ids })).map(inBrief) : []);
-  const uses = (await namespace.observations(usageTopic(id), MOST_SHOWN)).slice(-MOST_SHOWN);
+  const exposed = await exposures(context, id, { limit: MOST_EXPOSURES });
+  const ids = [...new Set([...evidence.slice(0, MOST_CITED), ...exposed].flatMap(({ run }) => run ?? []))];
   return {
-    cited: await read([...new Set(evidence.flatMap(({ run }) => run ?? []))].slice(0, MOST_CITED)),
-    shown: await read(uses.map(({ run }) => run)),
+    exposures: exposed,
+    runs: ids.length > 0 ? (await context.namespace.runs({ ids })).map(inBrief) : [],
   };
 }

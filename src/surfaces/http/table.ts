@@ -7,6 +7,7 @@ import { HEALING } from "./routes/healing.ts";
 import { LESSONS } from "./routes/lessons.ts";
 import { MCP } from "./routes/mcp.ts";
 import { MEMORY } from "./routes/memory.ts";
+import { PANELS } from "./routes/panels.ts";
 import { RUNS } from "./routes/runs.ts";
 import { traces } from "./routes/traces.ts";
 
@@ -19,6 +20,7 @@ export function routeTable(stopping: AbortSignal, metrics: Endpoint): Route[] {
     LESSONS,
     MEMORY,
     BROWSING,
+    PANELS,
     REPORTS,
     UPKEEP,
     REPLICATION,

@@ -1,6 +1,5 @@
-// What the dashboard needs beyond the rest of the API.
+// What the dashboard needs to browse and to review, beyond the rest of the API.
 import { z } from "zod";
-import { learningCurve } from "../../../bank/browse/curve.ts";
 import { lessonRuns } from "../../../bank/browse/lesson-runs.ts";
 import { CONCERNS, reviewQueue, undoReview } from "../../../bank/browse/review.ts";
 import { ORDERS, searchLessons, searchRuns } from "../../../bank/browse/search.ts";
@@ -13,10 +12,11 @@ const text = z.string();
 const named = z.object({ id: name });
 const words = text.max(1000).optional();
 
+const moment = z.enum(["brief", "task", "call", "error"]);
 const given = z.array(
   z.object({
     ...{ lesson: text, title: text.optional(), version: z.int(), withheld: z.boolean() },
-    moment: z.enum(["brief", "task", "call", "error"]),
+    moment,
   }),
 );
 const mark = z
@@ -49,9 +49,17 @@ export const BROWSING = [
   }),
   operation({
     ...{ name: "lessonRuns", at: "GET /v1/lessons/{id}/runs", scope: "read" },
-    about: "The runs that taught a lesson, and the latest that were shown it",
+    about: "The runs that taught a lesson, and the latest that were shown it or from which it was withheld",
     input: named,
-    output: z.object({ cited: z.array(runSummary), shown: z.array(runSummary) }),
+    output: z.object({
+      exposures: z.array(
+        z.object({
+          ...{ run: text, moment, withheld: z.boolean(), result, ...numbers("at", "version") },
+          ...{ followed: z.boolean().optional(), recurred: z.boolean().optional() },
+        }),
+      ),
+      runs: z.array(runSummary),
+    }),
     call: ({ context }, { id }) => lessonRuns(context, id),
   }),
   operation({
@@ -92,15 +100,5 @@ export const BROWSING = [
       const { steps } = (await bank.runs.get(id)).run;
       return paged(page, async ({ offset, limit }) => steps.slice(offset, offset + limit));
     },
-  }),
-  operation({
-    ...{ name: "learningCurve", at: "GET /v1/curve", scope: "read" },
-    about: "Errors and outcomes over the latest runs, oldest first",
-    input: z.object({ project }),
-    output: z.object({
-      points: z.array(z.object(numbers("from", "to", "runs", "steps", "errors", "successes", "failures"))),
-      undated: z.int(),
-    }),
-    call: ({ context }, query) => learningCurve(context, query),
   }),
 ];

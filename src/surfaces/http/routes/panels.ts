@@ -1,0 +1,54 @@
+// The dashboard's figures: lift, the learning curve, and trading.
+import { z } from "zod";
+import { learningCurve } from "../../../bank/browse/curve.ts";
+import { KINDS, STATUSES } from "../../../model/lesson.ts";
+import { name, nothing, operation, project } from "../route.ts";
+import { numbers } from "../schemas.ts";
+
+const text = z.string();
+const effect = z.object({
+  finding: z.enum(["helps", "harms", "unclear", "unknown"]),
+  ...numbers("shown", "withheld"),
+  interval: z.object(numbers("difference", "low", "high")).nullable(),
+  moreRuns: z.number().nullable(),
+});
+const effects = z.object({ recurrence: effect, steps: effect, success: effect });
+
+export const PANELS = [
+  operation({
+    ...{ name: "lift", at: "GET /v1/lift", scope: "read" },
+    about: "The effect of showing lessons, against the runs from which they were withheld at random",
+    input: z.object({ project, lesson: name.optional() }),
+    output: z.object({
+      ...{ holdout: z.number(), bank: effects, kinds: z.partialRecord(z.enum(KINDS), effects) },
+      lessons: z.array(
+        effects.extend({
+          id: text,
+          key: text,
+          kind: z.enum(KINDS),
+          title: text,
+          status: z.enum(STATUSES),
+          statusReason: text.optional(),
+        }),
+      ),
+    }),
+    call: ({ bank }, query) => bank.lift(query),
+  }),
+  operation({
+    ...{ name: "learningCurve", at: "GET /v1/curve", scope: "read" },
+    about: "Errors and outcomes over the latest runs, oldest first",
+    input: z.object({ project }),
+    output: z.object({
+      points: z.array(z.object(numbers("from", "to", "runs", "steps", "errors", "successes", "failures"))),
+      undated: z.int(),
+    }),
+    call: ({ context }, query) => learningCurve(context, query),
+  }),
+  operation({
+    ...{ name: "features", at: "GET /v1/features", scope: "read" },
+    about: "Whether the bank has peers, and which of its projects hold trading episodes",
+    input: nothing,
+    output: z.object({ swarm: z.boolean(), trading: z.array(text) }),
+    call: async ({ bank }) => ({ swarm: (await bank.sync.peers()).length > 0, trading: [] }),
+  }),
+];

@@ -1,0 +1,68 @@
+import { keepPreviousData, QueryCache, QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
+import { currentParam, type Params, useProject } from "../address.ts";
+import { get, hasStatus } from "./client.ts";
+import type { Grant, Lesson, ReviewQueue, Scope } from "./types.ts";
+
+export const cache: QueryClient = new QueryClient({
+  queryCache: new QueryCache({
+    // A token that is revoked in the middle of a visit brings the sign-in back.
+    onError(error, { queryKey }) {
+      if (hasStatus(error, 401) && queryKey[0] !== "access")
+        void cache.invalidateQueries({ queryKey: ["access"] });
+    },
+  }),
+  defaultOptions: {
+    queries: {
+      // The event stream says when anything has changed.
+      staleTime: 60_000,
+      refetchOnWindowFocus: false,
+      // The server is usually on this machine, so being offline says nothing.
+      networkMode: "always",
+      retry: (failures, error) => failures < 2 && hasStatus(error, 429, 503),
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+/** Reads again all that is on the screen. */
+export const refresh = () => cache.invalidateQueries();
+
+export function reading<T>(path: string, params: Params = {}) {
+  return queryOptions({
+    queryKey: [path, params, currentParam("namespace")],
+    queryFn: ({ signal }) => get<T>(path, params, signal),
+  });
+}
+
+export const useApi = <T>(path: string, params?: Params) => useQuery(reading<T>(path, params));
+
+/** The same, but what was read stays on the screen while other parameters load. */
+export const useSteadyApi = <T>(path: string, params?: Params) =>
+  useQuery({ ...reading<T>(path, params), placeholderData: keepPreviousData });
+
+export type Access = Grant & { namespace: string; version: string };
+
+// Mounting a control must not ask again: while the answer is a refusal, that would loop.
+export const useAccess = () => useQuery({ ...reading<Access>("access"), retryOnMount: false });
+
+export function useMay(needed: Exclude<Scope, "read">): boolean {
+  const scope = useAccess().data?.scope;
+  return scope === "admin" || scope === needed;
+}
+
+export const useProjects = () =>
+  useApi<{ items: { name: string; runs: number; lessons: number }[] }>("projects");
+
+export interface FoundLessons {
+  items: Lesson[];
+  total: number;
+}
+
+export const total = (counts: Record<string, number>) =>
+  Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+/** How many lessons need a person, once that is known. */
+export function useReviewCount(): number | undefined {
+  const { data } = useApi<ReviewQueue>("review", { project: useProject(), limit: 1 });
+  return data && total(data.counts);
+}

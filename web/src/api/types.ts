@@ -1,0 +1,20 @@
+// What the API answers with: the core's own types, so that the compiler holds the page to them.
+export type { Grant, Scope } from "../../../src/bank/access/grant.ts";
+export type { Curve, CurvePoint } from "../../../src/bank/browse/curve.ts";
+export type { LessonRuns } from "../../../src/bank/browse/lesson-runs.ts";
+export type { Concern, ReviewItem, ReviewQueue } from "../../../src/bank/browse/review.ts";
+export type { Order } from "../../../src/bank/browse/search.ts";
+export type { Given, Mark, Timeline } from "../../../src/bank/browse/timeline.ts";
+export type { Finding, Findings } from "../../../src/bank/findings.ts";
+export type { Lift } from "../../../src/bank/lift.ts";
+export type { Consensus } from "../../../src/bank/swarm.ts";
+export type { LessonVersion } from "../../../src/learn/history.ts";
+export type { Effect, Effects } from "../../../src/measure/lift.ts";
+export type { Explanation, Guidance, Question } from "../../../src/model/guidance.ts";
+export type { Advice, Evidence, Kind, Lesson, Source, Stage, Status } from "../../../src/model/lesson.ts";
+export type { Pattern } from "../../../src/model/pattern.ts";
+export type { Step } from "../../../src/model/run.ts";
+export type { RunSummary } from "../../../src/model/run-summary.ts";
+export type { TreeNode } from "../../../src/model/tree.ts";
+export type { Result, Verdict } from "../../../src/model/verdict.ts";
+export type { PeerStatus } from "../../../src/swarm/lag.ts";

@@ -1,0 +1,70 @@
+import { Component, type ReactNode, Suspense } from "react";
+import { usePlace, useProject } from "./address.ts";
+import { hasStatus } from "./api/client.ts";
+import { useAccess } from "./api/queries.ts";
+import { Failed, Loading } from "./parts/states.tsx";
+import { Toasts } from "./parts/toast.tsx";
+import { Sidebar } from "./sidebar.tsx";
+import { LessonView } from "./views/lessons/lesson.tsx";
+import { Lessons } from "./views/lessons/list.tsx";
+import { Overview } from "./views/overview/overview.tsx";
+import { Playground } from "./views/playground/playground.tsx";
+import { Review } from "./views/review/review.tsx";
+import { Runs } from "./views/runs/list.tsx";
+import { RunView } from "./views/runs/run.tsx";
+import { SignIn } from "./views/sign-in.tsx";
+import { Swarm } from "./views/swarm.tsx";
+
+function View({ view, id }: ReturnType<typeof usePlace>) {
+  if (view === "lessons") return id ? <LessonView id={id} /> : <Lessons />;
+  if (view === "runs") return id ? <RunView id={id} /> : <Runs />;
+  if (view === "review") return <Review />;
+  if (view === "playground") return <Playground />;
+  if (view === "swarm") return <Swarm />;
+  return <Overview />;
+}
+
+/** A view that cannot be drawn takes only itself down. */
+class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error) {
+    return { error };
+  }
+
+  override render() {
+    const { error } = this.state;
+    return error ? <Failed error={error} retry={() => location.reload()} /> : this.props.children;
+  }
+}
+
+export function App() {
+  const access = useAccess();
+  const place = usePlace();
+  // Links carry the project, so all are drawn again when it changes.
+  useProject();
+  if (hasStatus(access.error, 401, 403)) return <SignIn refusal={access.error} />;
+  if (!access.data) {
+    return (
+      <main className="alone">
+        {access.error ? <Failed error={access.error} retry={access.refetch} /> : <Loading />}
+      </main>
+    );
+  }
+  return (
+    <div className="shell">
+      <button type="button" className="skip button" onClick={() => document.querySelector("h1")?.focus()}>
+        Skip to the content
+      </button>
+      <Sidebar access={access.data} />
+      <main>
+        <Contained key={`${place.view}/${place.id}`}>
+          <Suspense fallback={<Loading />}>
+            <View {...place} />
+          </Suspense>
+        </Contained>
+      </main>
+      <Toasts />
+    </div>
+  );
+}

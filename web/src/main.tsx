@@ -1,0 +1,29 @@
+import "@fontsource-variable/inter/wght.css";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/lists.css";
+import "./styles/overview.css";
+import "./styles/lesson.css";
+import "./styles/run.css";
+import "./styles/playground.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
+import { RouterProvider } from "react-aria-components";
+import { createRoot } from "react-dom/client";
+import { go } from "./address.ts";
+import { cache } from "./api/queries.ts";
+import { App } from "./app.tsx";
+import { applyTheme, savedTheme } from "./theme.ts";
+
+applyTheme(savedTheme());
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <StrictMode>
+    <QueryClientProvider client={cache}>
+      <RouterProvider navigate={(href) => go(href)}>
+        <App />
+      </RouterProvider>
+    </QueryClientProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,54 @@
+// Users' text only ever becomes text nodes. Nothing here or elsewhere in the page parses markup.
+import { Check, Copy } from "lucide-react";
+import { createElement, Fragment, useState } from "react";
+import { ago } from "../format.ts";
+import { Button } from "./controls.tsx";
+
+/** Text in which `backticks` set off code. */
+export function Prose({ text }: { text: string }) {
+  const parts = text
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 === 1 ? createElement("code", null, part) : part));
+  return createElement(Fragment, null, ...parts);
+}
+
+/** Paragraphs, and blocks of code between fences. */
+export function Passage({ text }: { text: string }) {
+  const parts = text
+    .split(/^```.*\n([\s\S]*?)^```\s*$/m)
+    .map((part, index) =>
+      index % 2 === 1
+        ? createElement(Code, { text: part.trimEnd() })
+        : part.trim() && createElement("p", null, createElement(Prose, { text: part.trim() })),
+    );
+  return createElement("div", { className: "passage" }, ...parts);
+}
+
+const COPIED_MS = 1500;
+
+export function Code({ text, tone }: { text: string; tone?: "bad" }) {
+  const [copied, setCopied] = useState(false);
+  const copy = async () => {
+    await navigator.clipboard.writeText(text);
+    setCopied(true);
+    setTimeout(() => setCopied(false), COPIED_MS);
+  };
+  return (
+    <div className="code" data-tone={tone}>
+      <pre>{text}</pre>
+      {/* A page that is served without TLS has no clipboard. */}
+      {window.isSecureContext && (
+        <Button
+          tone="quiet"
+          icon={copied ? Check : Copy}
+          aria-label={copied ? "Copied" : "Copy"}
+          onPress={copy}
+        />
+      )}
+    </div>
+  );
+}
+
+export function When({ at }: { at?: number }) {
+  return <span title={at ? new Date(at).toLocaleString() : undefined}>{ago(at)}</span>;
+}

@@ -1,0 +1,60 @@
+import { X } from "lucide-react";
+import { useEffect, useState } from "react";
+import { Button } from "./controls.tsx";
+import { Prose } from "./text.tsx";
+
+interface Toast {
+  text: string;
+  failed?: boolean;
+  undo?(): unknown;
+}
+
+const SHOWN_MS = 8000;
+
+let show: (toast: Toast) => void = () => undefined;
+
+/** Says what has just been done, in the place of whatever was said before. */
+export const toast = (text: string, undo?: () => unknown) => show({ text, undo });
+
+export const toastFault = (error: unknown) =>
+  show({ text: error instanceof Error ? error.message : String(error), failed: true });
+
+export function Toasts() {
+  const [shown, setShown] = useState<Toast>();
+  const [held, setHeld] = useState(false);
+  useEffect(() => {
+    show = (next) => {
+      setShown(next);
+      setHeld(false);
+    };
+  }, []);
+  useEffect(() => {
+    if (!shown || shown.failed || held) return;
+    const timer = setTimeout(() => setShown(undefined), SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [shown, held]);
+  const undo = () => {
+    setShown(undefined);
+    shown?.undo?.();
+  };
+  return (
+    <section
+      className="toasts"
+      aria-label="Messages"
+      aria-live="polite"
+      onPointerEnter={() => setHeld(true)}
+      onPointerLeave={() => setHeld(false)}
+      onFocus={() => setHeld(true)}
+    >
+      {shown && (
+        <div className="toast" data-tone={shown.failed ? "bad" : undefined}>
+          <span>
+            <Prose text={shown.text} />
+          </span>
+          {shown.undo && <Button onPress={undo}>Undo</Button>}
+          <Button tone="quiet" icon={X} aria-label="Dismiss" onPress={() => setShown(undefined)} />
+        </div>
+      )}
+    </section>
+  );
+}

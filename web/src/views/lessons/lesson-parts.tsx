@@ -1,0 +1,222 @@
+import { type ReactNode, useState } from "react";
+import { Link } from "react-aria-components";
+import { to, toLesson, toRun } from "../../address.ts";
+import { lessonPath } from "../../api/client.ts";
+import { useApi } from "../../api/queries.ts";
+import type { Advice, Evidence, Lesson, LessonRuns, Pattern, RunSummary, Source } from "../../api/types.ts";
+import { counted, oneLine } from "../../format.ts";
+import { Badge, ResultIcon } from "../../parts/badges.tsx";
+import { Button } from "../../parts/controls.tsx";
+import { Loaded } from "../../parts/states.tsx";
+import { Code, Passage, Prose, When } from "../../parts/text.tsx";
+import { Tree } from "./tree.tsx";
+
+export const AUTHORS: Record<Source, string> = {
+  mined: "Mined from runs",
+  person: "A person",
+  agent: "An agent",
+  llm: "A model",
+  git: "The git history",
+  import: "Imported",
+};
+
+export const lastActive = ({ writtenAt = 0, support }: Lesson) =>
+  Math.max(writtenAt, support.lastSeenAt ?? 0);
+
+export function Part({ title, children }: { title: string; children: ReactNode }) {
+  return (
+    <div className="part">
+      <h3>{title}</h3>
+      {children}
+    </div>
+  );
+}
+
+export function LessonLink({ id }: { id: string }) {
+  const { data } = useApi<Lesson>(lessonPath(id));
+  return (
+    <Link className="link" href={toLesson(id)}>
+      <Prose text={data?.title ?? id.slice(0, 8)} />
+    </Link>
+  );
+}
+
+const PATTERN_TEXTS = {
+  problem: "Problem",
+  context: "Context",
+  approach: "Approach",
+  architecture: "Architecture",
+} as const;
+const PATTERN_LISTS = {
+  implementation: "Implementation",
+  consequences: "Consequences",
+  lessonsLearned: "Lessons learned",
+  antiPatterns: "Anti-patterns",
+  related: "Related",
+} as const;
+
+function PatternParts({ pattern, content }: { pattern: Pattern; content: string }) {
+  const texts = (Object.keys(PATTERN_TEXTS) as (keyof typeof PATTERN_TEXTS)[]).filter(
+    (name) => pattern[name] && pattern[name] !== content,
+  );
+  const lists = (Object.keys(PATTERN_LISTS) as (keyof typeof PATTERN_LISTS)[]).filter(
+    (name) => pattern[name]?.length,
+  );
+  return (
+    <>
+      {texts.map((name) => (
+        <Part key={name} title={PATTERN_TEXTS[name]}>
+          <Passage text={pattern[name] ?? ""} />
+        </Part>
+      ))}
+      {pattern.snippets?.map(({ title = "Snippet", code }) => (
+        <Part key={title + code} title={title}>
+          <Code text={code} />
+        </Part>
+      ))}
+      {lists.map((name) => (
+        <Part key={name} title={PATTERN_LISTS[name]}>
+          <ul className="bullets">
+            {[...new Set(pattern[name])].map((item) => (
+              <li key={item}>
+                {name === "related" ? (
+                  <Link className="link" href={to("lessons", { q: item })}>
+                    {item}
+                  </Link>
+                ) : (
+                  <Prose text={item} />
+                )}
+              </li>
+            ))}
+          </ul>
+        </Part>
+      ))}
+    </>
+  );
+}
+
+/** What a lesson says. */
+export function AdviceParts({
+  advice: { title, when, content, example, tree, pattern },
+}: {
+  advice: Advice;
+}) {
+  return (
+    <>
+      {when && when !== title && (
+        <Part title="When">
+          <Passage text={when} />
+        </Part>
+      )}
+      {!(tree && "question" in tree.root && content.startsWith(oneLine(tree.root.question))) && (
+        <Part title="What to do">
+          <Passage text={content} />
+        </Part>
+      )}
+      {tree && (
+        <Part title="Decision tree">
+          <Tree root={tree.root} />
+        </Part>
+      )}
+      {example && (
+        <Part title="Example">
+          <Code text={example} />
+        </Part>
+      )}
+      {pattern && <PatternParts pattern={pattern} content={content} />}
+    </>
+  );
+}
+
+function stepsText(steps: number[]): string {
+  const numbers = steps.map((step) => step + 1);
+  return numbers.length > 3
+    ? counted(numbers.length, "step")
+    : `${numbers.length === 1 ? "Step" : "Steps"} ${numbers.join(", ")}`;
+}
+
+export function RunRow({
+  run,
+  steps,
+  children,
+}: {
+  run: RunSummary;
+  steps?: number[];
+  children?: ReactNode;
+}) {
+  return (
+    <Link className="row" href={toRun(run.id, steps)}>
+      <ResultIcon result={run.verdict.result} />
+      <span className="clip grow">{oneLine(run.task)}</span>
+      {children}
+      <small className="date wide">
+        <When at={run.startedAt} />
+      </small>
+    </Link>
+  );
+}
+
+function EvidenceRow({ evidence, run }: { evidence: Evidence; run?: RunSummary }) {
+  const { stance, steps = [], commit, person, context } = evidence;
+  const against = stance === "contradicts" && <Badge tone="bad">Against</Badge>;
+  if (run) {
+    return (
+      <RunRow run={run} steps={steps}>
+        {against}
+        {steps.length > 0 && <Badge>{stepsText(steps)}</Badge>}
+      </RunRow>
+    );
+  }
+  const source = commit ? `Commit \`${commit.slice(0, 10)}\`` : (person ?? `Run ${evidence.run}`);
+  return (
+    <div className="row">
+      <span className="clip grow">
+        <Prose text={context ? `${source} · ${context}` : source} />
+      </span>
+      {against}
+    </div>
+  );
+}
+
+const SHOWN_AT_FIRST = 5;
+
+/** A list that shows its first few rows until it is asked for more. */
+export function ShortList<Item>({
+  label,
+  items,
+  children,
+}: {
+  label: string;
+  items: Item[];
+  children(item: Item): ReactNode;
+}) {
+  const [all, setAll] = useState(false);
+  return (
+    <>
+      <ul className="rows boxed" aria-label={label}>
+        {items.slice(0, all ? undefined : SHOWN_AT_FIRST).map((item) => (
+          <li key={JSON.stringify(item)}>{children(item)}</li>
+        ))}
+      </ul>
+      {items.length > SHOWN_AT_FIRST && (
+        <Button tone="quiet" onPress={() => setAll(!all)}>
+          {all ? "Show fewer" : `Show ${items.length - SHOWN_AT_FIRST} more`}
+        </Button>
+      )}
+    </>
+  );
+}
+
+export function EvidenceList({ lesson: { id, evidence } }: { lesson: Lesson }) {
+  const cited = useApi<LessonRuns>(lessonPath(id, "/runs"));
+  if (evidence.length === 0) return <p className="muted">No run, commit or person is cited for it.</p>;
+  return (
+    <Loaded query={cited}>
+      {({ runs }) => (
+        <ShortList label="Evidence" items={evidence}>
+          {(item) => <EvidenceRow evidence={item} run={runs.find((run) => run.id === item.run)} />}
+        </ShortList>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,201 @@
+import { Archive, ArchiveRestore, Check, Merge, Pencil, Pin, PinOff, X } from "lucide-react";
+import { useState } from "react";
+import { lessonPath } from "../../api/client.ts";
+import type { Action } from "../../api/edits.ts";
+import { refresh, useApi, useMay } from "../../api/queries.ts";
+import type { Lesson, Lift } from "../../api/types.ts";
+import { capital, counted, number, percent, projectName, sentence } from "../../format.ts";
+import { KindIcon, StageMeter, StatusBadge } from "../../parts/badges.tsx";
+import { Button } from "../../parts/controls.tsx";
+import { EffectList, hasTrials } from "../../parts/lift.tsx";
+import { Facts, Page } from "../../parts/page.tsx";
+import { Loaded } from "../../parts/states.tsx";
+import { Prose, When } from "../../parts/text.tsx";
+import { toastFault } from "../../parts/toast.tsx";
+import { decide, EditLessonDialog, MergeDialog, RetireDialog } from "./dialogs.tsx";
+import { Exposures } from "./exposures.tsx";
+import { AdviceParts, AUTHORS, EvidenceList, LessonLink, lastActive, Part } from "./lesson-parts.tsx";
+import { useVersions, Versions } from "./versions.tsx";
+
+const DIALOGS = { edit: EditLessonDialog, merge: MergeDialog, retire: RetireDialog };
+
+const decideNow = (...decision: Parameters<typeof decide>) => decide(...decision).then(refresh, toastFault);
+
+function Actions({ lesson }: { lesson: Lesson }) {
+  const [open, setOpen] = useState<keyof typeof DIALOGS>();
+  const [mayWrite, isAdmin] = [useMay("write"), useMay("admin")];
+  if (!mayWrite) return null;
+  const { id, status, pinned, pendingVersion } = lesson;
+  const press = (action: Action, said: string, inverse?: Action) => () =>
+    decideNow(id, action, said, undefined, inverse);
+  const waits = status === "proposed" || (status === "active" && pendingVersion !== undefined);
+  const Dialog = open && DIALOGS[open];
+  return (
+    <>
+      {waits && isAdmin && (
+        <Button tone="primary" icon={Check} onPress={press("accept", "Accepted")}>
+          Accept
+        </Button>
+      )}
+      {waits && (isAdmin || !pendingVersion) && (
+        <Button icon={X} onPress={press("reject", "Rejected")}>
+          Reject
+        </Button>
+      )}
+      <Button icon={Pencil} onPress={() => setOpen("edit")}>
+        Edit
+      </Button>
+      {status === "active" && (
+        <>
+          {isAdmin && (
+            <Button
+              icon={pinned ? PinOff : Pin}
+              onPress={pinned ? press("unpin", "Unpinned") : press("pin", "Pinned", "unpin")}
+            >
+              {pinned ? "Unpin" : "Pin"}
+            </Button>
+          )}
+          <Button icon={Merge} onPress={() => setOpen("merge")}>
+            Merge
+          </Button>
+          <Button icon={Archive} onPress={() => setOpen("retire")}>
+            Retire
+          </Button>
+        </>
+      )}
+      {status !== "active" && status !== "proposed" && (
+        <Button icon={ArchiveRestore} onPress={press("restore", "Restored")}>
+          Restore
+        </Button>
+      )}
+      {Dialog && <Dialog lesson={lesson} close={() => setOpen(undefined)} />}
+    </>
+  );
+}
+
+/** Why a lesson is not simply in use. */
+function Standing({
+  lesson: { status, statusReason, supersededBy, pendingVersion, flags },
+}: {
+  lesson: Lesson;
+}) {
+  const notes = [
+    status === "proposed" && "Agents are not shown this until it is accepted.",
+    status !== "active" && status !== "proposed" && `${capital(status)}, and no longer recalled.`,
+    statusReason && sentence(statusReason),
+    pendingVersion && `Version ${pendingVersion} waits to be accepted.`,
+    status === "active" && flags?.includes("contradicted") && "Other evidence or advice speaks against it.",
+    status === "active" && flags?.includes("faded") && "It has not been seen or used for half a year.",
+  ].filter(Boolean);
+  if (notes.length === 0) return null;
+  return (
+    <p className="notice" data-tone={status === "active" || status === "proposed" ? "warn" : "plain"}>
+      <Prose text={notes.join(" ")} />
+      {supersededBy && (
+        <>
+          {" "}
+          In its place: <LessonLink id={supersededBy} />
+        </>
+      )}
+    </p>
+  );
+}
+
+function Properties({ lesson }: { lesson: Lesson }) {
+  const { support, usage } = lesson;
+  const lift = useApi<Lift>("lift", { lesson: lesson.id });
+  return (
+    <aside aria-label="About the lesson">
+      <Facts
+        of={{
+          Status: (
+            <span className="inline">
+              <StatusBadge status={lesson.status} />
+              {lesson.pinned && "Pinned"}
+            </span>
+          ),
+          Kind: (
+            <span className="inline">
+              <span aria-hidden>
+                <KindIcon kind={lesson.kind} />
+              </span>
+              {capital(lesson.kind)}
+            </span>
+          ),
+          Stage: <StageMeter stage={lesson.stage} />,
+          Project: <span title={lesson.project ?? undefined}>{projectName(lesson.project)}</span>,
+          Author: AUTHORS[lesson.source],
+          Confidence: percent(lesson.confidence),
+          "Held in": `${counted(support.tasks, "task")}${support.against > 0 ? `, failed in ${number(support.against)}` : ""}`,
+          "Shown to": counted(usage.uses, "run"),
+          Followed: usage.applied > 0 && `${number(usage.followed)} of ${counted(usage.applied, "time")}`,
+          Votes: usage.helpful + usage.unhelpful > 0 && `${usage.helpful} helpful, ${usage.unhelpful} not`,
+          "Last seen": <When at={lastActive(lesson)} />,
+          Tags: lesson.tags?.join(", "),
+          Key: <span className="mono">{lesson.key}</span>,
+        }}
+      />
+      <Part title="Lift">
+        <Loaded query={lift}>
+          {({ lessons: [effects] }) =>
+            effects && hasTrials(effects) ? (
+              <EffectList effects={effects} />
+            ) : (
+              <p className="muted">Not enough runs yet: it has had no trial.</p>
+            )
+          }
+        </Loaded>
+      </Part>
+    </aside>
+  );
+}
+
+function Body({ lesson }: { lesson: Lesson }) {
+  const versions = useVersions(lesson.id);
+  const use = (version: number) =>
+    decideNow(lesson.id, "rollback", `Version ${version} is in use`, { version });
+  const isAdmin = useMay("admin");
+  return (
+    <div className="lesson">
+      <article>
+        <h2>
+          <Prose text={lesson.title} />
+        </h2>
+        <Standing lesson={lesson} />
+        <AdviceParts advice={lesson} />
+        {lesson.contradicts?.length ? (
+          <Part title="Opposed to">
+            {lesson.contradicts.map((id) => (
+              <LessonLink key={id} id={id} />
+            ))}
+          </Part>
+        ) : null}
+        <Part title="Evidence">
+          <EvidenceList lesson={lesson} />
+        </Part>
+        <Part title="Exposures">
+          <Exposures id={lesson.id} />
+        </Part>
+        <Part title="Versions">
+          <Loaded query={versions}>
+            {({ items }) => <Versions versions={items} use={isAdmin ? use : undefined} />}
+          </Loaded>
+        </Part>
+      </article>
+      <Properties lesson={lesson} />
+    </div>
+  );
+}
+
+export function LessonView({ id }: { id: string }) {
+  const lesson = useApi<Lesson>(lessonPath(id));
+  return (
+    <Page
+      title={lesson.data ? `${capital(lesson.data.kind)} ${lesson.data.id.slice(0, 8)}` : "Lesson"}
+      under="lessons"
+      actions={lesson.data && !lesson.error && <Actions lesson={lesson.data} />}
+    >
+      <Loaded query={lesson}>{(data) => <Body lesson={data} />}</Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,95 @@
+import { diffWordsWithSpace } from "diff";
+import { createElement, useMemo } from "react";
+import { lessonPath } from "../../api/client.ts";
+import { useApi } from "../../api/queries.ts";
+import type { Advice, LessonVersion } from "../../api/types.ts";
+import { capital, counted, percent } from "../../format.ts";
+import { Badge } from "../../parts/badges.tsx";
+import { Button } from "../../parts/controls.tsx";
+import { Facts } from "../../parts/page.tsx";
+import { When } from "../../parts/text.tsx";
+import { AUTHORS } from "./lesson-parts.tsx";
+
+/** Past this, the texts are shown whole, one in the place of the other. */
+const DIFF_MS = 200;
+const FIELD_NAMES: Partial<Record<keyof Advice, string>> = { content: "What to do" };
+
+function spelled(value: unknown): string {
+  if (value === undefined || value === null) return "";
+  if (Array.isArray(value)) return value.join("\n");
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+function Diff({ before, after }: { before: string; after: string }) {
+  const parts = useMemo(() => {
+    const changes = diffWordsWithSpace(before, after, { timeout: DIFF_MS });
+    // Two texts that share little but spaces read better whole than interleaved.
+    const shared =
+      changes
+        ?.filter(({ added, removed }) => !added && !removed)
+        .map(({ value }) => value.trim())
+        .join("") ?? "";
+    if (!changes || shared.length < Math.min(before.length, after.length) / 3)
+      return [
+        before && createElement("del", null, before),
+        before && after && "\n",
+        after && createElement("ins", null, after),
+      ];
+    return changes.map(({ added, removed, value }) =>
+      added || removed ? createElement(added ? "ins" : "del", null, value) : value,
+    );
+  }, [before, after]);
+  return createElement("div", { className: "diff" }, ...parts);
+}
+
+/** The fields in which two versions differ. */
+export function Changes({
+  before,
+  after,
+  fields,
+}: {
+  before: Advice;
+  after: Advice;
+  fields: (keyof Advice)[];
+}) {
+  const diffs = fields.map((field) => [
+    FIELD_NAMES[field] ?? capital(field),
+    <Diff key={field} before={spelled(before[field])} after={spelled(after[field])} />,
+  ]);
+  return <Facts className="facts changes" of={Object.fromEntries(diffs)} />;
+}
+
+export const useVersions = (id: string) => useApi<{ items: LessonVersion[] }>(lessonPath(id, "/history"));
+
+export function Versions({ versions, use }: { versions: LessonVersion[]; use?: (version: number) => void }) {
+  const entries = versions.map((version, at) => ({ version, before: versions[at - 1] })).reverse();
+  return (
+    <ol className="rows boxed" aria-label="Versions">
+      {entries.map(({ version, before }) => (
+        <li key={version.version} className="version">
+          <div className="inline wraps">
+            <strong>Version {version.version}</strong>
+            {version.inUse && <Badge tone="accent">In use</Badge>}
+            {version.waiting && <Badge tone="warn">Not accepted</Badge>}
+            <small className="grow">
+              {AUTHORS[version.source]}
+              {version.at && (
+                <>
+                  {" "}
+                  · <When at={version.at} />
+                </>
+              )}
+              {version.uses > 0 && ` · ${counted(version.uses, "use")}`}
+              {version.successRate !== undefined && `, ${percent(version.successRate)} succeeded`}
+            </small>
+            {use && !version.inUse && (
+              <Button onPress={() => use(version.version)}>Use version {version.version}</Button>
+            )}
+          </div>
+          {version.changes && <p className="muted">{version.changes}</p>}
+          {before && <Changes before={before} after={version} fields={version.changed} />}
+        </li>
+      ))}
+    </ol>
+  );
+}

@@ -1,0 +1,169 @@
+import { BookOpen } from "lucide-react";
+import { Link } from "react-aria-components";
+import { to, toLesson, useProject } from "../../address.ts";
+import { type FoundLessons, useApi, useProjects, useReviewCount } from "../../api/queries.ts";
+import type { Findings, Lift } from "../../api/types.ts";
+import { counted, number, percent, projectName } from "../../format.ts";
+import { KindIcon } from "../../parts/badges.tsx";
+import { EffectList, hasTrials } from "../../parts/lift.tsx";
+import { Card, Page } from "../../parts/page.tsx";
+import { Empty, Loaded } from "../../parts/states.tsx";
+import { Code, Prose, When } from "../../parts/text.tsx";
+import { lastActive } from "../lessons/lesson-parts.tsx";
+import { Begin } from "./begin.tsx";
+import { LearningCurve } from "./curve.tsx";
+import { Mistakes } from "./mistakes.tsx";
+
+const LATEST = 8;
+
+function Tile({ name, value, href, note }: { name: string; value?: string; href?: string; note?: string }) {
+  const content = (
+    <>
+      <span className="muted">{name}</span>
+      <span>
+        <strong>{value ?? "–"}</strong> <span className="muted">{note}</span>
+      </span>
+    </>
+  );
+  return href ? (
+    <Link className="tile" href={href}>
+      {content}
+    </Link>
+  ) : (
+    <div className="tile">{content}</div>
+  );
+}
+
+function Helping({ lift }: { lift: Lift }) {
+  if (hasTrials(lift.bank)) return <EffectList effects={lift.bank} />;
+  const { moreRuns } = lift.bank.recurrence;
+  return (
+    <div className="card-body stack">
+      <strong className="headline">Not enough runs yet</strong>
+      <p className="muted">
+        {moreRuns === null
+          ? "The holdout is off, so nothing is being measured. To turn it on:"
+          : `It takes up to about ${number(moreRuns)} runs in which hooks, the SDK or MCP recall a lesson. Until then, estimate it from your history:`}
+      </p>
+      <Code text={moreRuns === null ? "reasoningbank config set holdout 0.1" : "reasoningbank replay"} />
+    </div>
+  );
+}
+
+function Lately({ items }: FoundLessons) {
+  if (items.length === 0) {
+    return (
+      <Empty icon={BookOpen} title="No lessons yet">
+        <p>One appears once an error and its fix have been seen.</p>
+      </Empty>
+    );
+  }
+  return (
+    <ul className="rows">
+      {items.map((lesson) => (
+        <li key={lesson.id}>
+          <Link className="row tall" href={toLesson(lesson.id)}>
+            <KindIcon kind={lesson.kind} />
+            <span className="grow">
+              <span className="clip">
+                <Prose text={lesson.title} />
+              </span>
+              <small className="clip">
+                {projectName(lesson.project)}
+                {lesson.support.tasks > 0 && ` · ${counted(lesson.support.tasks, "task")}`}
+              </small>
+            </span>
+            <small>
+              <When at={lastActive(lesson)} />
+            </small>
+          </Link>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Summary({ runs }: { runs: number }) {
+  const project = useProject();
+  const lately = useApi<FoundLessons>("search/lessons", {
+    project,
+    status: "active",
+    order: "recent",
+    limit: LATEST,
+  });
+  const lift = useApi<Lift>("lift", { project });
+  const findings = useApi<Findings>("findings", { project });
+  const waiting = useReviewCount();
+  const mistakes = findings.data?.mistakes ?? [];
+  const fixed = mistakes.filter(({ fix }) => fix).length;
+  return (
+    <div className="overview">
+      <div className="tiles">
+        <Tile name="Runs" value={number(runs)} href={to("runs")} />
+        <Tile
+          name="Active lessons"
+          value={lately.data && number(lately.data.total)}
+          href={to("lessons", { status: "active" })}
+        />
+        <Tile
+          name="Costliest errors with a fix"
+          {...(mistakes.length > 0 && { value: number(fixed), note: `of ${mistakes.length}` })}
+        />
+        <Tile
+          name="To review"
+          value={waiting === undefined ? undefined : number(waiting)}
+          href={to("review")}
+        />
+      </div>
+      <LearningCurve />
+      <Card
+        title="Is it helping?"
+        about={
+          lift.data?.holdout
+            ? `Measured by withholding ${percent(lift.data.holdout)} of lessons at random`
+            : "Measured by withholding lessons at random"
+        }
+      >
+        <Loaded query={lift}>{(data) => <Helping lift={data} />}</Loaded>
+      </Card>
+      <Card title="Costliest recurring errors" about="By the steps that agents lost to them">
+        <Loaded query={findings}>{(data) => <Mistakes mistakes={data.mistakes} />}</Loaded>
+      </Card>
+      <Card
+        title="Learned lately"
+        about="New lessons, and those seen to hold again"
+        aside={
+          <Link className="link" href={to("lessons", { order: "recent" })}>
+            All lessons
+          </Link>
+        }
+      >
+        <Loaded query={lately}>{(data) => <Lately {...data} />}</Loaded>
+      </Card>
+    </div>
+  );
+}
+
+export function Overview() {
+  const project = useProject();
+  const projects = useProjects();
+  const anyLesson = useApi<FoundLessons>("search/lessons", { limit: 1 });
+  return (
+    <Page title="Overview">
+      <Loaded query={projects}>
+        {({ items }) => {
+          const runs = items.reduce(
+            (sum, each) => sum + ((project ?? each.name) === each.name ? each.runs : 0),
+            0,
+          );
+          if (items.some((each) => each.runs + each.lessons > 0)) return <Summary runs={runs} />;
+          return (
+            <Loaded query={anyLesson}>
+              {({ total }) => (total > 0 ? <Summary runs={runs} /> : <Begin />)}
+            </Loaded>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,123 @@
+import { VolumeX } from "lucide-react";
+import { Link } from "react-aria-components";
+import { estimateTokens } from "../../../../src/model/text.ts";
+import { toLesson } from "../../address.ts";
+import type { Explanation, Guidance } from "../../api/types.ts";
+import { capital, counted, number, percent, sentence } from "../../format.ts";
+import { Badge } from "../../parts/badges.tsx";
+import { Bar, Card, Facts, Table } from "../../parts/page.tsx";
+import { Empty } from "../../parts/states.tsx";
+import { Code, Prose } from "../../parts/text.tsx";
+import { ConsensusMap, roleOf } from "./map.tsx";
+
+const PATHS: Record<Guidance["path"], string> = {
+  none: "Silence",
+  direct: "One lesson",
+  consensus: "Consensus",
+};
+const PARTS = ["meaning", "record", "recency", "domain", "avoidance"] as const;
+
+function Share({ value }: { value: number }) {
+  return (
+    <span className="inline">
+      <Bar share={value} />
+      <span className="figure">{number(value, 2)}</span>
+    </span>
+  );
+}
+
+function Gate({ gate, path }: { gate: Explanation["gate"]; path: Guidance["path"] }) {
+  return (
+    <Card
+      title="The gate"
+      about={sentence(gate.reasons.join("; "))}
+      aside={<Badge tone={path === "none" ? "plain" : "accent"}>{PATHS[path]}</Badge>}
+    >
+      <Facts
+        className="facts card-body signals"
+        of={{
+          Novelty: <Share value={gate.novelty} />,
+          Uncertainty: <Share value={gate.uncertainty} />,
+          Stakes: <Share value={gate.stakes} />,
+          "Near a failure": <Share value={gate.failureProximity} />,
+        }}
+      />
+    </Card>
+  );
+}
+
+function Candidates({ candidates, dissent }: Pick<Explanation, "candidates"> & Pick<Guidance, "dissent">) {
+  return (
+    <Card title="Candidates" about="Every lesson that was weighed, the most salient first">
+      <Table label="Candidates" heads={["Lesson", "Salience", ...PARTS.map(capital)]}>
+        {candidates.map((candidate, at) => (
+          <tr key={candidate.id}>
+            <td className="main">
+              <div className="inline">
+                <span className="token" data-role={roleOf(candidate, dissent)}>
+                  {at + 1}
+                </span>
+                <div className="grow">
+                  <Link className="clip" href={toLesson(candidate.id)}>
+                    <Prose text={candidate.title} />
+                  </Link>
+                  <small className="clip">
+                    {candidate.dropped
+                      ? `Not shown: ${candidate.dropped}`
+                      : `Shown${candidate.id === dissent ? ", as a dissent" : ""}`}
+                  </small>
+                </div>
+              </div>
+            </td>
+            <td>
+              <Share value={candidate.salience} />
+            </td>
+            {PARTS.map((part) => (
+              <td key={part} className="muted">
+                {number(candidate.parts[part], 2)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+}
+
+export function Answer({ guidance }: { guidance: Guidance }) {
+  const { text, lessons, path, confidence, dissent, explanation } = guidance;
+  const candidates = explanation?.candidates ?? [];
+  const about =
+    text &&
+    `${counted(lessons.length, "lesson")} · about ${counted(estimateTokens(text), "token")} · ${percent(confidence)} confidence`;
+  return (
+    <>
+      <p className="unseen" role="status">
+        {about || "Nothing would be said."}
+      </p>
+      <div className="answer">
+        <div className="stack">
+          <Card title="What the agent is told" about={about}>
+            {text ? (
+              <div className="card-body">
+                <Code text={text} />
+              </div>
+            ) : (
+              <Empty icon={VolumeX} title="Nothing">
+                <p>No lesson fits well enough, and silence beats a wrong hint.</p>
+              </Empty>
+            )}
+          </Card>
+          {explanation && <Gate gate={explanation.gate} path={path} />}
+        </div>
+        <Card
+          title="Consensus map"
+          about="The nearer the centre, the more a lesson agrees. A larger one has more say."
+        >
+          <ConsensusMap candidates={candidates} dissent={dissent} />
+        </Card>
+      </div>
+      {candidates.length > 0 && <Candidates candidates={candidates} dissent={dissent} />}
+    </>
+  );
+}

@@ -1,0 +1,94 @@
+import { CircleDashed } from "lucide-react";
+import { Link } from "react-aria-components";
+import { toLesson } from "../../address.ts";
+import type { Explanation } from "../../api/types.ts";
+import { percent } from "../../format.ts";
+import { Empty } from "../../parts/states.tsx";
+
+type Candidate = Explanation["candidates"][number];
+
+const ROLES = { shown: "Shown", dissent: "Dissent", active: "Active, not shown" };
+
+export function roleOf({ id, dropped, place }: Candidate, dissent?: string): keyof typeof ROLES | "inactive" {
+  if (id === dissent) return "dissent";
+  if (!dropped) return "shown";
+  return place ? "active" : "inactive";
+}
+
+/** In hundredths of the map's width. */
+const RIM = 43;
+/** Lessons that agree fully would otherwise hide one another at the centre. */
+const ROOM_FOR_EACH = 2;
+/** Half of the sector of a lesson outside the leading cluster, in turns, so that those who agree stand together. */
+const OUTSIDER_TURNS = 0.055;
+
+/** The distance from the centre is disagreement with the leading cluster. Each other cluster has its own direction. */
+function layOut(candidates: Candidate[]) {
+  const active = candidates.flatMap((candidate, at) =>
+    candidate.place ? [{ candidate, number: at + 1, ...candidate.place }] : [],
+  );
+  const clusters = Math.max(...active.map(({ cluster }) => cluster));
+  return active.map((lesson) => {
+    const fellows = active.filter(({ cluster }) => cluster === lesson.cluster);
+    const seat = fellows.indexOf(lesson);
+    const leads = lesson.cluster === 0;
+    const turns = leads
+      ? seat / fellows.length + 0.4
+      : (lesson.cluster - 1) / clusters -
+        0.1 +
+        (seat - (fellows.length - 1) / 2) * Math.min(OUTSIDER_TURNS, 1 / active.length);
+    const least = leads && fellows.length > 1 ? 4 + ROOM_FOR_EACH * fellows.length : 0;
+    const distance = Math.max(least, RIM * (1 - lesson.nearness));
+    return {
+      ...lesson,
+      x: 50 + distance * Math.cos(2 * Math.PI * turns),
+      y: 50 + distance * Math.sin(2 * Math.PI * turns),
+    };
+  });
+}
+
+export function ConsensusMap({ candidates, dissent }: { candidates: Candidate[]; dissent?: string }) {
+  const placed = layOut(candidates);
+  if (placed.length === 0) return <Empty icon={CircleDashed} title="No lesson is active" />;
+  return (
+    <div className="card-body">
+      <div className="map">
+        <svg viewBox="0 0 100 100" aria-hidden>
+          {[1, 2 / 3, 1 / 3].map((share) => (
+            <circle key={share} cx={50} cy={50} r={RIM * share} />
+          ))}
+          {placed.map(({ number, x, y }) => (
+            <line key={number} x1={50} y1={50} x2={x} y2={y} />
+          ))}
+        </svg>
+        <ul aria-label="Active lessons">
+          {placed.map(({ candidate, number, vote, nearness, x, y }) => {
+            const size = 24 + 20 * Math.sqrt(vote);
+            const said = `${number}. ${candidate.title}: ${percent(vote)} of the say, ${percent(nearness)} like the consensus`;
+            return (
+              <li key={candidate.id} title={said} style={{ left: `${x}%`, top: `${y}%` }}>
+                <Link
+                  className="token"
+                  href={toLesson(candidate.id)}
+                  data-role={roleOf(candidate, dissent)}
+                  aria-label={said}
+                  style={{ width: size, height: size }}
+                >
+                  {number}
+                </Link>
+              </li>
+            );
+          })}
+        </ul>
+      </div>
+      <ul className="legend centred">
+        {Object.entries(ROLES).map(([role, label]) => (
+          <li key={role}>
+            <i className="token" data-role={role} />
+            {label}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,154 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { FlaskConical } from "lucide-react";
+import { type FormEvent, type KeyboardEvent, useState } from "react";
+import { Checkbox, Form, TextArea, TextField } from "react-aria-components";
+import { currentParam, setParams, useProject } from "../../address.ts";
+import { send } from "../../api/client.ts";
+import { useApi, useProjects } from "../../api/queries.ts";
+import type { Findings, Guidance, Question } from "../../api/types.ts";
+import { projectName } from "../../format.ts";
+import { Button, Choice, Segments } from "../../parts/controls.tsx";
+import { Page } from "../../parts/page.tsx";
+import { Empty, Loaded } from "../../parts/states.tsx";
+import { useProjectOptions } from "../../sidebar.tsx";
+import { Answer } from "./answer.tsx";
+
+const SORTS = [
+  ["task", "A task"],
+  ["error", "An error"],
+  ["command", "A command"],
+] as const;
+type Sort = (typeof SORTS)[number][0];
+const EXAMPLES: Record<Sort, string> = {
+  task: "Add a health route, and run the tests",
+  error: "sh: 1: vitest: not found",
+  command: "git push",
+};
+/** A server refuses a much longer address, so a long question is asked without being put there. */
+const LONGEST_IN_ADDRESS = 1500;
+
+interface Asked {
+  sort: Sort;
+  text: string;
+  costly: boolean;
+}
+
+function askedInAddress(): Asked {
+  const sort = SORTS.find(([name]) => currentParam(name))?.[0] ?? "task";
+  return { sort, text: currentParam(sort) ?? "", costly: currentParam("stakes") === "high" };
+}
+
+function questionOf({ sort, text, costly }: Asked, project?: string): Question {
+  return {
+    [sort]: text,
+    ...(sort === "command" && { tool: "bash" }),
+    ...(costly && { stakes: 1 }),
+    project,
+    explain: true,
+  };
+}
+
+function Invitation({ ask }: { ask(error: string, project: string): void }) {
+  const { data } = useApi<Findings>("findings", { project: useProject() });
+  const examples = data?.mistakes.filter(({ fix }) => fix).slice(0, 3) ?? [];
+  return (
+    <Empty icon={FlaskConical} title="See what an agent would be told">
+      <p>
+        Nothing that you ask here is recorded.{examples.length > 0 && " Try an error that this bank has met:"}
+      </p>
+      {examples.map(({ message, project }) => (
+        <Button key={project + message} onPress={() => ask(message, project)}>
+          <span className="clip mono">{message}</span>
+          <small>{projectName(project)}</small>
+        </Button>
+      ))}
+    </Empty>
+  );
+}
+
+export function Playground() {
+  const [asked, setAsked] = useState(askedInAddress);
+  const [typed, setTyped] = useState(asked.text);
+  const projects = useProjects();
+  // A question is always asked in some project. Without a choice, that is the busiest.
+  const project = useProject() ?? projects.data?.items[0]?.name;
+  const options = useProjectOptions();
+  const question = questionOf(asked, project);
+  const hasQuestion = asked.text.trim() !== "";
+  const recalled = useQuery({
+    queryKey: ["recall", question],
+    queryFn: () => send<Guidance>("POST", "recall", question),
+    enabled: hasQuestion && !projects.isPending,
+    placeholderData: keepPreviousData,
+  });
+
+  const ask = (changes: Partial<Asked>, where = currentParam("project")) => {
+    const next = { ...asked, text: typed, ...changes };
+    setAsked(next);
+    setTyped(next.text);
+    const text = next.text.length <= LONGEST_IN_ADDRESS ? next.text : "";
+    setParams({
+      task: "",
+      error: "",
+      command: "",
+      [next.sort]: text,
+      stakes: next.costly ? "high" : "",
+      project: where,
+    });
+  };
+  const submit = (event: FormEvent) => {
+    event.preventDefault();
+    ask({});
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
+  };
+  return (
+    <Page title="Playground">
+      <div className="playground">
+        <Form className="composer" onSubmit={submit}>
+          <TextField aria-label="Question" value={typed} onChange={setTyped}>
+            <TextArea
+              rows={2}
+              placeholder={EXAMPLES[asked.sort]}
+              onKeyDown={onKeyDown}
+              className={asked.sort === "task" ? "" : "mono"}
+            />
+          </TextField>
+          <div className="inline wraps">
+            <Segments
+              label="What it is"
+              value={asked.sort}
+              options={SORTS}
+              onChange={(sort) => ask({ sort })}
+            />
+            {options.length > 0 && (
+              <Choice
+                label="Asked in"
+                value={project}
+                options={options.map(([name, label]) => [name, `In ${label}`])}
+                onChange={(where) => ask({}, where)}
+              />
+            )}
+            <Checkbox
+              className="checkbox grow"
+              isSelected={asked.costly}
+              onChange={(costly) => ask({ costly })}
+            >
+              <i />
+              High stakes
+            </Checkbox>
+            <Button type="submit" tone="primary" shortcut="↵">
+              Recall
+            </Button>
+          </div>
+        </Form>
+        {hasQuestion ? (
+          <Loaded query={recalled}>{(guidance) => <Answer guidance={guidance} />}</Loaded>
+        ) : (
+          <Invitation ask={(text, where) => ask({ sort: "error", text }, where)} />
+        )}
+      </div>
+    </Page>
+  );
+}

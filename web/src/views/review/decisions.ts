@@ -1,0 +1,52 @@
+import { useRef, useState } from "react";
+import { type Action, act } from "../../api/edits.ts";
+import { cache, refresh } from "../../api/queries.ts";
+import type { ReviewItem } from "../../api/types.ts";
+import { toast, toastFault } from "../../parts/toast.tsx";
+
+/**
+ * Decisions, which may come faster than the server answers. A decided lesson leaves the queue at once, and the
+ * requests go out one at a time, so that an undo never overtakes what it undoes.
+ */
+export function useDecisions(onUndone: (id: string) => void) {
+  const [decided, setDecided] = useState<ReviewItem[]>([]);
+  const [undoable, setUndoable] = useState(0);
+  const made = useRef<string[]>([]);
+  const line = useRef(Promise.resolve());
+
+  const inTurn = (work: () => Promise<void>) => {
+    line.current = line.current
+      .then(work)
+      .catch(toastFault)
+      .then(() => setUndoable(made.current.length));
+    return line.current;
+  };
+
+  const undo = () =>
+    inTurn(async () => {
+      const id = made.current.pop();
+      if (id === undefined) return;
+      await act(id, "undo");
+      await cache.invalidateQueries({ queryKey: ["review"] });
+      setDecided((items) => items.filter(({ lesson }) => lesson.id !== id));
+      toast("Undone");
+      onUndone(id);
+      void refresh();
+    });
+
+  const decide = async (item: ReviewItem, action: Action, said: string) => {
+    const { id } = item.lesson;
+    setDecided((items) => [...items, item]);
+    await inTurn(async () => {
+      await act(id, action, action === "merge" ? { into: item.other?.id } : {});
+      made.current.push(id);
+      toast(said, undo);
+      // Awaited in turn, or the next decision's reading would cancel this one, and the lesson would flash back.
+      await cache.invalidateQueries({ queryKey: ["review"] });
+    });
+    setDecided((items) => items.filter((other) => other !== item));
+    void cache.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "review" });
+  };
+
+  return { decided, decide, undo, canUndo: undoable > 0 };
+}

@@ -1,0 +1,267 @@
+import { Archive, Check, CheckCheck, type LucideIcon, Merge, Pencil, Undo2, X } from "lucide-react";
+import { useState } from "react";
+import { Link } from "react-aria-components";
+import { go, setParams, toLesson, useChoice, useParam, useProject } from "../../address.ts";
+import type { Action } from "../../api/edits.ts";
+import { total, useMay, useSteadyApi } from "../../api/queries.ts";
+import type { Concern, Lesson, ReviewItem, ReviewQueue } from "../../api/types.ts";
+import { capital, counted, number, projectName, sentence } from "../../format.ts";
+import { Badge, KindIcon, type Tone } from "../../parts/badges.tsx";
+import { Button, Segments } from "../../parts/controls.tsx";
+import { useKeys } from "../../parts/keys.ts";
+import { Page } from "../../parts/page.tsx";
+import { Empty, Loaded } from "../../parts/states.tsx";
+import { Passage, Prose } from "../../parts/text.tsx";
+import { PickList } from "../../parts/virtual.tsx";
+import { EditLessonDialog } from "../lessons/dialogs.tsx";
+import { AdviceParts, AUTHORS, EvidenceList, Part } from "../lessons/lesson-parts.tsx";
+import { Changes, useVersions } from "../lessons/versions.tsx";
+import { useDecisions } from "./decisions.ts";
+
+const TONES: Record<Concern, Tone> = {
+  proposed: "warn",
+  contradicted: "bad",
+  duplicate: "accent",
+  faded: "plain",
+};
+const CONCERNS = Object.keys(TONES) as Concern[];
+/** The queue fills up again as it is worked off. */
+const SHOWN = 100;
+
+interface Option {
+  key: string;
+  action: Action;
+  label: string;
+  said: string;
+  icon: LucideIcon;
+}
+
+function optionsFor({ concern, lesson }: ReviewItem, isAdmin: boolean): Option[] {
+  const proposed = concern === "proposed";
+  const options: (Option | false)[] = [
+    isAdmin && {
+      key: "a",
+      action: "accept",
+      label: proposed ? "Accept" : "Keep",
+      said: proposed ? "Accepted" : "Kept",
+      icon: Check,
+    },
+    concern === "duplicate" && { key: "m", action: "merge", label: "Merge", said: "Merged", icon: Merge },
+    proposed &&
+      (isAdmin || !lesson.pendingVersion) && {
+        key: "r",
+        action: "reject",
+        label: "Reject",
+        said: "Rejected",
+        icon: X,
+      },
+    !proposed && { key: "r", action: "retire", label: "Retire", said: "Retired", icon: Archive },
+  ];
+  return options.filter((option) => option !== false);
+}
+
+const standing = ({ project, source, support }: Lesson) =>
+  `${projectName(project)} · ${AUTHORS[source]} · ${counted(support.tasks, "task")}`;
+
+function PendingChange({ lesson }: { lesson: Lesson }) {
+  return (
+    <Part title={`What version ${lesson.pendingVersion} changes`}>
+      <Loaded query={useVersions(lesson.id)}>
+        {({ items }) => {
+          const pending = items.find(({ version }) => version === lesson.pendingVersion);
+          // Accepting it also puts to use what the waiting versions before it changed.
+          const fields = items
+            .filter(({ version }) => version > lesson.version)
+            .flatMap(({ changed }) => changed);
+          return (
+            pending && (
+              <div className="boxed version">
+                <small>
+                  {[AUTHORS[pending.source], pending.waiting && sentence(pending.waiting), pending.changes]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </small>
+                <Changes before={lesson} after={pending} fields={[...new Set(fields)]} />
+              </div>
+            )
+          );
+        }}
+      </Loaded>
+    </Part>
+  );
+}
+
+function Case({ item: { concern, reason, lesson, other } }: { item: ReviewItem }) {
+  return (
+    <article>
+      <p className="notice" data-tone={TONES[concern]}>
+        <strong>{capital(concern)}.</strong> <Prose text={sentence(reason)} />
+      </p>
+      <div>
+        <h2>
+          <Link href={toLesson(lesson.id)}>
+            <Prose text={lesson.title} />
+          </Link>
+        </h2>
+        <p className="muted">{standing(lesson)}</p>
+      </div>
+      {lesson.pendingVersion !== undefined && <PendingChange lesson={lesson} />}
+      <AdviceParts advice={lesson} />
+      {other && (
+        <Part title={concern === "duplicate" ? "It would be merged into" : "It is opposed to"}>
+          <div className="boxed version">
+            <Link className="link" href={toLesson(other.id)}>
+              <Prose text={other.title} />
+            </Link>
+            <Passage text={other.content} />
+            <small>{standing(other)}</small>
+          </div>
+        </Part>
+      )}
+      <Part title="Evidence">
+        <EvidenceList lesson={lesson} />
+      </Part>
+    </article>
+  );
+}
+
+function Decision({
+  item,
+  decide,
+}: {
+  item: ReviewItem;
+  decide(item: ReviewItem, action: Action, said: string): void;
+}) {
+  const [editing, setEditing] = useState(false);
+  const options = optionsFor(item, useMay("admin"));
+  const choose =
+    ({ action, said }: Option) =>
+    () =>
+      decide(item, action, `${said}: ${item.lesson.title}`);
+  useKeys({
+    ...Object.fromEntries(options.map((option) => [option.key, choose(option)])),
+    e: () => setEditing(true),
+  });
+  return (
+    <div className="decision">
+      {options.map((option, place) => (
+        <Button
+          key={option.key}
+          tone={place === 0 ? "primary" : undefined}
+          icon={option.icon}
+          shortcut={option.key}
+          onPress={choose(option)}
+        >
+          {option.label}
+        </Button>
+      ))}
+      <Button icon={Pencil} shortcut="e" onPress={() => setEditing(true)}>
+        Edit
+      </Button>
+      <small className="hint wide">
+        <kbd>j</kbd> <kbd>k</kbd> move <kbd>o</kbd> open
+      </small>
+      {editing && <EditLessonDialog lesson={item.lesson} close={() => setEditing(false)} />}
+    </div>
+  );
+}
+
+function Queue({
+  items,
+  decide,
+}: {
+  items: ReviewItem[];
+  decide?: (item: ReviewItem, action: Action, said: string) => void;
+}) {
+  const chosen = useParam("lesson");
+  const picked = Math.max(
+    0,
+    items.findIndex(({ lesson }) => lesson.id === chosen),
+  );
+  const item = items[picked];
+  useKeys({ o: () => item && go(toLesson(item.lesson.id)) });
+  if (!item) {
+    return (
+      <Empty icon={CheckCheck} title="Nothing to review">
+        <p>Lessons wait here when they are risky, contradicted, repeated or long unused.</p>
+      </Empty>
+    );
+  }
+  const row = (index: number) => {
+    const { lesson, concern } = items[index] as ReviewItem;
+    return (
+      <div className="row tall">
+        <KindIcon kind={lesson.kind} />
+        <span className="grow">
+          <span className="clip">
+            <Prose text={lesson.title} />
+          </span>
+          <small className="clip">{standing(lesson)}</small>
+        </span>
+        <Badge tone={TONES[concern]}>{capital(concern)}</Badge>
+      </div>
+    );
+  };
+  const moveOn: typeof decide = (...decision) => {
+    setParams({ lesson: (items[picked + 1] ?? items[picked - 1])?.lesson.id });
+    decide?.(...decision);
+  };
+  return (
+    <div className="split review">
+      <PickList
+        label="Lessons to review"
+        count={items.length}
+        height={60}
+        picked={picked}
+        pick={(index) => setParams({ lesson: items[index]?.lesson.id })}
+        row={row}
+      />
+      <div className="pane">
+        {decide && <Decision item={item} decide={moveOn} />}
+        <div className="detail" key={item.lesson.id}>
+          <Case item={item} />
+        </div>
+      </div>
+    </div>
+  );
+}
+
+export function Review() {
+  const concern = useChoice("concern", CONCERNS);
+  const queue = useSteadyApi<ReviewQueue>("review", { project: useProject(), concern, limit: SHOWN });
+  const { decided, decide, undo, canUndo } = useDecisions((lesson) => setParams({ lesson }));
+  const mayWrite = useMay("write");
+  useKeys(mayWrite ? { u: undo, "Mod+z": undo } : {});
+  const counts = queue.data?.counts;
+  const tab = (name: string, count?: number) => (count ? `${name} ${number(count)}` : name);
+  const tabs = [
+    ["all", tab("All", counts && total(counts))] as const,
+    ...CONCERNS.map((each) => [each, tab(capital(each), counts?.[each])] as const),
+  ];
+  const isOpen = ({ lesson }: ReviewItem) => !decided.some((item) => item.lesson.id === lesson.id);
+  return (
+    <Page
+      title="Review"
+      fills
+      actions={
+        mayWrite && (
+          <Button icon={Undo2} shortcut="u" isDisabled={!canUndo} onPress={undo}>
+            Undo
+          </Button>
+        )
+      }
+    >
+      <div className="toolbar">
+        <Segments
+          label="Concern"
+          value={concern ?? "all"}
+          options={tabs}
+          onChange={(key) => setParams({ concern: key === "all" ? undefined : key })}
+        />
+      </div>
+      <Loaded query={queue}>
+        {({ items }) => <Queue items={items.filter(isOpen)} decide={mayWrite ? decide : undefined} />}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,67 @@
+import { useState } from "react";
+import { go, to } from "../../address.ts";
+import { runPath, send } from "../../api/client.ts";
+import { cache } from "../../api/queries.ts";
+import type { Timeline } from "../../api/types.ts";
+import { counted } from "../../format.ts";
+import { Field, Segments } from "../../parts/controls.tsx";
+import { EditDialog } from "../../parts/dialog.tsx";
+import { toast } from "../../parts/toast.tsx";
+
+interface Props {
+  timeline: Timeline;
+  close(): void;
+}
+
+export function VerdictDialog({ timeline: { run, verdict }, close }: Props) {
+  const [result, setResult] = useState(verdict.result === "success" ? "failure" : "success");
+  const submit = async ({ reason }: Record<string, string>) => {
+    await send("PUT", runPath(run.id, "/outcome"), {
+      success: result === "success",
+      reason: reason || undefined,
+    });
+    toast("Verdict corrected");
+  };
+  return (
+    <EditDialog
+      title="Correct the verdict"
+      about="Your word beats any judge’s, and corrects the record of the lessons that the run was shown."
+      verb="Save"
+      submit={submit}
+      close={close}
+    >
+      <Segments
+        label="Outcome"
+        value={result}
+        onChange={setResult}
+        options={[
+          ["success", "Succeeded"],
+          ["failure", "Failed"],
+        ]}
+      />
+      <Field label="Reason" name="reason" autoFocus />
+    </EditDialog>
+  );
+}
+
+export function ForgetDialog({ timeline: { run }, close }: Props) {
+  const submit = async () => {
+    const { retracted } = await send<{ retracted: string[] }>("DELETE", runPath(run.id));
+    go(to("runs"));
+    // Whatever the page has read may quote the run.
+    void cache.resetQueries({ predicate: ({ queryKey }) => queryKey[0] !== "access" });
+    toast(
+      retracted.length > 0 ? `Run forgotten, with ${counted(retracted.length, "lesson")}` : "Run forgotten",
+    );
+  };
+  return (
+    <EditDialog
+      title="Forget this run?"
+      about="It is erased for good, with any lesson that only it supports, and is never learned again. This cannot be undone."
+      verb="Forget"
+      dangerous
+      submit={submit}
+      close={close}
+    />
+  );
+}

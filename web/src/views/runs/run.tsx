@@ -1,0 +1,89 @@
+import { Gavel, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { runPath } from "../../api/client.ts";
+import { useApi, useMay } from "../../api/queries.ts";
+import type { Timeline, Verdict } from "../../api/types.ts";
+import { clock, day, duration, number, oneLine, projectName, sentence } from "../../format.ts";
+import { ResultBadge } from "../../parts/badges.tsx";
+import { Button } from "../../parts/controls.tsx";
+import { Facts, Page } from "../../parts/page.tsx";
+import { Loaded } from "../../parts/states.tsx";
+import { Prose } from "../../parts/text.tsx";
+import { ForgetDialog, VerdictDialog } from "./dialogs.tsx";
+import { Steps } from "./steps.tsx";
+
+const DIALOGS = { verdict: VerdictDialog, forget: ForgetDialog };
+const JUDGES: Record<Verdict["judge"], string> = {
+  stated: "Stated",
+  domain: "By a domain judge",
+  llm: "By a model",
+  signals: "From signals in the run",
+};
+
+function Actions({ timeline }: { timeline: Timeline }) {
+  const [open, setOpen] = useState<keyof typeof DIALOGS>();
+  const Dialog = open && DIALOGS[open];
+  return (
+    <>
+      <Button icon={Gavel} onPress={() => setOpen("verdict")}>
+        Correct the verdict
+      </Button>
+      <Button icon={Trash2} onPress={() => setOpen("forget")}>
+        Forget
+      </Button>
+      {Dialog && <Dialog timeline={timeline} close={() => setOpen(undefined)} />}
+    </>
+  );
+}
+
+function Summary({ run, verdict, marks }: Timeline) {
+  const { startedAt, endedAt } = run;
+  const judged =
+    verdict.result !== "unknown" &&
+    `${JUDGES[verdict.judge]}, with a score of ${Number(verdict.score.toFixed(2))}.`;
+  return (
+    <div className="run-summary">
+      <h2 className="clip">{oneLine(run.task) || "No task given"}</h2>
+      <p className="verdict">
+        <ResultBadge result={verdict.result} />
+        <span className="muted">
+          <Prose text={[judged, ...verdict.reasons.map(sentence)].filter(Boolean).join(" ")} />
+        </span>
+      </p>
+      <Facts
+        className="figures"
+        of={{
+          Project: <span title={run.project}>{projectName(run.project)}</span>,
+          Agent: run.agent,
+          Model: run.model,
+          Branch: run.context?.branch,
+          Started: startedAt && `${day(startedAt)}, ${clock(startedAt)}`,
+          Took: startedAt && endedAt && endedAt > startedAt ? duration(endedAt - startedAt) : undefined,
+          Steps: number(marks.length),
+        }}
+      />
+    </div>
+  );
+}
+
+export function RunView({ id }: { id: string }) {
+  const timeline = useApi<Timeline>(runPath(id, "/timeline"));
+  const mayWrite = useMay("write");
+  return (
+    <Page
+      title={id}
+      under="runs"
+      fills
+      actions={mayWrite && timeline.data && !timeline.error && <Actions timeline={timeline.data} />}
+    >
+      <Loaded query={timeline}>
+        {(data) => (
+          <>
+            <Summary {...data} />
+            <Steps timeline={data} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,61 @@
+import { type FormEvent, useState } from "react";
+import { Form } from "react-aria-components";
+import { currentParam, setParams } from "../address.ts";
+import { get, hasStatus, token } from "../api/client.ts";
+import { cache } from "../api/queries.ts";
+import mark from "../mark.svg";
+import { Button, Field } from "../parts/controls.tsx";
+
+export function SignIn({ refusal }: { refusal: Error | null }) {
+  // Having no token yet is no fault.
+  const [fault, setFault] = useState(token.get() ? refusal : null);
+  const signIn = async (event: FormEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    const form = new FormData(event.currentTarget);
+    const secret = String(form.get("token")).trim();
+    if (!/^[\x21-\x7e]+$/.test(secret))
+      return setFault(new Error("That is not a token. One is a single word that starts with rbk_."));
+    token.set(secret);
+    const namespace = form.has("namespace")
+      ? String(form.get("namespace")).trim()
+      : currentParam("namespace");
+    try {
+      await get("access", { namespace });
+      setParams({ namespace });
+      await cache.resetQueries();
+    } catch (error) {
+      token.set(undefined);
+      setFault(error as Error);
+    }
+  };
+  return (
+    <main className="alone">
+      <Form className="sign-in" onSubmit={signIn}>
+        <img src={mark} alt="" width={36} height={36} />
+        <h1>Sign in to ReasoningBank</h1>
+        <Field
+          label="Token"
+          name="token"
+          type="password"
+          autoComplete="current-password"
+          placeholder="rbk_…"
+          hint="Ask whoever runs this server. It is kept until you close this tab."
+          isRequired
+          autoFocus
+          mono
+        />
+        {hasStatus(fault, 403) && (
+          <Field label="Namespace" name="namespace" defaultValue={currentParam("namespace")} />
+        )}
+        {fault && (
+          <p className="notice" data-tone="bad" role="alert">
+            {fault.message}
+          </p>
+        )}
+        <Button type="submit" tone="primary">
+          Sign in
+        </Button>
+      </Form>
+    </main>
+  );
+}

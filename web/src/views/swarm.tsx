@@ -1,0 +1,150 @@
+import { useQuery } from "@tanstack/react-query";
+import { Check, Lock, Network, Vote, X } from "lucide-react";
+import { Link } from "react-aria-components";
+import { toLesson, useProject } from "../address.ts";
+import { reading, useApi, useMay } from "../api/queries.ts";
+import type { Consensus, PeerStatus as Peer } from "../api/types.ts";
+import { counted, duration, number, percent, projectName } from "../format.ts";
+import { Badge } from "../parts/badges.tsx";
+import { Bar, Card, Page, Table } from "../parts/page.tsx";
+import { Empty, Loaded } from "../parts/states.tsx";
+import { Code, Prose, When } from "../parts/text.tsx";
+
+/** A peer's progress is no fact, so the event stream says nothing of it. */
+const POLL_MS = 5000;
+const BALLOTS_SHOWN = 6;
+const VOTES_SHOWN = 100;
+
+function State({ peer: { problem, lastSeenAt, lag } }: { peer: Peer }) {
+  if (problem) return <Badge tone="bad">Failing</Badge>;
+  if (!lastSeenAt) return <Badge>Never reached</Badge>;
+  return lag.facts + lag.lessons > 0 ? (
+    <Badge tone="warn">Behind</Badge>
+  ) : (
+    <Badge tone="good">Up to date</Badge>
+  );
+}
+
+function lagOf({ facts, lessons, ms }: Peer["lag"]): string {
+  const owed = [facts > 0 && counted(facts, "fact"), lessons > 0 && counted(lessons, "lesson")]
+    .filter(Boolean)
+    .join(", ");
+  return owed ? owed + (ms > 0 ? ` · ${duration(ms)}` : "") : "None";
+}
+
+const sharedWith = ({ projects }: Peer) =>
+  projects === "all" ? "All projects" : projects.map(projectName).join(", ") || "No project";
+
+function Peers({ peers }: { peers: Peer[] }) {
+  if (peers.length === 0) {
+    return (
+      <Empty icon={Network} title="This bank has no peers">
+        <p>Pair it with another, and each learns what the other does.</p>
+        <Code text="reasoningbank sync --help" />
+      </Empty>
+    );
+  }
+  return (
+    <Table label="Peers" heads={["Peer", "State", "Lag", "Is given", "Last contact"]}>
+      {peers.map((peer) => (
+        <tr key={peer.name}>
+          <td className="main">
+            <strong className="clip">{peer.name}</strong>
+            <small>
+              {[peer.address, peer.transport?.toUpperCase(), peer.problem].filter(Boolean).join(" · ")}
+            </small>
+          </td>
+          <td>
+            <State peer={peer} />
+          </td>
+          <td>{lagOf(peer.lag)}</td>
+          <td className="muted">
+            {sharedWith(peer)}
+            {peer.steps && ", with steps"}
+          </td>
+          <td className="muted">
+            <When at={peer.lastSeenAt} />
+          </td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+function Votes({ votes }: { votes: Consensus[] }) {
+  if (votes.length === 0) {
+    return (
+      <Empty icon={Vote} title="No votes yet">
+        <p>An agent votes with its successful runs, for the lessons that held in them.</p>
+      </Empty>
+    );
+  }
+  return (
+    <Table label="Votes" heads={["Lesson", "Result", "Agreement", "Quality"]}>
+      {votes.map(({ lesson, agreed, agreement, quality, ballots }) => (
+        <tr key={lesson.id}>
+          <td className="main">
+            <Link className="clip" href={toLesson(lesson.id)}>
+              <Prose text={lesson.title} />
+            </Link>
+            <div className="inline wraps ballots">
+              {ballots.slice(0, BALLOTS_SHOWN).map(({ agent, supports }) => (
+                <Badge key={agent} tone={supports ? "plain" : "bad"} icon={supports ? Check : X}>
+                  {agent}
+                  <span className="unseen">{supports ? " for" : " against"}</span>
+                </Badge>
+              ))}
+              {ballots.length > BALLOTS_SHOWN && <small>and {ballots.length - BALLOTS_SHOWN} more</small>}
+            </div>
+          </td>
+          <td>
+            <Badge tone={agreed ? "good" : "plain"}>
+              {agreed ? "Agreed" : ballots.length < 2 ? "One voter" : "Not agreed"}
+            </Badge>
+          </td>
+          <td>
+            <span className="inline">
+              <Bar share={agreement} />
+              {percent(agreement)}
+            </span>
+          </td>
+          <td className="muted">{number(quality, 2)}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+export function Swarm() {
+  const isAdmin = useMay("admin");
+  const peers = useQuery({
+    ...reading<{ items: Peer[] }>("swarm/peers"),
+    refetchInterval: POLL_MS,
+    enabled: isAdmin,
+  });
+  const votes = useApi<{ items: Consensus[]; nextOffset: number | null }>("swarm/consensus", {
+    project: useProject(),
+    all: "true",
+    limit: VOTES_SHOWN,
+  });
+  return (
+    <Page title="Swarm">
+      <div className="cards">
+        <Card title="Peers" about="Lag is what a peer may be given, and has not confirmed">
+          {isAdmin ? (
+            <Loaded query={peers}>{({ items }) => <Peers peers={items} />}</Loaded>
+          ) : (
+            <Empty icon={Lock} title="Only an admin sees the peers" />
+          )}
+        </Card>
+        <Card
+          title="Votes"
+          about="A lesson is the swarm’s once enough agents support it, with runs that went well"
+          aside={votes.data?.nextOffset && <small>The first {VOTES_SHOWN}</small>}
+        >
+          <Loaded query={votes}>{({ items }) => <Votes votes={items} />}</Loaded>
+        </Card>
+      </div>
+    </Page>
+  );
+}
