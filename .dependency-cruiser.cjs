@@ -1,6 +1,7 @@
 /** From the top down. A layer may import itself and those below it. */
 const LAYERS = [
   "^src/surfaces/",
+  "^src/trading/",
   "^src/(bank/|bank\\.ts|index\\.ts)",
   "^src/(learn|recall|measure|swarm)/",
   "^src/formats/",
@@ -21,6 +22,12 @@ module.exports = {
       severity: "error",
       from: {},
       to: { path: "^src/", pathNot: LAYERS },
+    },
+    {
+      name: "trading-uses-only-the-public-api",
+      severity: "error",
+      from: { path: "^src/trading/" },
+      to: { path: "^src/", pathNot: ["^src/trading/", "^src/index\\.ts$"] },
     },
     {
       name: "no-cycles",

@@ -9,6 +9,8 @@ export default defineConfig([
     entry: {
       index: "src/index.ts",
       ai: "src/surfaces/sdk/ai.ts",
+      trading: "src/trading/index.ts",
+      "trading-agent": "src/trading/swarm/agent.ts",
       cli: "src/surfaces/cli/main.ts",
       "reading-thread": "src/learn/reading/thread.ts",
       worker: "src/surfaces/hooks/worker.ts",

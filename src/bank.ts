@@ -10,6 +10,7 @@ import * as lessons from "./bank/lessons.ts";
 import * as library from "./bank/library.ts";
 import { type Lift, type LiftQuery, lift } from "./bank/lift.ts";
 import * as memory from "./bank/memory.ts";
+import { type Near, type NearestQuery, nearest } from "./bank/nearest.ts";
 import { type BankOptions, openContext } from "./bank/open.ts";
 import * as projects from "./bank/projects.ts";
 import * as reflection from "./bank/reflection.ts";
@@ -30,6 +31,7 @@ import { catchUp, settle } from "./learn/settle.ts";
 import type { Call } from "./model/call.ts";
 import type { Guidance, Question } from "./model/guidance.ts";
 import type { RecordedRun } from "./model/run.ts";
+import type { Features } from "./model/state.ts";
 import { type BriefOptions, brief } from "./recall/brief.ts";
 import { recall } from "./recall/recall.ts";
 
@@ -95,6 +97,11 @@ export class Bank {
   /** What an agent should know before it starts: the project's working commands, and mistakes best avoided. */
   async brief(options?: BriefOptions): Promise<Guidance> {
     return (await brief(this.#context, options)).guidance;
+  }
+
+  /** What actions earned in the numeric states nearest to this one, the nearest first. */
+  nearest(features: Features, query?: NearestQuery): Promise<Near[]> {
+    return nearest(this.#context, features, query);
   }
 
   /** The likely next steps after some calls, and the habits that are due. */

@@ -10,6 +10,7 @@ export type { LearnedFiles, LearnFilesOptions, LearnProgress } from "./bank/lear
 export type { LearningMode } from "./bank/learning-modes.ts";
 export type { Lift, LiftQuery } from "./bank/lift.ts";
 export type { MemoryEntry, MemoryQuery } from "./bank/memory.ts";
+export type { Near, NearestQuery } from "./bank/nearest.ts";
 export type { BankOptions } from "./bank/open.ts";
 export { type Replayed, type ReplayOptions, replay } from "./bank/replay.ts";
 export type { Scale } from "./bank/scale.ts";
@@ -46,6 +47,7 @@ export type { Pattern } from "./model/pattern.ts";
 export type { LessonDraft, Vote } from "./model/revision.ts";
 export type { Outcome, RecordedRun, Run, Step } from "./model/run.ts";
 export type { RunSummary } from "./model/run-summary.ts";
+export type { Features, StatePattern } from "./model/state.ts";
 export type { DecisionTree } from "./model/tree.ts";
 export type { Verdict } from "./model/verdict.ts";
 export type { BriefOptions } from "./recall/brief.ts";

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { BankError, messageOf } from "../model/error.ts";
 import { asText, isObject } from "../model/json.ts";
 import type { Outcome, RecordedRun, Step } from "../model/run.ts";
+import { type Features, LARGEST_NUMBER, MOST_FEATURES } from "../model/state.ts";
 import { defined, timeOf } from "./fields.ts";
 import { heldJson } from "./limits.ts";
 
@@ -72,6 +73,13 @@ const outcomeSchema = z.preprocess(
   }),
 );
 
+export const featuresSchema = z
+  .record(z.string().min(1).max(80), z.number().min(-LARGEST_NUMBER).max(LARGEST_NUMBER))
+  .refine((features) => {
+    const { length } = Object.keys(features);
+    return length > 0 && length <= MOST_FEATURES;
+  }, `expected 1 to ${MOST_FEATURES} named numbers`);
+
 const stepFields = z
   .object({
     id: name,
@@ -88,6 +96,7 @@ const stepFields = z
     alternatives: texts,
     outcome: text,
     state: json,
+    features: featuresSchema,
     reward: z.number(),
     at: time,
     durationMs: z.number().min(0),
@@ -155,6 +164,10 @@ export function parseRun(value: unknown): RecordedRun {
 
 export function parseStep(value: unknown): Step {
   return parse(stepSchema, "step", value);
+}
+
+export function parseFeatures(value: unknown): Features {
+  return parse(featuresSchema, "state", value);
 }
 
 export function parseOutcome(value: unknown): Outcome {

@@ -2,6 +2,7 @@ import type { Context } from "../context.ts";
 import { embedLessons, purgeVectors } from "../embed/index.ts";
 import type { FactDraft } from "../model/fact.ts";
 import { type Reader, STALE_TYPES, type StaleType, type Writer } from "../store/port.ts";
+import { indexStates } from "../store/states.ts";
 import { appendFacts, UPKEEP } from "./admit.ts";
 import { RULES_VERSION } from "./distil/index.ts";
 import { distilClaimed } from "./jobs.ts";
@@ -111,6 +112,7 @@ export async function settle(
   }
   await purgeIfDue(context);
   const changed = settled.added.size + settled.updated.size + settled.removed.size;
+  if (changed > 0 && !more) await indexStates(context.namespace);
   await embedLessons(context, { changed, more });
   return settled;
 }

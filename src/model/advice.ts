@@ -6,7 +6,7 @@ import { compareText } from "./text.ts";
 
 export const ADVICE_FIELDS = [
   ...["key", "kind", "title", "when", "content", "example", "project", "triggers", "tasks", "tags"],
-  ...["fix", "routine", "pattern", "tree", "claimed"],
+  ...["fix", "routine", "pattern", "tree", "statePattern", "claimed"],
 ] as const satisfies (keyof Advice)[];
 
 /** Only what a lesson says. Empty optional fields are left out. */

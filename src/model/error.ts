@@ -16,6 +16,7 @@ export type ErrorCode =
   | "missing_dependency"
   | "embedder_failed"
   | "llm_failed"
+  | "sandbox_failed"
   | "budget_exceeded";
 
 /** A fault that the user can act on. The message says what happened, to what, and what to do next. */

@@ -1,6 +1,7 @@
 import type { Fix } from "./fix.ts";
 import type { Pattern } from "./pattern.ts";
 import type { Routine } from "./routine.ts";
+import type { StatePattern } from "./state.ts";
 import type { DecisionTree } from "./tree.ts";
 
 export const KINDS = ["fix", "guardrail", "strategy", "routine", "pattern", "decision"] as const;
@@ -60,6 +61,7 @@ export interface Advice {
   routine?: Routine;
   pattern?: Pattern;
   tree?: DecisionTree;
+  statePattern?: StatePattern;
   claimed?: Claim;
 }
 

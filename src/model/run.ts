@@ -1,4 +1,5 @@
 import type { Json } from "./json.ts";
+import type { Features } from "./state.ts";
 
 /** One action and what came of it. */
 export interface Step {
@@ -22,6 +23,8 @@ export interface Step {
   /** How the decision turned out. */
   outcome?: string;
   state?: Json;
+  /** The state as numbers. With a reward, the step teaches what its tool earns in states like this one. */
+  features?: Features;
   reward?: number;
   /** Milliseconds since the epoch, like every time in the model. */
   at?: number;

@@ -19,7 +19,7 @@ const SPELLINGS = {
 };
 const TEXTS = ["id", "key", "kind", "title", "when", "content", "example", "changes"];
 const LISTS = ["error", "triggers", "tasks", "contradicts"];
-const AS_WRITTEN = ["evidence", "fix", "routine", "tree", "claimed", "inherited", "checksum"];
+const AS_WRITTEN = ["evidence", "fix", "routine", "tree", "statePattern", "claimed", "inherited", "checksum"];
 const PATTERN_TEXTS = ["problem", "context", "approach", "architecture"];
 const PATTERN_LISTS = ["implementation", "consequences", "lessonsLearned", "antiPatterns", "related"];
 const OTHERS = ["project", "tags", "version", "proposed", "status", "pattern", "snippets"];

@@ -6,6 +6,7 @@ import type { LessonDraft, Vote } from "../../model/revision.ts";
 import { WEEKDAYS } from "../../model/routine.ts";
 import { clip, oneLine } from "../../model/text.ts";
 import { parseTree } from "../../model/tree.ts";
+import { featuresSchema } from "../native.ts";
 
 /** Far above what anyone would show to an agent. */
 const LONGEST_TEXT = 100_000;
@@ -95,6 +96,16 @@ const tree = z.unknown().transform((written, context) => {
   }
 });
 
+const statePattern = z.object({
+  of: z.enum(["step", "run"]),
+  features: featuresSchema,
+  action: name,
+  count: z.int().min(1),
+  value: z.number(),
+  spread: z.number().min(0),
+  weight: z.number().min(0).max(1),
+});
+
 const amount = z.number().min(0).optional();
 const claim = z.object({
   successRate: share,
@@ -121,6 +132,7 @@ export const adviceSchema = z.object({
   routine: routine.optional(),
   pattern: pattern.optional(),
   tree: tree.optional(),
+  statePattern: statePattern.optional(),
   claimed: claim.optional(),
 });
 

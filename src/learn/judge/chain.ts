@@ -32,13 +32,21 @@ export function recordedVerdict(facts: readonly Fact[]): Verdict | undefined {
   );
 }
 
+/** A domain's judge may score a run as neither good nor bad. That says more than signals that found nothing. */
+function unsettledVerdict(facts: readonly Fact[], signalled: Verdict): Verdict {
+  if (signalled.result !== "unknown") return signalled;
+  return (
+    factsOfKind(facts, "verdict").findLast(({ payload }) => payload.judge === "domain")?.payload ?? signalled
+  );
+}
+
 /** A run with its errors, its exposures and its verdict: a recorded one, or else what its signals say. */
 export function judgeRun(run: Run, facts: readonly Fact[]): JudgedRun {
   const failures = run.steps.map((step) => detectFailure(step));
   return {
     run,
     failures,
-    verdict: recordedVerdict(facts) ?? judgeBySignals(run, failures),
+    verdict: recordedVerdict(facts) ?? unsettledVerdict(facts, judgeBySignals(run, failures)),
     exposures: factsOfKind(facts, "exposure").flatMap(({ payload }) => payload),
     ...(facts.some(({ kind }) => kind === "exposure") && { guided: true }),
   };

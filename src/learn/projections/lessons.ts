@@ -4,6 +4,7 @@ import { readRounds } from "../../measure/trials.ts";
 import type { Fact } from "../../model/fact.ts";
 import type { LessonProjection, Writer } from "../../store/port.ts";
 import { followMerges } from "../../store/projects.ts";
+import { putStateVectors } from "../../store/states.ts";
 import { forgotten } from "../admit.ts";
 import { consolidate } from "../consolidate.ts";
 import { minedCandidates } from "../reported.ts";
@@ -49,5 +50,7 @@ export async function projectLessons(writer: Writer, ids: string[]): ReturnType<
     if (lesson) await attribute(lesson, facts);
     projections.set(id, lesson && { lesson, cites });
   }
-  return writer.putLessons(projections);
+  const report = await writer.putLessons(projections);
+  await putStateVectors(writer, new Map(ids.map((id) => [id, projections.get(id)?.lesson])));
+  return report;
 }

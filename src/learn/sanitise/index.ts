@@ -1,6 +1,7 @@
 import { digest } from "../../model/digest.ts";
 import type { Json } from "../../model/json.ts";
 import type { RecordedRun, RunContext, Step } from "../../model/run.ts";
+import type { Features } from "../../model/state.ts";
 import { INPUT, MESSAGE, OUTPUT, outputAllowance, REMARK, TASK, THOUGHT } from "./allowance.ts";
 import { clean } from "./clean.ts";
 import { type Allowance, condense } from "./condense.ts";
@@ -35,6 +36,9 @@ export function sanitiseStep(step: Step, redact: Redactor): Step {
   update(safe, ["id"], (id: string) => sanitiseId(id, redact));
   update(safe, ["alternatives"], (list: string[]) => list.map(text(REMARK)));
   update(safe, ["input", "state"], (value: Json) => sanitiseJson(value, redact));
+  update(safe, ["features"], (features: Features) =>
+    Object.fromEntries(Object.entries(features).map(([name, value]) => [redact(name), value])),
+  );
   update(safe, ["output"], (output: string) => {
     const cleaned = clean(output);
     return condense(cleaned, outputAllowance(safe, cleaned), redact);

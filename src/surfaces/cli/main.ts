@@ -40,6 +40,7 @@ const COMMANDS = new Map<string, Loader>([
   ["serve", () => import("./commands/serve.ts")],
   ["tokens", () => import("./commands/tokens.ts")],
   ["contributors", () => import("./commands/tokens.ts")],
+  ["trade", () => import("./commands/trade.ts")],
   ["config", () => import("./commands/config.ts")],
   ["doctor", () => import("./commands/doctor.ts")],
 ]);

@@ -10,6 +10,7 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   limit_exceeded: 413,
   rate_limited: 429,
   budget_exceeded: 429,
+  sandbox_failed: 502,
   bank_busy: 503,
   bank_unavailable: 503,
 };

@@ -59,6 +59,7 @@ export const step = checkedByBank<Step>(
       ...{ id: text, tool: text, input: json, output: text, error: text, exitCode: z.int() },
       skipped: z.enum(["refused", "unapproved", "cancelled", "unanswered"]),
       ...{ feedback: text, thought: text, decision: text, reasoning: text, alternatives: texts },
+      features: z.record(z.string(), z.number()),
       ...{ outcome: text, state: json, at: time, ...numbers("reward", "durationMs", "tokens") },
     })
     .partial()
@@ -107,6 +108,9 @@ export const failure = named<Failure>(
 export const adviceFields = {
   ...adviceSchema.shape,
   fix: opaque<Advice["fix"]>("The error that it answers, and the change that mends it").optional(),
+  statePattern: opaque<Advice["statePattern"]>(
+    "What an action earned in numeric states like this one",
+  ).optional(),
   routine: opaque<Advice["routine"]>("Its calls, and when they are due").optional(),
 };
 

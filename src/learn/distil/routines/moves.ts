@@ -3,6 +3,7 @@ import { isEveryday } from "../../../model/call-forms.ts";
 import { workIn } from "../../../model/checks/outline.ts";
 import { purposeOf } from "../../../model/checks/purpose.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
+import type { Step } from "../../../model/run.ts";
 import { type Action, actionsOf } from "../../../model/shell/action.ts";
 import { onlyLooks } from "../../../model/shell/looking.ts";
 import { baseName } from "../../../model/shell/parse.ts";
@@ -37,10 +38,14 @@ export function movesIn(judged: JudgedRun): Move[] {
   return moves;
 }
 
-export function movesOf(calls: (Call & { skipped?: string })[], failed: boolean[]): Move[] {
+export function movesOf(
+  calls: (Call & Pick<Step, "reward" | "state"> & { skipped?: string })[],
+  failed: boolean[],
+): Move[] {
   const written = new Set<string>();
   return calls.flatMap((call, step) => {
-    if (call.skipped) return [];
+    // An action that is rewarded in a state answers to that state, and is no part of a routine.
+    if (call.skipped || (call.reward !== undefined && call.state !== undefined)) return [];
     const line = commandOf(call);
     const found = line === undefined ? [toolMove(call.tool)] : shellMoves(line, written);
     return found.map(({ name, role }) => ({

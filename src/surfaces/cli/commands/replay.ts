@@ -1,9 +1,8 @@
-import { writeFile } from "node:fs/promises";
 import type { Command } from "commander";
-import { BankError, messageOf } from "../../../model/error.ts";
 import { counted } from "../../../model/text.ts";
 import { answer, bankOptions, define, reply } from "../command.ts";
 import { progress } from "../progress.ts";
+import { saveReport } from "../report-file.ts";
 import { warn } from "../terminal.ts";
 import { replayPage } from "../views/replay.ts";
 import { replayHtml } from "../views/replay-html.ts";
@@ -42,18 +41,6 @@ export function register(program: Command): void {
         command,
         answer(report, runs > 0 ? replayPage : () => nothing, runs === 0 && paths.length > 0),
       );
-      if (html !== undefined && runs > 0) await save(html, replayHtml(report));
+      if (html !== undefined && runs > 0) await saveReport(html, replayHtml(report));
     });
-}
-
-async function save(path: string, page: string): Promise<void> {
-  try {
-    await writeFile(path, page);
-  } catch (error) {
-    throw new BankError(
-      "invalid_input",
-      `The report could not be written to ${path}: ${messageOf(error)}. Name a file in a folder that you can write to.`,
-    );
-  }
-  warn(`wrote ${path}`);
 }

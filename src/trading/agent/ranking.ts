@@ -1,0 +1,58 @@
+// Which strategy suits which regime. It goes by the judge's profit part, to which doing nothing adds nothing.
+import type { EpisodeSummary } from "../episode/summary.ts";
+import type { Regime } from "../market/regime.ts";
+import { sum } from "../statistics.ts";
+import type { Strategy } from "./strategies.ts";
+
+export interface Rank {
+  strategy: string;
+  /** The ranked strategies' weights add up to 1. */
+  weight: number;
+  episodes: number;
+  /** From −1 to 1: the mean of the judge's profit part, with one episode of no profit added. */
+  profit: number;
+}
+
+const RANKED = 3;
+/** A lead of this much profit multiplies a weight by e. */
+const LEAD = 0.2;
+/** How much a strategy that has seldom been tried is given the benefit of the doubt. */
+const CURIOSITY = 0.3;
+
+function recordOf(strategy: string, episodes: EpisodeSummary[]): Omit<Rank, "weight"> {
+  const profits = episodes
+    .filter((one) => one.strategy === strategy)
+    .map(({ judgement }) => judgement.parts.profit);
+  return { strategy, episodes: profits.length, profit: sum(profits) / (profits.length + 1) };
+}
+
+/** The best three strategies among the episodes that began in a regime. */
+export function rankStrategies(episodes: EpisodeSummary[], regime: Regime): Rank[] {
+  const alike = episodes.filter((episode) => episode.regime === regime);
+  const best = [...new Set(alike.map(({ strategy }) => strategy))]
+    .map((strategy) => recordOf(strategy, alike))
+    .sort((a, b) => b.profit - a.profit)
+    .slice(0, RANKED);
+  const whole = sum(best.map(({ profit }) => Math.exp(profit / LEAD)));
+  return best.map((record) => ({ ...record, weight: Math.exp(record.profit / LEAD) / whole }));
+}
+
+/**
+ * The strategy with the highest upper bound on its profit in a regime. One that was just told to switch sits
+ * this episode out. Of equals, the first wins.
+ */
+export function chooseStrategy(
+  strategies: [Strategy, ...Strategy[]],
+  episodes: EpisodeSummary[],
+  regime: Regime,
+  last: EpisodeSummary | undefined,
+): Strategy {
+  const alike = episodes.filter((episode) => episode.regime === regime);
+  const benched = last?.regime === regime && last.judgement.verdict === "bad" ? last.strategy : undefined;
+  const promise = ({ name }: Strategy) => {
+    const { profit, episodes: tried } = recordOf(name, alike);
+    if (name === benched) return Number.NEGATIVE_INFINITY;
+    return tried === 0 ? Number.MAX_VALUE : profit + CURIOSITY * Math.sqrt(Math.log(alike.length) / tried);
+  };
+  return strategies.reduce((best, other) => (promise(other) > promise(best) ? other : best));
+}

@@ -1,0 +1,109 @@
+import { BankError, type Features, type LearningMode } from "../../index.ts";
+import type { Terms, TradingStep } from "../episode/episode.ts";
+import { runStartOf, storedStep } from "../episode/run.ts";
+import { type EpisodeSummary, summarise } from "../episode/summary.ts";
+import type { Ledger } from "../history.ts";
+import { type Period, startOf } from "../market/periods.ts";
+import type { Rules } from "../rules.ts";
+import { adapted } from "./adapt.ts";
+import { type Player, play, type Standing } from "./play.ts";
+import { chooseStrategy } from "./ranking.ts";
+import type { Strategy } from "./strategies.ts";
+
+/** An agent. All that it has learned is in its bank, so another with the same name can take its place. */
+export interface Trader {
+  name: string;
+  strategies: [Strategy, ...Strategy[]];
+  rules: Rules & { barsPerYear: number };
+  learning: LearningMode[];
+  /** Absent for an agent with no memory. */
+  ledger?: Ledger;
+}
+
+export interface Turn {
+  period: Period;
+  /** The episode's place among all. Unless an agent chooses by regime, its strategies take turns by this. */
+  index: number;
+  /** Whether to do without memory, since the bank may have seen later prices. The episode is still recorded. */
+  blind?: boolean;
+}
+
+/** Any other mode records an episode in one write, once it is over. */
+const STEP_BY_STEP: LearningMode[] = ["continuous", "distributed"];
+
+async function playerFor(trader: Trader, { period, index, blind }: Turn): Promise<Player> {
+  const { name, strategies, rules, learning } = trader;
+  const ledger = blind ? undefined : trader.ledger;
+  const episodes = (await ledger?.episodes()) ?? [];
+  const own = episodes.filter(({ agent }) => agent === name);
+  const regime = period.readings[0]?.regime ?? "ranging";
+  const first = index % strategies.length;
+  const inTurn = [...strategies.slice(first), ...strategies.slice(0, first)] as Trader["strategies"];
+  const strategy =
+    ledger && learning.includes("meta") ? chooseStrategy(inTurn, episodes, regime, own.at(-1)) : inTurn[0];
+  const { barsPerYear, discount, judge, patterns: limit, similarity } = rules;
+  const terms: Terms = {
+    ...{ symbol: period.symbol, agent: name, strategy: strategy.name, regime, barsPerYear, discount, judge },
+    parameters: adapted(own.findLast((episode) => episode.strategy === strategy.name)),
+  };
+  const recall =
+    ledger &&
+    ((state: Features) => ledger.bank.nearest(state, { project: ledger.project, limit, similarity }));
+  return { strategy, terms, rules, recall };
+}
+
+async function playRecorded(
+  { bank, project }: Ledger,
+  period: Period,
+  player: Player,
+  learning: LearningMode[],
+) {
+  const start = runStartOf(player.terms, project, startOf(period));
+  const stored = (step: TradingStep, index: number, last: boolean) =>
+    storedStep(step, { terms: index === 0 ? player.terms : undefined, last });
+  let steps: TradingStep[];
+  if (learning.some((mode) => STEP_BY_STEP.includes(mode))) {
+    const run = await bank.start({ ...start, learning });
+    ({ steps } = await play(period, {
+      ...player,
+      onStep: async (...taken) => void (await run.step(stored(...taken))),
+    }));
+    await run.finish();
+  } else {
+    ({ steps } = await play(period, player));
+    const all = steps.map((step, index, { length }) => stored(step, index, index === length - 1));
+    await bank.learn([{ ...start, endedAt: steps.at(-1)?.nextState.bar.time, steps: all }]);
+  }
+  return steps;
+}
+
+/** A bank that was opened for something else would keep episodes that teach nothing, and say nothing of it. */
+async function checkBank({ bank, project }: Ledger, id: string): Promise<void> {
+  const [newest] = await bank.runs.list({ project, limit: 1 });
+  if (!newest)
+    throw new BankError(
+      "invalid_input",
+      `The bank did not keep the episode in "${project}". It was forgotten, that project is excluded, or the bank was opened for another. Name a project that it takes.`,
+    );
+  if (newest.verdict.judge === "signals" && newest.id === id)
+    throw new BankError("invalid_input", "The bank has no trading judge. Open it with `openTradingBank`.");
+}
+
+/** Plays one whole episode, and learns from it. */
+export async function trade(trader: Trader, turn: Turn): Promise<EpisodeSummary> {
+  const { ledger, learning } = trader;
+  const player = await playerFor(trader, turn);
+  const { id } = runStartOf(player.terms, ledger?.project ?? "", startOf(turn.period));
+  const steps = ledger
+    ? await playRecorded(ledger, turn.period, player, learning)
+    : (await play(turn.period, player)).steps;
+  const summary = summarise(id, { ...player.terms, steps });
+  if (ledger) await checkBank(ledger, id);
+  ledger?.note(summary);
+  return summary;
+}
+
+/** Plays the episode that is under way, on paper. It is recorded only once it is whole. */
+export async function standingOf(trader: Trader, turn: Turn): Promise<Standing | undefined> {
+  return (await play(turn.period, await playerFor(trader, turn))).standing;
+}

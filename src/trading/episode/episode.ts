@@ -1,0 +1,84 @@
+import type { Reading } from "../market/indicators.ts";
+import type { Regime } from "../market/regime.ts";
+import type { JudgeRules } from "../rules.ts";
+
+/** An episode begins with an equity of 1, all in cash. */
+export interface Portfolio {
+  cash: number;
+  /** Negative when short. */
+  units: number;
+  equity: number;
+  /** The position's value, as a signed multiple of equity. */
+  position: number;
+  /** How far equity lies below its highest in this episode. */
+  drawdown: number;
+}
+
+export interface State extends Reading {
+  portfolio: Portfolio;
+}
+
+export interface Action {
+  type: "buy" | "sell" | "hold";
+  symbol: string;
+  /** How much is traded, as a share of equity. */
+  size: number;
+  /** From 0 to 1. */
+  confidence: number;
+  reasoning: string;
+}
+
+export interface TradingStep {
+  state: State;
+  action: Action;
+  /** The price at which a trade filled, in the next state's bar. */
+  fill?: number;
+  reward: number;
+  nextState: State;
+}
+
+/** What an agent changes in itself after a bad verdict. */
+export interface Parameters {
+  /** Its position at a full signal, as a share of the largest that the rules allow. */
+  size: number;
+  /** It stays out of the market at a weaker signal than this. */
+  threshold: number;
+  /** It does not trade for a smaller change than this share of the largest position. */
+  band: number;
+}
+
+/** What an episode is played and judged under. It is stored with the episode. */
+export interface Terms {
+  symbol: string;
+  agent: string;
+  strategy: string;
+  /** As it was seen at the start. */
+  regime: Regime;
+  parameters: Parameters;
+  barsPerYear: number;
+  discount: number;
+  judge: JudgeRules;
+}
+
+export interface Episode extends Terms {
+  steps: TradingStep[];
+}
+
+export const DIRECTION = { buy: 1, sell: -1, hold: 0 } as const;
+
+/** Every state in order: one more than there are steps. */
+export function statesOf({ steps }: Pick<Episode, "steps">): State[] {
+  return steps.flatMap(({ state, nextState }, at) => (at === 0 ? [state, nextState] : [nextState]));
+}
+
+/** For each step, its reward plus the discounted rewards of the later ones. */
+export function discountedReturns({ steps, discount }: Pick<Episode, "steps" | "discount">): number[] {
+  let later = 0;
+  return steps
+    .toReversed()
+    .map(({ reward }) => {
+      later = reward + discount * later;
+      return later;
+    })
+    .reverse();
+}

@@ -1,0 +1,74 @@
+import {
+  changes,
+  clamp,
+  deviation,
+  drawdowns,
+  largest,
+  mean,
+  quantile,
+  ratio,
+  smallest,
+} from "../statistics.ts";
+import { type Episode, statesOf } from "./episode.ts";
+
+/** All are fractions. */
+export interface Metrics {
+  totalReturn: number;
+  /** Annualised, with no risk-free rate. 0 where returns do not vary. */
+  sharpe: number;
+  maxDrawdown: number;
+  /** Annualised. */
+  volatility: number;
+  /** The one-bar loss that was not exceeded in 95% of bars. */
+  valueAtRisk: number;
+  /** From 0 to 1: how near the fills were to the best prices around them. */
+  timing: number;
+  /** From 0 to 1: how steady the steps' rewards were. */
+  consistency: number;
+}
+
+const TIMING_BARS = 5;
+const TAIL = 0.05;
+/** What a measure gives when there is nothing to measure. */
+const UNKNOWN = 0.5;
+
+/** What a curve of equity says by itself. */
+export function curveMetrics(equity: number[], barsPerYear: number): Omit<Metrics, "timing" | "consistency"> {
+  const returns = changes(equity);
+  const spread = deviation(returns);
+  const [first = 1, last = 1] = [equity[0], equity.at(-1)];
+  return {
+    totalReturn: ratio(last - first, first),
+    sharpe: ratio(mean(returns), spread) * Math.sqrt(barsPerYear),
+    maxDrawdown: largest([0, ...drawdowns(equity)]),
+    volatility: spread * Math.sqrt(barsPerYear),
+    valueAtRisk: Math.max(0, -quantile(returns, TAIL)),
+  };
+}
+
+function timingOf(episode: Pick<Episode, "steps">): number {
+  const bars = statesOf(episode).map(({ bar }) => bar);
+  const places = episode.steps.flatMap(({ action, fill }, at) => {
+    if (fill === undefined) return [];
+    const around = bars.slice(Math.max(0, at + 1 - TIMING_BARS), at + 2 + TIMING_BARS);
+    const [low, high] = [smallest(around.map((bar) => bar.low)), largest(around.map((bar) => bar.high))];
+    if (high === low) return UNKNOWN;
+    return clamp((action.type === "buy" ? high - fill : fill - low) / (high - low), 0, 1);
+  });
+  return places.length > 0 ? mean(places) : UNKNOWN;
+}
+
+function consistencyOf(rewards: number[]): number {
+  if (rewards.length === 0) return UNKNOWN;
+  const centre = mean(rewards);
+  return centre === 0 ? 0 : 1 - Math.min(1, Math.abs(deviation(rewards) / centre));
+}
+
+export function metricsOf(episode: Pick<Episode, "steps" | "barsPerYear">): Metrics {
+  const equity = statesOf(episode).map(({ portfolio }) => portfolio.equity);
+  return {
+    ...curveMetrics(equity, episode.barsPerYear),
+    timing: timingOf(episode),
+    consistency: consistencyOf(episode.steps.map(({ reward }) => reward)),
+  };
+}

@@ -1,0 +1,93 @@
+// An episode as the bank holds it: an ordinary run, judged by an ordinary domain judge.
+import {
+  type Bank,
+  type BankOptions,
+  type DomainJudge,
+  type Json,
+  openBank,
+  type Run,
+  type RunStart,
+  type Step,
+} from "../../index.ts";
+import { dateOf } from "../market/market.ts";
+import type { Action, Episode, State, Terms, TradingStep } from "./episode.ts";
+import { summarise } from "./summary.ts";
+
+/** A step's `state`. Its next state is the following step's, so only the last step spells that out. */
+interface Stored extends State {
+  fill?: number;
+  /** In the first step, so that the run can be judged again from itself alone. */
+  terms?: Terms;
+  next?: State;
+}
+
+const RESULTS = { good: "success", neutral: "unknown", bad: "failure" } as const;
+
+/** What every episode's task begins with. */
+export const TASK_PREFIX = "Trade ";
+
+export function runStartOf(terms: Terms, project: string, startedAt: number): RunStart & { id: string } {
+  const { symbol, agent, strategy, regime } = terms;
+  // Agents that trade the same bars attempt one task, so that the bank counts those prices once.
+  const taskId = `${project}/${symbol}/${startedAt}`;
+  const task = `${TASK_PREFIX}${symbol} from ${dateOf(startedAt)}, in a ${regime} market`;
+  return { id: `${taskId}/${agent}`, taskId, task, project, agent, startedAt, context: { strategy, regime } };
+}
+
+export function storedStep(step: TradingStep, ends: { terms?: Terms; last: boolean }): Step {
+  const { state, action, fill, reward, nextState } = step;
+  const { type, reasoning, ...order } = action;
+  const stored: Stored = { ...state, fill, terms: ends.terms, next: ends.last ? nextState : undefined };
+  return {
+    tool: type,
+    input: order,
+    reasoning,
+    at: state.bar.time,
+    state: stored as unknown as Json,
+    reward,
+    // A hold earns the same in every state. As a pattern, it would only teach that doing nothing is safe.
+    ...(type !== "hold" && { features: state.features }),
+  };
+}
+
+const storedIn = (step: Step | undefined) => step?.state as unknown as Partial<Stored> | undefined;
+
+/** The episode in a run. Nothing for a run of another kind, or one that was cut short. */
+export function episodeIn({ steps }: Pick<Run, "steps">): Episode | undefined {
+  const [terms, last] = [storedIn(steps[0])?.terms, storedIn(steps.at(-1))?.next];
+  if (!terms?.judge?.weights || !last?.portfolio) return undefined;
+  const states = steps.map((step) => {
+    const { fill: _, terms: __, next: ___, ...state } = storedIn(step) ?? {};
+    return state as State;
+  });
+  if (!states.every(({ bar, portfolio }) => bar && portfolio)) return undefined;
+  return {
+    ...terms,
+    steps: steps.map((step, at) => ({
+      state: states[at] as State,
+      action: { type: step.tool, ...(step.input as object), reasoning: step.reasoning } as Action,
+      ...(step.tool !== "hold" && { fill: storedIn(step)?.fill }),
+      reward: step.reward ?? 0,
+      nextState: states[at + 1] ?? last,
+    })),
+  };
+}
+
+/** Judges the runs that are episodes, each by the weights and thresholds that it was played under. */
+export const tradingJudge: DomainJudge = (run) => {
+  const episode = episodeIn(run);
+  if (!episode) return undefined;
+  const { score, verdict, strengths, weaknesses, recommendations } = summarise(run.id, episode).judgement;
+  const reasons = [...strengths, ...weaknesses, ...recommendations.map(({ reason }) => reason)];
+  return { result: RESULTS[verdict], score, reasons };
+};
+
+/** Opens a bank with the trading judge. Numbers need no model, so none is used unless these options name one. */
+export function openTradingBank({
+  judges = [],
+  llm = "none",
+  embedder = "none",
+  ...options
+}: BankOptions = {}): Promise<Bank> {
+  return openBank({ ...options, llm, embedder, judges: [...judges, tradingJudge] });
+}

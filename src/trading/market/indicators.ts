@@ -1,0 +1,94 @@
+// What an agent can know at a bar's close. One pass from the oldest bar works it out, so none sees a later one.
+import type { Features } from "../../index.ts";
+import { clamp, deviation, largest, mean, ratio, smallest, sum } from "../statistics.ts";
+import type { Bar } from "./market.ts";
+import { type Regime, regimeOf } from "./regime.ts";
+
+export interface Indicators {
+  /** The move over the last 20 bars, in units of the move that chance would give. */
+  momentum: number;
+  /** The same over 40 bars. */
+  trend: number;
+  /** How many standard deviations the close lies above its 20-bar mean. */
+  stretch: number;
+  /** 1 at a close above the 20 bars before it and −1 at one below them, fading by a tenth a bar. */
+  breakout: number;
+  /** The standard deviation of the last 20 bars' log returns. */
+  volatility: number;
+  /** The logarithm of volatility over its usual level so far. */
+  turbulence: number;
+}
+
+/** The market at one bar's close. */
+export interface Reading {
+  bar: Bar;
+  indicators: Indicators;
+  /** What experience is kept under: trend, stretch, volatility, and sentiment where the bar has it. */
+  features: Features;
+  regime: Regime;
+}
+
+const SHORT = 20;
+const LONG = 40;
+/** The bars that pass before the first trade, to fill the indicators and to give their scales a start. */
+export const WARM_UP = 60;
+const BREAKOUT_FADE = 0.9;
+/** A feature counts as no further off than this, so that one wild bar does not move a pattern's centre. */
+const FURTHEST = 3;
+
+const tidy = (value: number) => Number(value.toPrecision(4));
+
+/** Scales each value by those up to it. An indicator's 0 has a meaning and stays, unless `centred`. */
+function scaler(centred = false): (value: number) => number {
+  let [count, centre, squares] = [0, 0, 0];
+  return (value) => {
+    count++;
+    const before = value - centre;
+    if (centred) centre += before / count;
+    squares += before * (value - centre);
+    return tidy(clamp(ratio(value - centre, Math.sqrt(squares / count)), -FURTHEST, FURTHEST) || 0);
+  };
+}
+
+/** A sum of returns against their own size, which stays finite when they are all alike. */
+const drift = (returns: number[]) => ratio(sum(returns), Math.hypot(...returns));
+
+function breakoutAt({ close }: Bar, before: Bar[], was: number): number {
+  if (before.length === 0) return 0;
+  if (close > largest(before.map(({ high }) => high))) return 1;
+  return close < smallest(before.map(({ low }) => low)) ? -1 : Math.round(1e4 * was * BREAKOUT_FADE) / 1e4;
+}
+
+export function readingsOf(bars: readonly Bar[]): Reading[] {
+  const scale = { trend: scaler(), stretch: scaler(), volatility: scaler(), sentiment: scaler(true) };
+  const returns: number[] = [];
+  const usual = { logs: 0, count: 0 };
+  let breakout = 0;
+  let sentiment: number | undefined;
+  return bars.map((bar, at) => {
+    const before = bars.slice(Math.max(0, at - SHORT), at);
+    if (at > 0) returns.push(Math.log(bar.close / (before.at(-1)?.close ?? bar.close)));
+    const closes = [...before.slice(1 - SHORT), bar].map(({ close }) => close);
+    const volatility = deviation(returns.slice(-SHORT));
+    const measured = at >= SHORT && volatility > 0;
+    if (measured) [usual.logs, usual.count] = [usual.logs + Math.log(volatility), usual.count + 1];
+    breakout = breakoutAt(bar, before, breakout);
+    const indicators = {
+      momentum: tidy(drift(returns.slice(-SHORT))),
+      trend: tidy(drift(returns.slice(-LONG))),
+      stretch: tidy(ratio(bar.close - mean(closes), deviation(closes))),
+      breakout,
+      volatility: tidy(volatility),
+      turbulence: measured ? tidy(Math.log(volatility) - usual.logs / usual.count) : 0,
+    };
+    // Sentiment is often sampled less often than prices, so the last one stands until the next.
+    if (bar.sentiment !== undefined) sentiment = scale.sentiment(bar.sentiment);
+    const features = {
+      trend: scale.trend(indicators.trend),
+      stretch: scale.stretch(indicators.stretch),
+      volatility: scale.volatility(indicators.turbulence),
+      ...(sentiment !== undefined && { sentiment }),
+    };
+    return { bar, indicators, features, regime: regimeOf(indicators) };
+  });
+}

@@ -1,0 +1,112 @@
+// SVG charts. All share one horizontal scale, the episodes' steps end to end, so that they line up.
+import { largest, smallest } from "../statistics.ts";
+
+export const escaped = (text: string): string =>
+  text.replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
+
+const FRAME = { width: 860, left: 64, right: 6, top: 8, foot: 22 };
+/** More points than this are thinned, since the chart has fewer pixels. */
+const MOST_POINTS = 800;
+
+export interface Tick {
+  at: number;
+  label: string;
+}
+
+/** Something that spans part of the width, from 0 to 1. */
+export interface Span {
+  from: number;
+  to: number;
+  style: string;
+  title: string;
+}
+
+const tenths = (value: number) => Math.round(10 * value) / 10;
+const xOf = (share: number) => tenths(FRAME.left + share * (FRAME.width - FRAME.left - FRAME.right));
+
+function figure(label: string, height: number, parts: string[]): string {
+  return `<svg viewBox="0 0 ${FRAME.width} ${height}" role="img" aria-label="${escaped(label)}">${parts.join("\n")}</svg>`;
+}
+
+function axes(levels: Tick[], dates: Tick[], height: number, yOf: (value: number) => number): string[] {
+  const anchor = (at: number) => (at === 0 ? "start" : at === 1 ? "end" : "middle");
+  return [
+    ...levels.map(
+      ({ at, label }) =>
+        `<path class="grid" d="M${xOf(0)} ${yOf(at)}H${xOf(1)}"/><text x="${FRAME.left - 8}" y="${yOf(at) + 4}" text-anchor="end">${escaped(label)}</text>`,
+    ),
+    ...dates.map(
+      ({ at, label }) =>
+        `<text x="${xOf(at)}" y="${height - 4}" text-anchor="${anchor(at)}">${escaped(label)}</text>`,
+    ),
+  ];
+}
+
+function scale(values: number[], height: number): (value: number) => number {
+  const [low, high] = [smallest(values), largest(values)];
+  return (value) =>
+    tenths(FRAME.top + ((high - value) / (high - low || 1)) * (height - FRAME.top - FRAME.foot));
+}
+
+/** The places of a line's points. Of each stretch that is thinned, the highest and lowest are kept. */
+function thinned(values: number[]): number[] {
+  const stride = Math.ceil(values.length / (MOST_POINTS / 2));
+  const kept = new Set([0, values.length - 1]);
+  for (let from = 0; from < values.length; from += stride) {
+    const stretch = values.slice(from, from + stride);
+    for (const extreme of [smallest(stretch), largest(stretch)]) kept.add(from + stretch.indexOf(extreme));
+  }
+  return [...kept].sort((a, b) => a - b);
+}
+
+export interface Axes {
+  label: string;
+  height: number;
+  levels: Tick[];
+  dates: Tick[];
+}
+
+/** The first line is drawn on top. */
+export function lineChart(
+  lines: [style: string, values: number[]][],
+  { label, height, levels, dates }: Axes,
+): string {
+  const yOf = scale([...lines.flatMap(([, values]) => values), ...levels.map(({ at }) => at)], height);
+  const drawn = lines.toReversed().map(([style, values]) => {
+    const points = thinned(values).map(
+      (at) => `${xOf(at / Math.max(1, values.length - 1))},${yOf(values[at] ?? 0)}`,
+    );
+    return `<polyline class="${style}" points="${points.join(" ")}"/>`;
+  });
+  return figure(label, height, [...axes(levels, dates, height, yOf), ...drawn]);
+}
+
+function box({ from, to, style, title }: Span, y: number, height: number): string {
+  const room = xOf(to) - xOf(from);
+  const width = tenths(room > 4 ? room - 1 : room);
+  return `<rect class="${style}" x="${xOf(from)}" y="${y}" width="${width}" height="${tenths(height)}"><title>${escaped(title)}</title></rect>`;
+}
+
+/** Bars of values from 0 to 1, each with a mark at another's value. */
+export function barChart(
+  bars: (Span & { value: number; mark: number })[],
+  { label, height, levels, dates }: Axes,
+): string {
+  const yOf = scale([0, 1], height);
+  const drawn = bars.map((bar) => {
+    // A score of 0 still shows.
+    const top = Math.min(yOf(bar.value), yOf(0) - 2);
+    return `${box(bar, top, yOf(0) - top)}<circle class="mark" cx="${xOf((bar.from + bar.to) / 2)}" cy="${yOf(bar.mark)}" r="2"/>`;
+  });
+  return figure(label, height, [...axes(levels, dates, height, yOf), ...drawn]);
+}
+
+const BAND = 22;
+
+export function bandChart(label: string, bands: [name: string, spans: Span[]][]): string {
+  const drawn = bands.flatMap(([name, spans], row) => [
+    `<text x="${FRAME.left - 8}" y="${row * (BAND + 6) + 15}" text-anchor="end">${escaped(name)}</text>`,
+    ...spans.map((span) => box(span, row * (BAND + 6), BAND)),
+  ]);
+  return figure(label, bands.length * (BAND + 6), drawn);
+}

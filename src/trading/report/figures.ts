@@ -1,0 +1,92 @@
+// What a backtest says, in words and rows, for the terminal and the page alike.
+import type { Performance } from "../comparison.ts";
+import { percent } from "../episode/judge.ts";
+import { dateOf } from "../market/market.ts";
+import { REGIMES } from "../market/regime.ts";
+import type { Estimate } from "../statistics.ts";
+import type { SwarmResult } from "../swarm/coordinator.ts";
+import type { Backtest } from "../walk.ts";
+
+export type Result = Backtest & Partial<Pick<SwarmResult, "agents" | "consensus">>;
+
+export interface Table {
+  header: string[];
+  rows: string[][];
+}
+
+export const ARMS = { learning: "Learning", noMemory: "No memory", buyAndHold: "Buy and hold" } as const;
+export type Arm = keyof typeof ARMS;
+
+export const GENERATED_NOTE =
+  "These prices are generated, with regimes planted in them. Real markets are far harder.";
+
+const decimal = (value: number) => value.toFixed(2).replace(/^-(?=0\.00)/, "");
+const counted = (count: number, noun: string) =>
+  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+/** Compounding over many episodes can pass what a percentage shows well. */
+const gain = (share: number) =>
+  share >= 10 ? `×${Number((1 + share).toPrecision(3)).toLocaleString("en-US")}` : percent(share);
+
+export function spelled({ mean, interval }: Estimate, format: (value: number) => string): string {
+  return interval ? `${format(mean)} (${interval.map(format).join(" to ")})` : format(mean);
+}
+
+export function headline({ symbol, episodes, rules, patterns, archetypes, played }: Result): string {
+  const [from, to] = [episodes[0]?.times[0] ?? 0, episodes.at(-1)?.times.at(-1) ?? 0];
+  const fresh = played === episodes.length ? "" : ` (${played} new)`;
+  return [
+    `${symbol}, ${dateOf(from)} to ${dateOf(to)}: ${counted(episodes.length, "episode")}${fresh}, walked forward at a cost of ${Number((100 * rules.cost).toPrecision(3))}% a trade.`,
+    `The bank holds ${counted(patterns, "pattern")} and ${counted(archetypes.length, "archetype")}.`,
+  ].join(" ");
+}
+
+export function performanceTable({ comparison }: Result): Table {
+  const row = ({ totalReturn, sharpe, maxDrawdown, episodeReturn, score, verdicts }: Performance) => [
+    gain(totalReturn),
+    decimal(sharpe),
+    percent(maxDrawdown),
+    spelled(episodeReturn, percent),
+    score ? decimal(score.mean) : "",
+    verdicts ? Object.values(verdicts).join("/") : "",
+  ];
+  return {
+    header: ["", "Return", "Sharpe", "Drawdown", "An episode (95%)", "Score", "Good/neutral/bad"],
+    rows: (Object.keys(ARMS) as Arm[]).map((arm) => [ARMS[arm], ...row(comparison[arm])]),
+  };
+}
+
+/** It goes by returns, since the score can be raised by trading less. */
+export function findings({ comparison: { lead } }: Result): string[] {
+  const against = (rival: string, estimate: Estimate) => {
+    const [low = -1, high = 1] = estimate.interval ?? [];
+    const found = low > 0 ? "a clear lead" : high < 0 ? "clearly worse" : "no clear difference";
+    return `Learning against ${rival}: ${spelled(estimate, percent)} an episode, ${estimate.interval ? found : "too few to tell"}.`;
+  };
+  return [against("no memory", lead.overNoMemory), against("buy and hold", lead.overBuyAndHold)];
+}
+
+export function rankingTable({ rankings }: Result): Table {
+  const ranked = REGIMES.filter((regime) => rankings[regime].length > 0);
+  const rows = ranked.map((regime) => [
+    regime,
+    rankings[regime].map(({ strategy, weight }) => `${strategy} ${Math.round(100 * weight)}%`).join(", "),
+  ]);
+  return { header: ["Regime", "Strategies, by weight"], rows };
+}
+
+export function standingLine({ standing }: Result): string | undefined {
+  if (!standing) return undefined;
+  const { state, order } = standing;
+  const what = order.type === "hold" ? "hold" : `${order.type} ${percent(order.size)} of equity`;
+  return `On paper at ${dateOf(state.bar.time)}, in a ${state.regime} market, with a position of ${percent(state.portfolio.position)}. Next bar: ${what}. ${order.reasoning}`;
+}
+
+export function swarmLines({ agents = [], consensus = [] }: Result): string[] {
+  if (agents.length === 0) return [];
+  const transports = [...new Set(agents.flatMap(({ transport }) => transport?.toUpperCase() ?? []))];
+  const synced = transports.length > 0 ? `, synced over ${transports.join(" and ")},` : "";
+  return [
+    `${counted(agents.length, "agent")}${synced} reached consensus on ${counted(consensus.length, "lesson")}.`,
+    ...agents.flatMap(({ name, crashes }) => crashes.map((crash) => `${name} was replaced: ${crash}.`)),
+  ];
+}

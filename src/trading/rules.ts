@@ -1,0 +1,66 @@
+// Every number that a user may set, with its default.
+import { z } from "zod";
+import { BankError } from "../index.ts";
+
+const share = z.number().min(0).max(1);
+const amount = z.number().min(0);
+
+const judgeSchema = z
+  .strictObject({
+    weights: z
+      .strictObject({
+        profit: amount.default(0.4),
+        risk: amount.default(0.3),
+        timing: amount.default(0.2),
+        consistency: amount.default(0.1),
+      })
+      .prefault({}),
+    good: share.default(0.7),
+    bad: share.default(0.3),
+  })
+  .refine(({ good, bad }) => bad <= good, "`bad` must not be above `good`");
+
+/** The most steps that the bank keeps of one run. */
+const MOST_STEPS = 5000;
+
+const rulesSchema = z.strictObject({
+  episodeSteps: z.int().min(1).max(MOST_STEPS).default(60),
+  /** Default: worked out from the bars' times. */
+  barsPerYear: z.number().positive().optional(),
+  /** Where in the next bar an order fills: at its open, or at the mean of its four prices. */
+  fill: z.enum(["open", "mean"]).default("open"),
+  /** Commission, spread and slippage, as a share of the value traded. */
+  cost: z.number().min(0).max(0.1).default(0.001),
+  tradePenalty: share.default(0.001),
+  holdReward: z.number().min(-1).max(1).default(-0.0001),
+  discount: share.default(0.99),
+  /** The largest position, as a multiple of equity. */
+  maxPosition: z.number().positive().max(10).default(1),
+  /** At this drawdown an agent closes its position, and stays out for the rest of the episode. */
+  maxDrawdown: z.number().positive().max(1).default(0.2),
+  short: z.boolean().default(true),
+  patterns: z.int().min(1).max(100).default(5),
+  similarity: share.default(0.8),
+  /** Experience's share of a decision. */
+  experience: share.default(0.3),
+  judge: judgeSchema.prefault({}),
+});
+
+export type Rules = z.output<typeof rulesSchema>;
+export type RuleOptions = z.input<typeof rulesSchema>;
+export type JudgeRules = z.output<typeof judgeSchema>;
+export type JudgeOptions = z.input<typeof judgeSchema>;
+
+function parse<T>(schema: z.ZodType<T>, given: unknown): T {
+  const { data, error } = schema.safeParse(given);
+  if (data) return data;
+  const [issue] = error?.issues ?? [];
+  const name = z.core.toDotPath(issue?.path ?? []);
+  throw new BankError(
+    "invalid_input",
+    `The trading ${name ? `rule "${name}" is` : "rules are"} wrong (${issue?.message}). They are listed in docs/trading.md.`,
+  );
+}
+
+export const parseRules = (given: RuleOptions = {}): Rules => parse(rulesSchema, given);
+export const parseJudgeRules = (given: JudgeOptions = {}): JudgeRules => parse(judgeSchema, given);

@@ -1,0 +1,62 @@
+// The program that runs in a sandbox: one agent with its own bank. It ends when its input does.
+import { mkdtempSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { BankError } from "../../index.ts";
+import { loaded } from "../agent/load.ts";
+import { strategiesOf } from "../agent/strategies.ts";
+import { trade } from "../agent/trader.ts";
+import { openTradingBank } from "../episode/run.ts";
+import { Ledger } from "../history.ts";
+import { startOf } from "../market/periods.ts";
+import { type Enrolment, REPLY_MARK, type Reply, type Request, type Requests } from "./protocol.ts";
+
+const folder = mkdtempSync(resolve("bank-"));
+const bank = await openTradingBank({ bank: join(folder, "bank.db"), cwd: folder, env: { HOME: folder } });
+
+async function enrolled(enrolment: Enrolment): Promise<Omit<Requests, "enrol">> {
+  const { name, project, rules, learning } = enrolment;
+  const strategies = strategiesOf(await Promise.all(enrolment.strategies.map(loaded)));
+  const ledger = new Ledger(bank, project);
+  await bank.sync.addPeer(enrolment.coordinator);
+  let { transport } = enrolment;
+  const sync = async () => {
+    const [exchange] = await bank.sync.once({ transport });
+    if (exchange?.problem) throw new Error(`it cannot sync with the coordinator: ${exchange.problem}`);
+    // Where there is no UDP, that is found out once, and not by waiting at every exchange.
+    transport = exchange?.transport;
+    return transport;
+  };
+  return {
+    sync,
+    async play(turn) {
+      const isDone =
+        turn.blind && (await ledger.episodes()).some(({ times }) => times[0] === startOf(turn.period));
+      if (!isDone) await trade({ name, strategies, rules, learning, ledger }, turn);
+      await sync();
+    },
+  };
+}
+
+let agent: Awaited<ReturnType<typeof enrolled>> | undefined;
+
+async function answer(request: Request): Promise<Reply> {
+  try {
+    if (request.name === "sync") return { value: await agent?.sync(null) };
+    if (request.name === "play") return { value: await agent?.play(request.body) };
+    agent = await enrolled(request.body);
+    return { value: await bank.sync.key() };
+  } catch (error) {
+    const isUsers = error instanceof BankError && error.code === "invalid_input";
+    return {
+      fault: error instanceof Error ? error.message : String(error),
+      ...(isUsers && { code: error.code }),
+    };
+  }
+}
+
+// A coordinator that was killed cannot tear its sandboxes down, but its pipes close.
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+process.stdin.on("end", () => process.exit());
+for await (const line of createInterface({ input: process.stdin }))
+  process.stdout.write(`\n${REPLY_MARK}${JSON.stringify(await answer(JSON.parse(line)))}\n`);

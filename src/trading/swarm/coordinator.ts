@@ -1,0 +1,116 @@
+import { randomBytes } from "node:crypto";
+import { type Bank, BankError, type Consensus, type Exchange } from "../../index.ts";
+import { portable } from "../agent/load.ts";
+import { STRATEGY_NAMES } from "../agent/strategies.ts";
+import type { Market } from "../market/market.ts";
+import { startOf } from "../market/periods.ts";
+import { type Backtest, planWalk, type Walk, type WalkOptions } from "../walk.ts";
+import { localSandboxes } from "./local.ts";
+import { Member, type MemberReport } from "./member.ts";
+import type { Sandboxes } from "./sandbox.ts";
+
+export interface SwarmOptions extends WalkOptions {
+  /** Default: 4. */
+  agents?: number;
+  /** Built-in ones by name, and your own as modules' files. Default: momentum, mean-reversion and breakout. */
+  strategies?: string[];
+  /** Default: local processes. */
+  sandboxes?: Sandboxes;
+  /** Where the coordinator's bank listens, as `HOST:PORT`. Default: a free port on loopback. */
+  listen?: string;
+  /** Where the agents reach that, if not at the same address. Remote sandboxes need it. */
+  address?: string;
+  /** Default: QUIC, and HTTPS for an agent that cannot use it. */
+  transport?: Exchange["transport"];
+  /** An agent that takes longer over one request counts as crashed. Default: five minutes. */
+  patienceMs?: number;
+}
+
+export interface SwarmResult extends Backtest {
+  agents: MemberReport[];
+  /** The patterns that the agents' good episodes agree on. */
+  consensus: Consensus[];
+}
+
+const MOST_AGENTS = 64;
+const PATIENCE_MS = 300_000;
+
+/**
+ * In each round, every agent trades one of the next periods. None may sync once another has finished, since the
+ * other's period may be later than its own. So all sync, and only then do all play.
+ */
+async function playRounds(
+  { turns, trader }: Walk,
+  members: Member[],
+  { onEpisode }: SwarmOptions,
+): Promise<void> {
+  for (let done = 0; done < turns.length; done += members.length) {
+    const round = turns.slice(done, done + members.length);
+    await Promise.all(members.slice(0, round.length).map((member) => member.sync()));
+    await Promise.all(round.map((turn, at) => members[at]?.play(turn)));
+    if (!onEpisode) continue;
+    const starts = new Set(round.map(({ period }) => startOf(period)));
+    for (const episode of await trader.ledger.episodes())
+      if (starts.has(episode.times[0] ?? 0)) onEpisode(episode, turns.length);
+  }
+}
+
+/** Every sandbox is stopped, whichever of them fails to. */
+async function tearDown(members: Member[]): Promise<void> {
+  const dismissed = await Promise.allSettled(members.map((member) => member.dismiss()));
+  for (const member of members) await member.unpin();
+  const failed = dismissed.find((result) => result.status === "rejected");
+  if (!failed) return;
+  const message = `A sandbox could not be torn down (${failed.reason?.message}). Remove it by hand.`;
+  throw new BankError("sandbox_failed", message, { cause: failed.reason });
+}
+
+/** Walks a swarm through a market. Each agent has a sandbox and a bank of its own, which syncs with `bank`. */
+export async function swarm(bank: Bank, market: Market, options: SwarmOptions = {}): Promise<SwarmResult> {
+  const { agents = 4, sandboxes = localSandboxes(), patienceMs = PATIENCE_MS, transport, signal } = options;
+  if (!Number.isInteger(agents) || agents < 1 || agents > MOST_AGENTS)
+    throw new BankError("invalid_input", `A swarm has 1 to ${MOST_AGENTS} agents.`);
+  if (sandboxes.remote && !(options.listen && options.address))
+    throw new BankError(
+      "invalid_input",
+      "Remote agents must reach this machine. Say where to listen, such as 0.0.0.0:7400, and the public address of that port.",
+    );
+  const strategies = await Promise.all((options.strategies ?? STRATEGY_NAMES).map(portable));
+  const walk = await planWalk(bank, market, { ...options, agent: "agent-1" });
+  const { rules, ledger } = walk.trader;
+  const { project } = ledger;
+  // The rounds are the swarm's own distributed mode. An exchange in mid-episode would bring later prices.
+  const learning = walk.trader.learning.filter((mode) => mode !== "distributed");
+
+  const node = await bank.sync.listen({ listen: options.listen ?? "127.0.0.1:0" });
+  const address = options.address ?? node.address;
+  const coordinator = { name: "coordinator", key: node.key, address, projects: [project], steps: true };
+  const hive = { bank, sandboxes, patienceMs, session: randomBytes(4).toString("hex") };
+  const members = Array.from(
+    { length: agents },
+    (_, at) =>
+      new Member(hive, {
+        name: `agent-${at + 1}`,
+        project,
+        strategies,
+        rules,
+        learning,
+        coordinator,
+        transport,
+      }),
+  );
+  const stop = () => void Promise.allSettled(members.map((member) => member.dismiss()));
+  signal?.addEventListener("abort", stop);
+  try {
+    signal?.throwIfAborted();
+    await playRounds(walk, members, options);
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error;
+  } finally {
+    signal?.removeEventListener("abort", stop);
+    await tearDown(members).finally(node.close);
+  }
+  const consensus = (await bank.swarm.consensus({ project })).filter(({ lesson }) => lesson.statePattern);
+  return { ...(await walk.conclude()), agents: members.map(({ report }) => report), consensus };
+}

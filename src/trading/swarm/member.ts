@@ -1,0 +1,104 @@
+import { type Bank, BankError, type Exchange } from "../../index.ts";
+import type { Turn } from "../agent/trader.ts";
+import { Crash, type Line, openLine } from "./line.ts";
+import type { Enrolment } from "./protocol.ts";
+import type { Sandboxes } from "./sandbox.ts";
+
+export interface MemberReport {
+  name: string;
+  /** What its bank last synced over. */
+  transport?: Exchange["transport"];
+  /** Why it had to be replaced, each time. */
+  crashes: string[];
+}
+
+/** What the members of one swarm share. */
+export interface Hive {
+  bank: Bank;
+  sandboxes: Sandboxes;
+  patienceMs: number;
+  /** Ends the peers' names, so that they take the place of none that the bank has. */
+  session: string;
+}
+
+/** An agent that crashes this often at one task has met something that no replacement will get past. */
+const MOST_TRIES = 3;
+
+/** One agent's place in a swarm, which a new sandbox takes over when the last one crashes. */
+export class Member {
+  readonly report: MemberReport;
+  readonly #hive: Hive;
+  readonly #enrolment: Enrolment;
+  #line: Promise<Line> | undefined;
+  #dismissed = false;
+
+  constructor(hive: Hive, enrolment: Enrolment) {
+    this.#hive = hive;
+    this.#enrolment = enrolment;
+    this.report = { name: enrolment.name, crashes: [] };
+  }
+
+  get #peer(): string {
+    return `${this.report.name}.${this.#hive.session}`;
+  }
+
+  /** Brings its bank up to date with the coordinator's. */
+  async sync(): Promise<void> {
+    this.report.transport = await this.#persist((line) => line.ask("sync", null));
+  }
+
+  /** A replacement's new bank may be given later episodes of this round, so it plays without recalling. */
+  play(turn: Turn): Promise<void> {
+    return this.#persist(async (line, isReplacement) => {
+      if (isReplacement) await line.ask("sync", null);
+      await line.ask("play", { ...turn, blind: isReplacement });
+    });
+  }
+
+  /** Tears its sandbox down for good, even one that is still starting. */
+  async dismiss(): Promise<void> {
+    this.#dismissed = true;
+    await this.#close();
+  }
+
+  /** Call it once the member is dismissed and idle. */
+  async unpin(): Promise<void> {
+    const { sync } = this.#hive.bank;
+    if ((await sync.peers()).some(({ name }) => name === this.#peer)) await sync.removePeer(this.#peer);
+  }
+
+  async #close(): Promise<void> {
+    // A sandbox that did not start has nothing to tear down, and whoever started it has the error.
+    await (await this.#line?.catch(() => undefined))?.close();
+  }
+
+  async #start(): Promise<Line> {
+    const { bank, sandboxes, patienceMs } = this.#hive;
+    this.#line = openLine(sandboxes, this.report.name, patienceMs);
+    const line = await this.#line;
+    const key = await line.ask("enrol", this.#enrolment);
+    await bank.sync.addPeer({ name: this.#peer, key, projects: [this.#enrolment.project], steps: true });
+    return line;
+  }
+
+  async #persist<T>(work: (line: Line, isReplacement: boolean) => Promise<T>): Promise<T> {
+    const { name, crashes } = this.report;
+    for (let tries = 1; !this.#dismissed; tries++) {
+      try {
+        return await work(await (this.#line ?? this.#start()), tries > 1);
+      } catch (error) {
+        if (!(error instanceof Crash)) throw error;
+        await this.#close();
+        this.#line = undefined;
+        crashes.push(error.message);
+        if (tries < MOST_TRIES) continue;
+        const fault = `${name} crashed ${tries} times in a row (${error.message})`;
+        throw new BankError(
+          "sandbox_failed",
+          `${fault}. What was learned is kept. Remove the cause, and run again.`,
+        );
+      }
+    }
+    throw new BankError("sandbox_failed", `${name} was stopped.`);
+  }
+}
