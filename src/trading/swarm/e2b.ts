@@ -19,7 +19,7 @@ const FOLDER = "/tmp/reasoningbank";
 const HOUR_MS = 3_600_000;
 const INSTALL_MS = 300_000;
 
-async function loadSdk(): Promise<typeof import("e2b")> {
+async function loadSdk(): Promise<{ Sandbox: typeof E2bSandbox }> {
   try {
     return await import("e2b");
   } catch (cause) {
