@@ -1,10 +1,12 @@
 import { z } from "zod";
 import type { Decision } from "../../../bank/decide.ts";
 import { name, operation, project, whole } from "../route.ts";
-import { guidance, json, lesson, opaque, question } from "../schemas.ts";
+import { guidance, json, lesson, numbers, opaque, question } from "../schemas.ts";
 
 const text = z.string();
 const call = z.object({ tool: name, input: json.optional() });
+const features = z.record(text, z.number());
+const sort = z.enum(["step", "run"]);
 
 export const GUIDANCE = [
   operation({
@@ -41,6 +43,23 @@ export const GUIDANCE = [
       items: z.array(z.object({ call: text, confidence: z.number(), reason: text, lesson: text.optional() })),
     }),
     call: async ({ bank }, query) => ({ items: await bank.suggest(query) }),
+  }),
+  operation({
+    ...{ name: "nearest", at: "POST /v1/nearest", scope: "read" },
+    about: "What actions earned in the numeric states nearest to this one",
+    input: z
+      .object({ features, project, of: sort, limit: whole, similarity: z.number() })
+      .partial()
+      .required({ features: true }),
+    output: z.object({
+      items: z.array(
+        z.object({
+          ...{ id: text, title: text, of: sort, features, action: text },
+          ...numbers("similarity", "count", "value", "spread", "weight"),
+        }),
+      ),
+    }),
+    call: async ({ bank }, { features: state, ...query }) => ({ items: await bank.nearest(state, query) }),
   }),
   operation({
     ...{ name: "decide", at: "POST /v1/decide", scope: "read" },
