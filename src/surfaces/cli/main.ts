@@ -3,7 +3,7 @@ import { BankError } from "../../model/error.ts";
 import { VERSION } from "../../version.ts";
 import { warn } from "./terminal.ts";
 
-type Loader = () => Promise<{ register(program: Command): void }>;
+type Loader = () => Promise<{ register(program: Command, whole: () => Promise<Command>): void }>;
 
 /** In the order that help shows. Only the command that was named is loaded, which keeps start-up short. */
 const COMMANDS = new Map<string, Loader>([
@@ -43,6 +43,7 @@ const COMMANDS = new Map<string, Loader>([
   ["trade", () => import("./commands/trade.ts")],
   ["config", () => import("./commands/config.ts")],
   ["doctor", () => import("./commands/doctor.ts")],
+  ["completion", () => import("./commands/completion.ts")],
 ]);
 
 export async function buildProgram(name = ""): Promise<Command> {
@@ -60,7 +61,7 @@ export async function buildProgram(name = ""): Promise<Command> {
     .exitOverride();
   const named = COMMANDS.get(name);
   const modules = await Promise.all((named ? [named] : [...COMMANDS.values()]).map((load) => load()));
-  for (const { register } of new Set(modules)) register(program);
+  for (const { register } of new Set(modules)) register(program, buildProgram);
   return program;
 }
 
