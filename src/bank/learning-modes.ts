@@ -3,7 +3,7 @@ import { tally } from "../learn/distil/support.ts";
 import { settle } from "../learn/settle.ts";
 import { BankError } from "../model/error.ts";
 import type { Run, Step } from "../model/run.ts";
-import { once } from "./sync.ts";
+import { once, peers } from "./sync.ts";
 
 const MODES = ["end", "continuous", "distributed", "meta"] as const;
 
@@ -21,11 +21,16 @@ export function learningModes(context: Context, learning: LearningMode | Learnin
   if (unknown.length > 0)
     throw new BankError("invalid_input", `"${unknown[0]}" is not a learning mode. Use ${MODES.join(", ")}.`);
 
-  // The run is safe in this bank, so a peer that is away costs it nothing but the wait.
+  // The run is safe in this bank, so a peer that is away costs it only a wait: one on the way, and one at its end.
+  const away = new Set<string>();
   const exchange = async (): Promise<void> => {
     if (!modes.includes("distributed")) return;
-    for (const { peer, problem } of await once(context))
-      if (problem) context.warn(`No exchange with ${peer}: ${problem}. The next one will make up for it.`);
+    const called = (await peers(context)).filter(({ name, address }) => address && !away.has(name));
+    for (const { peer, problem } of await once(context, { peers: called.map(({ name }) => name) })) {
+      if (!problem) continue;
+      away.add(peer);
+      context.warn(`No exchange with ${peer}: ${problem}. The next one will make up for it.`);
+    }
   };
 
   return {
@@ -40,6 +45,9 @@ export function learningModes(context: Context, learning: LearningMode | Learnin
       const [[strategy] = []] = tally(steps.flatMap(({ decision }) => decision ?? []));
       return strategy === undefined ? {} : { context: { ...head.context, strategy } };
     },
-    afterRun: exchange,
+    afterRun(): Promise<void> {
+      away.clear();
+      return exchange();
+    },
   };
 }

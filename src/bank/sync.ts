@@ -2,10 +2,12 @@
 import type { Context } from "../context.ts";
 import { BankError } from "../model/error.ts";
 import type { Exchange } from "../swarm/calls.ts";
+import type { Invitation } from "../swarm/invitations.ts";
+import type { JoinOptions } from "../swarm/join.ts";
 import type { PeerStatus } from "../swarm/lag.ts";
 import type { NodeOptions, SyncNode } from "../swarm/node.ts";
-import { PEERS, type Peer, type PeerRecord, PROGRESS, peersOf } from "../swarm/peers.ts";
-import type { PeerInput } from "../swarm/pin.ts";
+import { type Peer, type PeerRecord, peersOf, unpin } from "../swarm/peers.ts";
+import type { PeerInput, PeerTerms } from "../swarm/pin.ts";
 
 export interface OnceOptions extends Pick<NodeOptions, "transport"> {
   /** Names of peers. Default: all that have an address. */
@@ -30,17 +32,29 @@ export async function peers(context: Context): Promise<Peer[]> {
 }
 
 /** Pins a peer's key, and says what it is given: by default, nothing. Adding a name again replaces all that. */
-export async function addPeer(context: Context, peer: PeerInput): Promise<Peer> {
-  return (await import("../swarm/pin.ts")).pin(context, peer);
+export async function addPeer(context: Context, given: PeerInput): Promise<Peer> {
+  const { parsePeer, putPeer } = await import("../swarm/pin.ts");
+  const peer = await parsePeer(context, given);
+  await context.namespace.write((writer) => putPeer(writer, peer));
+  return peer;
+}
+
+/**
+ * Makes a code with which one other bank can become the peer `name`, while this one listens. Here `address` is
+ * where this bank is called: by default, at this machine's first IPv4 address.
+ */
+export async function invite(context: Context, terms: PeerTerms): Promise<Invitation> {
+  return (await import("../swarm/invitations.ts")).invite(context, terms);
+}
+
+/** Pins the bank that made a code as the peer `name`, has it pin this one, and makes the first exchange. */
+export async function join(context: Context, code: string, options: JoinOptions): Promise<Exchange> {
+  return (await import("../swarm/join.ts")).join(context, code, options);
 }
 
 /** Unpins a peer. What it gave stays, and so does what it was given. */
 export async function removePeer(context: Context, name: string): Promise<void> {
-  await context.namespace.write(async (writer) => {
-    const gone = new Map([[named(await peersOf(writer), name).key, undefined]]);
-    await writer.putRecords(PEERS, gone);
-    await writer.putRecords(PROGRESS, gone);
-  });
+  await context.namespace.write(async (writer) => unpin(writer, named(await peersOf(writer), name).key));
 }
 
 /** Exchanges what is new with each peer, both ways. One that cannot be reached does not stop the others. */

@@ -29,6 +29,9 @@ type Received = Report & { name: string; contributor: string };
 
 export const reportedLesson = (name: string): string => name.split("/")[1] ?? "";
 
+/** Whether a candidate came in a report, and so names the peer that gave it. */
+export const isReported = (candidate: Candidate): boolean => "contributors" in candidate;
+
 /** Files the newest fact of a report. A bank's own are left out, or they would outlive the runs behind them. */
 export async function projectReport(writer: Writer, name: string, fact?: Fact<"entry">): Promise<void> {
   const lesson = reportedLesson(name);
@@ -55,7 +58,9 @@ export async function minedCandidates(reader: Reader, ids: string[]): Promise<Ma
   const missing = ids.filter((id) => !candidates.has(id));
   for (const [id, reports] of missing.length > 0 ? await reportsOn(reader, missing) : []) {
     const [best] = reports
-      .flatMap(({ candidate, contributor }) => (candidate ? { ...candidate, reportedBy: contributor } : []))
+      .flatMap(({ candidate, contributor }) =>
+        candidate ? { ...candidate, contributors: [contributor] } : [],
+      )
       .sort((a, b) => b.support.tasks - a.support.tasks);
     // The tag exempts a lesson from review, so only this bank's own mining may give it.
     if (best)

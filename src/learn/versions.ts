@@ -4,6 +4,7 @@ import { bestVersion, clearlyBetter, type Outcomes } from "../model/evolution.ts
 import { type Fact, factsOfKind, isFromPeer, type WholeFact } from "../model/fact.ts";
 import type { Candidate, Evidence } from "../model/lesson.ts";
 import type { Review, Revision } from "../model/revision.ts";
+import { isReported } from "./reported.ts";
 
 export interface Version extends Revision {
   version: number;
@@ -20,7 +21,7 @@ export type Reviewed = Review & { clock: number; at: number; fromPeer: boolean }
 export function versionsOf(mined: Candidate | undefined, facts: Fact[]): Version[] {
   const revisions = facts.filter((fact) => fact.kind === "revision");
   const versions: Version[] = mined
-    ? [{ version: 1, advice: mined, source: "mined", clock: 0, fromPeer: "reportedBy" in mined }]
+    ? [{ version: 1, advice: mined, source: "mined", clock: 0, fromPeer: isReported(mined) }]
     : [];
   let version = mined || revisions.some(({ payload }) => payload?.amendsMined) ? 1 : 0;
   for (const fact of revisions) {

@@ -17,6 +17,8 @@ export interface Exchange extends Traffic {
 export interface Call {
   live: boolean;
   stop?: AbortSignal;
+  /** The secret that gets this bank's key pinned at the other end. */
+  invitation?: string;
   /** Given the session before it runs. */
   watch?(session: Session, transport: TransportName): void;
 }
@@ -30,7 +32,7 @@ export async function call(
   context: Context,
   route: Route,
   peer: PeerRecord & { address: string },
-  { live, stop, watch }: Call,
+  { live, stop, invitation, watch }: Call,
 ): Promise<Exchange> {
   const exchange: Exchange = { peer: peer.name, sent: 0, received: 0, refused: 0 };
   let session: Session | undefined;
@@ -39,7 +41,7 @@ export async function call(
     exchange.transport = link.transport;
     session = new Session(context, link, peer, live ? "live" : "once");
     watch?.(session, link.transport);
-    await session.run();
+    await session.run(invitation);
   } catch (error) {
     const problem = session?.wasShunned
       ? `it hung up at once, so it may not have pinned this bank's key, ${route.identity.key}`

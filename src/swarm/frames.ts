@@ -13,6 +13,8 @@ export const MOST_BUFFERED_BYTES = 2 * MOST_FRAME_BYTES;
 const MOST_FACTS = 1000;
 /** Each side speaks at least once a second, so this much silence is a dead link. */
 const SILENCE_MS = 15_000;
+/** All that is read from a caller whose key is not pinned yet, and how long it has to send that. */
+const HELLO = { bytes: 16_384, ms: 10_000 };
 
 const count = z.int().min(0);
 const name = z.string().max(4096);
@@ -23,7 +25,13 @@ const cursor = z.object({ position: count, id: name, sharing: name });
 const stamp = z.object({ id: name, subject: z.string(), clock: count, origin: name });
 
 const frame = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("hello"), protocol: count, live: z.boolean(), after: cursor.optional() }),
+  z.object({
+    type: z.literal("hello"),
+    protocol: count,
+    live: z.boolean(),
+    after: cursor.optional(),
+    invitation: name.optional(),
+  }),
   z.object({ type: z.literal("offer"), stamps: batch(stamp) }),
   z.object({ type: z.literal("want"), ids: batch(name) }),
   z.object({ type: z.literal("facts"), facts: batch(z.unknown()), upTo: cursor.optional() }),
@@ -46,6 +54,26 @@ function parseFrame(line: string): Frame {
 export function sendFrame({ output }: Link, sent: Frame): void {
   if (output.writableLength > MOST_BUFFERED_BYTES) throw new Error("it does not read what it is sent");
   if (output.writable) output.write(`${JSON.stringify(sent)}\n`);
+}
+
+/** The invitation in a link's first frame, if there is one. The frame is left to be read again. */
+export async function peekInvitation({ input }: Link): Promise<string | undefined> {
+  const timer = setTimeout(() => input.destroy(), HELLO.ms);
+  let seen = Buffer.alloc(0);
+  try {
+    for await (const chunk of input.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      seen = Buffer.concat([seen, chunk]);
+      if (seen.includes("\n") || seen.length > HELLO.bytes) break;
+    }
+  } catch {
+    // A link that broke has shown no invitation, and whoever reads it next finds it closed.
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+  }
+  if (!input.readableEnded) input.unshift(seen);
+  const first = frame.safeParse(tryJson(seen.toString("utf8", 0, HELLO.bytes).split("\n", 1)[0] ?? "")).data;
+  return first?.type === "hello" ? first.invitation : undefined;
 }
 
 /** The frames that come over a link, until it closes. */

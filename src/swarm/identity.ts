@@ -67,6 +67,12 @@ function secretIn(path: string): KeyObject {
 
 /** The bank's identity, which is made on first use. A bank in memory has one for as long as it is open. */
 export function identityOf(context: Context): Identity {
+  // Its facts would reach the server under the user's token, as if the user had written them.
+  if (context.replica)
+    throw new BankError(
+      "invalid_input",
+      "A server's bank cannot sync from a client. Run sync on the server's machine, or name a local bank with --bank.",
+    );
   const path = keyFile(context);
   const secret = path ? secretIn(path) : (ephemeral.get(context.store) ?? newSecret());
   if (!path) ephemeral.set(context.store, secret);

@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "../context.ts";
 import { call, hasAddress, problemOf } from "./calls.ts";
+import { doorOf } from "./door.ts";
 import { identityOf } from "./identity.ts";
 import { type PeerRecord, peersOf, peerWith } from "./peers.ts";
 import { Session, type Traffic } from "./session.ts";
@@ -10,6 +11,7 @@ import { listen } from "./transport/choose.ts";
 import { type Link, parseAddress, spellAddress, type TransportName } from "./transport/port.ts";
 
 export type SyncEvent = { peer: string } & (
+  | { type: "joined" }
   | { type: "connected"; transport: TransportName }
   | ({ type: "facts" } & Traffic)
   | { type: "disconnected"; problem: string }
@@ -85,11 +87,12 @@ export async function startNode(context: Context, options: NodeOptions, calls: b
   const lost = ({ name }: PeerRecord, problem: string) =>
     stop.signal.aborted || options.onEvent?.({ type: "disconnected", peer: name, problem });
 
+  const door = doorOf(context, warn);
   const answer = async (link: Link) => {
     link.input.on("error", link.close);
-    const peer = stop.signal.aborted ? undefined : await peerWith(namespace, link.key);
-    if (!peer || [...sessions.values()].filter((key) => key === link.key).length >= SESSIONS_A_PEER)
-      return link.close();
+    const { peer, joined } = stop.signal.aborted ? {} : await door.identify(link);
+    if (!peer || [...sessions.values()].filter((key) => key === link.key).length >= SESSIONS_A_PEER) return;
+    if (joined) options.onEvent?.({ type: "joined", peer: peer.name });
     const session = new Session(context, link, peer, "answer");
     watch(session, peer, link.transport, false);
     try {
@@ -98,15 +101,6 @@ export async function startNode(context: Context, options: NodeOptions, calls: b
       lost(peer, problemOf(context, error));
     }
     release(session, peer);
-  };
-  const admits = async (key: string) => {
-    try {
-      if (await peerWith(namespace, key)) return true;
-      warn(`Refused a caller whose key is not pinned: ${key}`);
-    } catch (error) {
-      warn(`Refused a caller, since the bank cannot be read: ${problemOf(context, error)}`);
-    }
-    return false;
   };
 
   const callOnce = async (peer: PeerRecord & { address: string }) => {
@@ -149,7 +143,11 @@ export async function startNode(context: Context, options: NodeOptions, calls: b
 
   const address = options.listen === undefined ? undefined : parseAddress(options.listen);
   const listener =
-    address && (await listen(route, address, { admits, enter: (link) => spawn(answer(link)) }));
+    address &&
+    (await listen(route, address, {
+      admits: door.admits,
+      enter: (link) => spawn(answer(link).finally(link.close)),
+    }));
   if (calls) spawn(callAll());
 
   let closing: Promise<void> | undefined;

@@ -32,8 +32,8 @@ export interface Progress {
   taken?: { cursor: Cursor; terms: string };
   /** The end of what it has confirmed of this bank's log. */
   given?: Cursor;
-  /** The lesson revision up to which reports were written for it. */
-  reported?: { revision: number; sharing: string };
+  /** The lesson revision and the place in the log up to which reports were written for it. */
+  reported?: { revision: number; position: number; sharing: string };
   lastSeenAt?: number;
   transport?: TransportName;
   /** Why the last attempt failed. */
@@ -42,7 +42,7 @@ export interface Progress {
 
 /** Both are records, by the peer's key: they never leave the bank, and no peer can write them. */
 export const PEERS = "sync-peers";
-export const PROGRESS = "sync-progress";
+const PROGRESS = "sync-progress";
 
 export async function peersOf(reader: Reader): Promise<PeerRecord[]> {
   const records = await reader.records<PeerRecord>(PEERS, { prefix: "" });
@@ -59,6 +59,11 @@ export async function progressOf(reader: Reader, key: string): Promise<Progress>
 
 export async function advance(writer: Writer, key: string, change: Progress): Promise<void> {
   await writer.putRecords(PROGRESS, new Map([[key, { ...(await progressOf(writer, key)), ...change }]]));
+}
+
+export async function unpin(writer: Writer, key: string): Promise<void> {
+  for (const collection of [PEERS, PROGRESS])
+    await writer.putRecords(collection, new Map([[key, undefined]]));
 }
 
 /** What either of two shares. */

@@ -1,7 +1,7 @@
 import type { Context } from "../context.ts";
 import { mergeFacts, replaceFacts } from "../learn/admit.ts";
 import { settle } from "../learn/settle.ts";
-import { checksumOf } from "../model/advice.ts";
+import { checksumOf, dangerIn } from "../model/advice.ts";
 import { digest } from "../model/digest.ts";
 import { BankError, messageOf } from "../model/error.ts";
 import type { Fact, FactKind, Subject } from "../model/fact.ts";
@@ -10,7 +10,8 @@ import type { Reader, Writer } from "../store/port.ts";
 import { followMerges, PROJECTS, type ProjectRecord } from "../store/projects.ts";
 import { VERSION } from "../version.ts";
 import type { Cursor, Stamp } from "./frames.ts";
-import { advance, type Peer, progressOf } from "./peers.ts";
+import { advance, type PeerRecord, progressOf } from "./peers.ts";
+import { trespasses } from "./sharing.ts";
 import { vet } from "./vet.ts";
 
 /** More than a wrong time zone explains. A later clock would outrank every decision made until then. */
@@ -44,17 +45,16 @@ export async function wanted(reader: Reader, stamps: Stamp[]): Promise<string[]>
   return stamps.map(({ id }) => id).filter((id) => lacks(id) || later.has(id));
 }
 
-/** What this bank's user wrote stays theirs when a peer wrote the same, and only then. */
+/**
+ * What this bank's user wrote stays theirs when a peer wrote the same, and only then. Dangerous advice becomes
+ * the peer's, or a new date or source could pass it off as approved here.
+ */
 function inPlaceOf(held: Fact, fact: Fact): Fact {
   const said = (one: Fact) =>
     one.kind === "revision" && one.payload ? checksumOf(one.payload.advice) : JSON.stringify(one.payload);
-  const { clock, origin, seq, at } = fact;
-  if (fact.payload === undefined) return { ...held, clock, origin, seq, at };
-  return {
-    ...fact,
-    project: held.project,
-    ...(said(held) === said(fact) && { contributor: held.contributor }),
-  };
+  const twin = { ...fact, project: held.project, payload: fact.payload ?? held.payload } as Fact;
+  const isDangerous = held.kind === "revision" && held.payload && dangerIn(held.payload.advice);
+  return said(held) === said(twin) && !isDangerous ? { ...twin, contributor: held.contributor } : twin;
 }
 
 async function unite(writer: Writer, facts: Fact[]): Promise<number> {
@@ -67,17 +67,46 @@ async function unite(writer: Writer, facts: Fact[]): Promise<number> {
   return (await mergeFacts(writer, facts)).length;
 }
 
+/** The facts of a frame that belong in this bank, why others were refused, and whether any came before its time. */
+async function sift(context: Context, peer: PeerRecord, sent: unknown[]) {
+  const { namespace } = context;
+  const sifted = { facts: [] as Fact[], refusals: [] as string[], early: false };
+  const sound = sent.flatMap((one) => {
+    try {
+      return vet(context, peer.name, one);
+    } catch (error) {
+      sifted.refusals.push(messageOf(error));
+      return [];
+    }
+  });
+  for (const fact of sound) {
+    if (Math.max(fact.clock, fact.at) > context.now() + MOST_AHEAD_MS) {
+      sifted.refusals.push("it is dated more than a day ahead, and waits until then. Check both clocks");
+      sifted.early = true;
+    } else if (await trespasses(namespace, peer, fact)) {
+      if ((await namespace.knownFacts([fact.id])).size === 0)
+        sifted.refusals.push(`it would change ${fact.subject}, which was made here and never given to it`);
+    } else if (!fact.project || !(await followMerges(namespace, fact.project)).excluded)
+      sifted.facts.push(fact);
+  }
+  return sifted;
+}
+
 /** Takes one peer's facts in. Its cursor moves in the transaction that stores them, so a kill loses nothing. */
 export interface Inlet {
   after?: Cursor;
   take(sent: unknown[], upTo?: Cursor): Promise<{ added: number; refusals: string[] }>;
 }
 
-export async function openInlet(context: Context, peer: Peer): Promise<Inlet> {
+export async function openInlet(context: Context, peer: PeerRecord): Promise<Inlet> {
   const { namespace } = context;
   const decided = await namespace.records<ProjectRecord>(PROJECTS, { prefix: "" });
   // What one release refused, or an exclusion kept out, is asked for again when that changes.
-  const terms = digest(VERSION, ...[...decided].flatMap(([name, { excluded }]) => (excluded ? name : [])));
+  const terms = digest(
+    VERSION,
+    JSON.stringify(peer.ever),
+    ...[...decided].flatMap(([name, { excluded }]) => (excluded ? name : [])),
+  );
   const { taken } = await progressOf(namespace, peer.key);
   /** Once a fact is put off, the cursor stays behind it, so that the next session offers it again. */
   let putOff = false;
@@ -105,23 +134,9 @@ export async function openInlet(context: Context, peer: Peer): Promise<Inlet> {
   return {
     after: taken?.terms === terms ? taken.cursor : undefined,
     async take(sent, upTo) {
-      const facts: Fact[] = [];
-      const refusals: string[] = [];
-      for (const one of sent) {
-        try {
-          facts.push(vet(context, peer.name, one));
-        } catch (error) {
-          refusals.push(messageOf(error));
-        }
-      }
-      const fit: Fact[] = [];
-      for (const fact of facts) {
-        if (Math.max(fact.clock, fact.at) > context.now() + MOST_AHEAD_MS) {
-          refusals.push("it is dated more than a day ahead, and waits until then. Check both clocks");
-          putOff = true;
-        } else if (!fact.project || !(await followMerges(namespace, fact.project)).excluded) fit.push(fact);
-      }
-      return { added: await store(fit, refusals, putOff ? undefined : upTo), refusals };
+      const { facts, refusals, early } = await sift(context, peer, sent);
+      putOff ||= early;
+      return { added: await store(facts, refusals, putOff ? undefined : upTo), refusals };
     },
   };
 }

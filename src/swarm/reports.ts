@@ -11,8 +11,9 @@ import type { Candidate, Lesson } from "../model/lesson.ts";
 import type { Reader } from "../store/port.ts";
 import { ownBallots, type Voters } from "./ballots.ts";
 import { identityOf } from "./identity.ts";
-import { advance, type PeerRecord, progressOf } from "./peers.ts";
+import { advance, type PeerRecord, type Progress, progressOf } from "./peers.ts";
 import { covers } from "./sharing.ts";
+import { votedOn } from "./voted.ts";
 
 /** Lessons to a transaction. Each may need a few hundred runs read, and an urgent step waits meanwhile. */
 const LESSONS_AT_ONCE = 16;
@@ -34,15 +35,15 @@ async function needsReport(reader: Reader, peer: PeerRecord, { project, source }
   return source === "mined" ? peer.projects === "all" : peer.general;
 }
 
-async function reportedUpTo(reader: Reader, peer: PeerRecord, sharing: string): Promise<number> {
+async function reportedUpTo(reader: Reader, peer: PeerRecord, sharing: string) {
   const { reported } = await progressOf(reader, peer.key);
-  return reported?.sharing === sharing ? reported.revision : 0;
+  return reported?.sharing === sharing ? reported : { revision: 0, position: 0, sharing };
 }
 
 /** How many lessons that were mined here have changed since they were last reported on for a peer. */
 export async function owesReports(reader: Reader, peer: PeerRecord, sharing: string): Promise<number> {
   let owed = 0;
-  for (let after = await reportedUpTo(reader, peer, sharing); !peer.steps; ) {
+  for (let { revision: after } = await reportedUpTo(reader, peer, sharing); !peer.steps; ) {
     const changes = await reader.lessonChanges(after, 32 * LESSONS_AT_ONCE);
     if (changes.length === 0) break;
     const mined = await reader.candidates(changes.map(({ id }) => id));
@@ -59,7 +60,7 @@ export function writeReports(context: Context, peer: PeerRecord, sharing: string
   const { namespace } = context;
   const bank = digest(identityOf(context).key);
   const voters: Voters = new Map();
-  let revision: number | undefined;
+  let upTo: Progress["reported"];
 
   /** A report that exists is kept true, even when no peer needs new ones. */
   const draftFor = async (reader: Reader, id: string, lesson?: Lesson): Promise<FactDraft[]> => {
@@ -73,23 +74,40 @@ export function writeReports(context: Context, peer: PeerRecord, sharing: string
     return [{ ...entryFact(name, report as Json | undefined), project }];
   };
 
-  return async () => {
-    if (revision === undefined) {
-      await catchUp(context);
-      revision = await reportedUpTo(namespace, peer, sharing);
-    }
-    const after = revision;
-    if ((await namespace.lessonChanges(after, 1)).length === 0) return false;
+  const write = async (ids: string[], reported: typeof upTo): Promise<void> => {
     const drafts: FactDraft[] = [];
     await namespace.write(async (writer) => {
-      const changes = await writer.lessonChanges(after, LESSONS_AT_ONCE);
-      for (const { id, lesson } of changes) drafts.push(...(await draftFor(writer, id, lesson)));
+      const lessons = new Map(
+        (ids.length > 0 ? await writer.lessons({ ids }) : []).map((one) => [one.id, one]),
+      );
+      for (const id of ids) drafts.push(...(await draftFor(writer, id, lessons.get(id))));
       await appendFacts(writer, drafts, context.now());
-      revision = changes.at(-1)?.revision ?? after;
-      await advance(writer, peer.key, { reported: { revision, sharing } });
+      await advance(writer, peer.key, { reported });
     });
+    upTo = reported;
     // Settling erases the reports that these replace.
     if (drafts.length > 0) await settle(context);
-    return true;
+  };
+
+  return async () => {
+    if (!upTo) await catchUp(context);
+    const from = upTo ?? (await reportedUpTo(namespace, peer, sharing));
+    upTo = from;
+    const voted = peer.steps ? undefined : await votedOn(context, from.position);
+    if (voted) {
+      // Starting over reports on every lesson, once the log has been read.
+      const revision = voted.forgot ? 0 : from.revision;
+      const ids = revision === 0 ? [] : voted.lessons.map(({ id }) => id);
+      await write(ids, { revision, position: voted.position, sharing });
+      return true;
+    }
+    const changes = await namespace.lessonChanges(from.revision, LESSONS_AT_ONCE);
+    const last = changes.at(-1);
+    if (last)
+      await write(
+        changes.map(({ id }) => id),
+        { ...from, revision: last.revision },
+      );
+    return last !== undefined;
   };
 }

@@ -26,6 +26,7 @@ export type Role = "answer" | "once" | "live";
 /** Other processes write to the bank too, so its log is polled. This is a tenth of an urgent step's time. */
 const POLL_MS = 10;
 const PING_MS = 1000;
+const FRESH_MS = 1000;
 /** The size of a frame of facts, and how much may be unconfirmed. It bounds memory at both ends. */
 const WINDOW_BYTES = 2 ** 20;
 
@@ -58,12 +59,19 @@ export class Session {
   }
 
   /** Resolves when the session has ended as it should, and rejects when it was cut short. */
-  async run(): Promise<void> {
-    const pings = setInterval(() => this.#send({ type: "ping" }), PING_MS);
+  async run(invitation?: string): Promise<void> {
+    let pings: NodeJS.Timeout | undefined;
     let giving: Promise<void> | undefined;
     try {
       const inlet = await openInlet(this.#context, this.#peer);
-      this.#send({ type: "hello", protocol: PROTOCOL, live: this.#role === "live", after: inlet.after });
+      this.#send({
+        type: "hello",
+        protocol: PROTOCOL,
+        live: this.#role === "live",
+        after: inlet.after,
+        invitation,
+      });
+      pings = setInterval(() => this.#send({ type: "ping" }), PING_MS);
       let outlet: Outlet | undefined;
       for await (const frame of framesFrom(this.#link)) {
         this.wasShunned = false;
@@ -175,8 +183,10 @@ export class Session {
   }
 
   async #deliver({ facts, upTo, urgent }: Batch, live: boolean): Promise<void> {
-    // Asking first is what prevents echo. An urgent fact of this bank's own is new to all, and saves the round trip.
-    const isNews = live && urgent && facts.length === 1 && facts[0]?.contributor === undefined;
+    // Asking first is what prevents echo. What this bank has just written is new to all, which saves an urgent batch the round trip.
+    const isFresh = ({ contributor, at }: Fact) =>
+      contributor === undefined && at > this.#context.now() - FRESH_MS;
+    const isNews = live && urgent && facts.every(isFresh);
     const asked = facts.length === 0 || isNews ? facts : await this.#offer(facts);
     let part: Fact[] = [];
     let bytes = 0;

@@ -1,4 +1,6 @@
 // Which facts may leave for a peer. Whatever is not named here stays.
+import { WITHDRAWALS, type Withdrawal } from "../learn/admit.ts";
+import { ENTRIES } from "../learn/projections/entries.ts";
 import { REPORT } from "../learn/reported.ts";
 import { digest } from "../model/digest.ts";
 import { type Fact, isFromPeer, nameOf, peerContributor } from "../model/fact.ts";
@@ -44,6 +46,35 @@ async function mayHold(reader: Reader, { name, ever }: PeerRecord, { subject }: 
   return held.every((fact) => fact.kind === "forget" && isFromPeer(fact));
 }
 
+/** Whether a fact would change a run, or erase a lesson, that was made here and never given to the peer. */
+export async function trespasses(
+  reader: Reader,
+  { ever }: PeerRecord,
+  { kind, subject }: Fact,
+): Promise<boolean> {
+  const isRun = subject.startsWith("run:");
+  if ((!isRun && kind !== "forget") || (ever.projects === "all" && ever.steps && ever.general)) return false;
+  const [held = []] = (await reader.facts([subject])).values();
+  // A peer can date its own facts back, so what counts is that this bank wrote any of them.
+  const made = held.filter(
+    (fact) => fact.kind === (isRun ? "run" : "revision") && fact.payload && !isFromPeer(fact),
+  );
+  for (const { project } of made)
+    if (
+      (!isRun || ever.steps) &&
+      (project === undefined ? ever.general : await covers(reader, ever, project))
+    )
+      return false;
+  return made.length > 0;
+}
+
+/** A withdrawal binds this bank alone. The emptied envelopes would keep a peer from getting the facts elsewhere. */
+async function withdrawnOf(reader: Reader, facts: Fact[]): Promise<Set<string>> {
+  if (!facts.some(({ payload, contributor }) => !payload && contributor)) return new Set();
+  const withdrawals = await reader.records<Withdrawal>(ENTRIES, { prefix: WITHDRAWALS });
+  return new Set([...withdrawals.values()].flatMap((one) => one.facts.map(([, id]) => id)));
+}
+
 /** The facts of a page that a peer may be given. */
 export async function shareable(reader: Reader, peer: PeerRecord, facts: Fact[]): Promise<Fact[]> {
   const runs = facts.flatMap(({ subject }) => (subject.startsWith("run:") ? nameOf(subject) : []));
@@ -80,7 +111,8 @@ export async function shareable(reader: Reader, peer: PeerRecord, facts: Fact[])
     return peer.general || (fact.kind === "review" && mayHold(reader, peer, fact));
   };
 
+  const withdrawn = await withdrawnOf(reader, facts);
   const leaving: Fact[] = [];
-  for (const fact of facts) if (await leaves(fact)) leaving.push(fact);
+  for (const fact of facts) if (!withdrawn.has(fact.id) && (await leaves(fact))) leaving.push(fact);
   return leaving;
 }

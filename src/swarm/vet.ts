@@ -1,10 +1,10 @@
 // A pinned peer is known, and still may be broken or taken over. Its facts are checked as a stranger's file is.
 import { z } from "zod";
 import type { Context } from "../context.ts";
-import { parseFactLine } from "../formats/bank-file.ts";
 import { adviceSchema, faultOf } from "../formats/lessons/schema.ts";
 import { MAX_DEPTH } from "../formats/limits.ts";
 import { tombstone } from "../learn/admit.ts";
+import { foreignFact } from "../learn/foreign.ts";
 import { reportedLesson } from "../learn/reported.ts";
 import { type Fact, type FactKind, nameOf, peerContributor } from "../model/fact.ts";
 import { isObject } from "../model/json.ts";
@@ -45,15 +45,7 @@ const report = z.strictObject({
     .optional(),
   ballots: z.array(z.strictObject({ agent: label, supports: z.boolean(), quality: share })).max(10_000),
 });
-const made = { lesson: label.optional(), run: label.optional() };
-const ENTRY_VALUES = new Map<string, z.ZodType>([
-  [
-    "memory",
-    z.object({ value: z.string(), storedAt: z.number(), expiresAt: z.number().optional(), ...made }),
-  ],
-  ["memory-expiry", z.object({ namespace: label, key: z.string(), ...made })],
-  ["reflected", z.object({ steps: count, reacted: z.boolean(), result: label, lessons: count })],
-]);
+const reflected = z.object({ steps: count, reacted: z.boolean(), result: label, lessons: count });
 
 function tooDeep(value: unknown, room: number): boolean {
   if (typeof value !== "object" || value === null) return false;
@@ -63,9 +55,9 @@ function tooDeep(value: unknown, room: number): boolean {
 function checkEntry(fact: Fact<"entry">): void {
   if (!isReport(fact) && !RAW_ENTRY.test(fact.subject)) throw new Error("such entries are not exchanged");
   const value = fact.payload?.value;
-  if (value === undefined) return;
+  if (value === undefined || fact.subject.startsWith("entry:memory")) return;
   const name = nameOf(fact.subject);
-  const fault = (ENTRY_VALUES.get(name.slice(0, name.indexOf("/"))) ?? report).safeParse(value).error;
+  const fault = (isReport(fact) ? report : reflected).safeParse(value).error;
   if (fault) throw new Error(`value.${faultOf(fault)}`);
   if (
     isReport(fact) &&
@@ -77,12 +69,11 @@ function checkEntry(fact: Fact<"entry">): void {
 }
 
 /** What a peer sent, as a fact that is redacted and marked as the peer's. It throws when that cannot be. */
-export function vet({ namespace, redact }: Context, peer: string, sent: unknown): Fact {
+export function vet(context: Context, peer: string, sent: unknown): Fact {
   // A step's input may be nested to the limit, and lies a few levels down.
   if (!isObject(sent) || tooDeep(sent, MAX_DEPTH + 8))
     throw new Error("it is no object, or nested too deeply");
-  const line = JSON.stringify({ ...sent, namespace: namespace.name });
-  const fact = { ...parseFactLine(line, redact).fact, contributor: peerContributor(peer) };
+  const fact = { ...foreignFact(context, sent), contributor: peerContributor(peer) };
   if (!SUBJECTS[fact.kind]?.test(fact.subject)) throw new Error(`such a ${fact.kind} fact is not exchanged`);
   if (!Number.isSafeInteger(fact.at)) throw new Error("its time is not a whole number");
   if ([fact.id, fact.subject, fact.origin, fact.project].some((text) => text?.includes("\0")))

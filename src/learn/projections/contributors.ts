@@ -25,6 +25,7 @@ export async function attribution(reader: Reader): Promise<(lesson: Lesson, fact
     const names = [...factsOfKind(facts, "revision"), ...runs].flatMap(
       ({ contributor }) => contributor ?? [],
     );
-    if (names.length > 0) lesson.contributors = [...new Set(names)].sort(compareText);
+    if (names.length > 0)
+      lesson.contributors = [...new Set([...(lesson.contributors ?? []), ...names])].sort(compareText);
   };
 }

@@ -20,7 +20,7 @@ export interface Link {
 }
 
 export interface Door {
-  /** Whether a key is pinned. Nothing is read from a caller until it is. */
+  /** Whether a key is pinned, or may be invited. Nothing is read from a caller until it is. */
   admits(key: string): Promise<boolean>;
   enter(link: Link): void;
 }

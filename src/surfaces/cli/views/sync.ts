@@ -1,13 +1,15 @@
 import type { Consensus } from "../../../bank/swarm.ts";
 import { counted } from "../../../model/text.ts";
 import type { Exchange } from "../../../swarm/calls.ts";
+import type { Invitation } from "../../../swarm/invitations.ts";
 import type { PeerStatus } from "../../../swarm/lag.ts";
 import type { SyncEvent } from "../../../swarm/node.ts";
 import type { Peer, Sharing } from "../../../swarm/peers.ts";
+import type { PeerTerms } from "../../../swarm/pin.ts";
 import type { Traffic } from "../../../swarm/session.ts";
 import { table } from "../terminal.ts";
 
-const NO_PEERS = "No peers. `reasoningbank sync peers add --help` says how to add one.";
+const NO_PEERS = "No peers. To pair with another machine, run `reasoningbank sync invite NAME`.";
 
 export function given({ projects, general, steps }: Sharing): string {
   const named = projects === "all" ? "every project" : projects.join(", ");
@@ -16,6 +18,25 @@ export function given({ projects, general, steps }: Sharing): string {
     general && "general lessons",
   ];
   return [...parts, general && steps && "keyed memory"].filter(Boolean).join("; ") || "nothing";
+}
+
+export function invitationText({ code }: Invitation, terms: PeerTerms, host: string): string {
+  const { name, projects = [], general = projects === "all", steps = false } = terms;
+  const own = /^\w[\w-]{0,63}/.exec(host)?.[0] ?? "inviter";
+  return [
+    `On ${name}, run this within 15 minutes. Add --share PROJECT or --share-all there to send lessons back.`,
+    // An IPv6 address has brackets, which a shell would expand.
+    `\n  reasoningbank sync join ${own} ${code.includes("[") ? `"${code}"` : code}\n`,
+    `The code works once, for whoever has it. ${name} will be given: ${given({ projects, general, steps })}.`,
+  ].join("\n");
+}
+
+export function joinedText(exchange: Exchange, peer?: Peer): string {
+  return [
+    `Paired with ${exchange.peer}. It is given: ${peer ? given(peer) : "nothing"}.`,
+    exchanges([exchange]),
+    "While it listens, `reasoningbank sync live` keeps the two banks in step, and `sync once` catches up.",
+  ].join("\n");
 }
 
 export function peerTable(peers: Peer[]): string {
@@ -73,6 +94,7 @@ export function exchanges(all: Exchange[]): string {
 }
 
 export function eventLine(event: SyncEvent): string {
+  if (event.type === "joined") return `${event.peer}: paired.`;
   if (event.type === "connected") return `${event.peer}: connected over ${event.transport.toUpperCase()}.`;
   return `${event.peer}: ${event.type === "facts" ? traffic(event) : `not connected: ${event.problem}`}.`;
 }
