@@ -13,6 +13,7 @@ export default defineConfig([
       "trading-agent": "src/trading/swarm/agent.ts",
       cli: "src/surfaces/cli/main.ts",
       "reading-thread": "src/learn/reading/thread.ts",
+      follower: "src/surfaces/hooks/follower.ts",
       worker: "src/surfaces/hooks/worker.ts",
     },
     dts: { compilerOptions: { incremental: false, tsBuildInfoFile: undefined } },

@@ -15,10 +15,12 @@ import { type FactPage, fitting, type Receipt } from "./remote/protocol.ts";
 /** A clock further ahead than this is a wrong one, and would put its facts after all that come for as long. */
 const CLOCK_SLACK_MS = 3_600_000;
 
+export const positionOf = (cursor: string): number => (cursor ? Number.parseInt(cursor, 10) : 0);
+
 /** A cursor names its last fact as well as its place, so that one from another bank is found out. */
 export async function factsAfter(context: Context, cursor: string, limit: number): Promise<FactPage> {
   await catchUp(context);
-  const position = cursor ? Number.parseInt(cursor, 10) : 0;
+  const position = positionOf(cursor);
   const log = position >= 0 ? await context.namespace.log(Math.max(0, position - 1), limit + 2) : [];
   const cursorOf = (row?: (typeof log)[number]) => row && `${row.position}.${row.fact.id}`;
   if (cursor && cursorOf(log.shift()) !== cursor) {

@@ -4,7 +4,7 @@ import type { ExportFormat } from "../formats/lessons/names.ts";
 import type { Mined, MineOptions } from "../learn/commits/mine.ts";
 import type { Bundle, BundleOptions } from "./library/bundle.ts";
 import type { Exported } from "./library/export.ts";
-import type { Health } from "./library/health.ts";
+import type { Health, HealthOptions } from "./library/health.ts";
 import type { ImportedLessons, ImportOptions } from "./library/import.ts";
 import type { Published, PublishOptions } from "./library/publish.ts";
 import type { AgentFileOptions, WrittenBlock, WrittenSkills } from "./library/publish-agents.ts";
@@ -62,6 +62,6 @@ export async function bundle(context: Context, options?: BundleOptions): Promise
 }
 
 /** What is wrong with the library, and the command that mends each thing. */
-export async function health(context: Context, options?: { project?: string }): Promise<Health> {
+export async function health(context: Context, options?: HealthOptions): Promise<Health> {
   return (await import("./library/health.ts")).health(context, options);
 }

@@ -105,7 +105,7 @@ describe("a write token", () => {
       const body = { facts: facts.map((fact) => ({ ...envelope(), ...fact })) };
       return (await server.ask("POST /v1/facts", { token, body })).json;
     };
-    return { ...server, token, send };
+    return { ...server, tokenFor: server.token, token, send };
   }
   const revision = (id: string) => ({
     ...{ kind: "revision", subject: `lesson:${id}` },
@@ -166,6 +166,16 @@ describe("a write token", () => {
     expect((await bank.learn([fixedRun(1)])).leftOut).toBe(1);
   });
 
+  test("cannot put steps in another's run", async () => {
+    const { ask, token, ...server } = await writing();
+    await ask("POST /v1/runs", { token: await server.tokenFor("ada"), body: { id: "r", task: "Ship" } });
+    expect((await ask("POST /v1/runs/r/steps", { token, body: { step: { tool: "ls" } } })).status).toBe(403);
+    expect((await ask("POST /v1/learn", { token, body: { runs: [fixedRun(1, { id: "r" })] } })).status).toBe(
+      403,
+    );
+    expect((await server.bank.runs.get("r")).run.steps).toEqual([]);
+  });
+
   test("has its facts redacted again", async () => {
     const { bank, path, send } = await writing();
     const head = { id: "r", task: `Use ${SECRET}`, taskId: "t", project: "shop" };
@@ -173,6 +183,16 @@ describe("a write token", () => {
     expect((await send({ kind: "run", subject: "run:r", payload: { head, from: 0, steps } })).added).toBe(1);
     expect(await everythingStored(bank, path)).not.toMatch(new RegExp(`${SECRET}|hunter2`));
   });
+});
+
+test("dangerous advice waits for review, whichever way it comes in", async () => {
+  const server = await serving();
+  const [admin, token] = [await server.token("ops", "admin"), await server.token("bob")];
+  await server.ask("POST /v1/lessons", { token: admin, body: { lessons: [DANGEROUS] } });
+  await (await server.client({ token })).lessons.add({ ...DANGEROUS, key: "by-client" });
+  const value = { title: "Wipe", problem: "The disk is full", solution: DANGEROUS.content };
+  await server.ask("PUT /v1/memory/default/pattern%2Fwipe", { token, body: { value } });
+  expect((await server.bank.lessons.list()).map(({ status }) => status)).toEqual(Array(3).fill("proposed"));
 });
 
 test("lessons show their contributors, and withdrawing one reaches the replicas", async () => {

@@ -24,7 +24,12 @@ const REFUSALS = new Map<number, ErrorCode>([
 /** Asks a server. With a body it posts. Any fault that may pass is `bank_unavailable`. */
 export type Ask = <Answer>(path: string, body?: object) => Promise<Answer>;
 
-export function clientOf({ url, token }: { url: string; token?: string }, namespace: string): Ask {
+/** `heldMs` is how long the server will be asked to hold a request. */
+export function clientOf(
+  { url, token }: { url: string; token?: string },
+  namespace: string,
+  heldMs = 0,
+): Ask {
   // `fetch` would quote a header that it refuses.
   if (token && !/^[!-~]+$/.test(token))
     throw new BankError("invalid_setting", "The token has characters that no token has. Copy it again.");
@@ -44,7 +49,7 @@ export function clientOf({ url, token }: { url: string; token?: string }, namesp
     const method = body === undefined ? "GET" : "POST";
     const stop = new AbortController();
     const giveUpIn = (ms: number) => setTimeout(() => stop.abort(new Error("it did not answer in time")), ms);
-    let timer = giveUpIn(PATIENCE_MS[method]);
+    let timer = giveUpIn(PATIENCE_MS[method] + heldMs);
     try {
       // A redirect would carry the token and the runs to an address that the user did not name.
       const response = await fetch(url + path, {

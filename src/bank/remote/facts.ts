@@ -91,12 +91,12 @@ async function store(writer: Writer, from: string, { facts, cursor }: FactPage):
   return length;
 }
 
-/** Takes what is new on the server, and works the lessons out from it. */
-export async function pull(context: Context, ask: Ask): Promise<void> {
+/** Takes what is new on the server, and works the lessons out from it. With nothing new, it waits `seconds`. */
+export async function pull(context: Context, ask: Ask, seconds = 0): Promise<void> {
   let added = 0;
   for (let more = true; more; ) {
     const { pulled } = await standingOf(context.namespace);
-    const page = await ask<FactPage>(`${FACTS_PATH}?cursor=${encodeURIComponent(pulled)}`);
+    const page = await ask<FactPage>(`${FACTS_PATH}?cursor=${encodeURIComponent(pulled)}&wait=${seconds}`);
     if (!Array.isArray(page.facts)) throw unexpected(context);
     if (page.facts.length === 0) break;
     added += await context.namespace.write((writer) => store(writer, pulled, page));

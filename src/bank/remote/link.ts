@@ -9,9 +9,9 @@ import { hasUnsent, introduce, pull, push, standingOf } from "./facts.ts";
 /** One operation makes many reads, which share an exchange. On a slow link they share it for longer. */
 const FRESH_MS = { least: 20, perMsTaken: 4, most: 500 };
 /** How long a server that did not answer is left alone, so that work is not held up call after call. */
-const RETRY_MS = 3000;
+export const RETRY_MS = 3000;
 
-const isAway = (error: unknown): error is BankError =>
+export const isAway = (error: unknown): error is BankError =>
   error instanceof BankError && error.code === "bank_unavailable";
 
 /** Keeps a replica in step with its server: reads take what is new first, and writes are sent before they resolve. */

@@ -1,18 +1,22 @@
 import { writeSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { attend, type Post } from "../../bank/attend/attend.ts";
+import type { Happening } from "../../bank/attend/happening.ts";
 import { type BankOptions, bankLocation, openOffline } from "../../bank/open.ts";
+import { isServer } from "../../bank/remote/address.ts";
 import type { Context } from "../../context.ts";
 import { type Fields, textOf } from "../../formats/fields.ts";
 import { queueFolder } from "../../learn/queue/files.ts";
 import { messageOf } from "../../model/error.ts";
+import type { Settings } from "../../settings/definitions.ts";
 import { loadSettings } from "../../settings/load.ts";
 import { isPostgres } from "../../store/postgres/address.ts";
 import { AGENT_NAMES, type AgentName, isAgentName, PROTOCOLS } from "./agents/index.ts";
 import { openBriefly } from "./database.ts";
+import { endLease } from "./following.ts";
 import { readEvent } from "./input.ts";
 import { logFault, TRIAL_VARIABLE } from "./log.ts";
-import { wakeWorker } from "./wake.ts";
+import { type Job, wakeFollower, wakeWorker } from "./wake.ts";
 
 /** For the event to come, and again for its answer: together less than the timeout that `init` sets. */
 const DEADLINE_MS = 4000;
@@ -20,6 +24,14 @@ const DEADLINE_MS = 4000;
 const PATIENCE_MS = 800;
 
 export type HookOptions = Pick<BankOptions, "bank" | "namespace" | "project">;
+
+function wake(job: Job, { kind }: Happening, settings: Settings): void {
+  if (["start", "end", "close"].includes(kind)) wakeWorker(job);
+  const seconds = settings["hooks.followSeconds"];
+  if (!isServer(job.bank) || seconds === 0) return;
+  if (kind === "close") endLease(job.queue);
+  else wakeFollower(job, seconds);
+}
 
 async function answer(
   agent: AgentName,
@@ -64,8 +76,9 @@ async function answer(
     return reply && protocol.answer(reply, name);
   } finally {
     // A URL may hold credentials, which its location leaves out.
-    const job = { bank: isAbsolute(bank) ? bank : (settings.bank ?? bank), namespace: settings.namespace };
-    if (!trial) wakeWorker(folder, post.queue, job, ["start", "end", "close"].includes(happening.kind));
+    const named = isAbsolute(bank) ? bank : (settings.bank ?? bank);
+    if (!trial)
+      wake({ folder, queue: post.queue, bank: named, namespace: settings.namespace }, happening, settings);
   }
 }
 

@@ -1,4 +1,4 @@
-// The process that a hook starts at the end of a turn, or to refresh a replica. Variables name its bank.
+// The process that a hook starts at the end of a turn. Variables name its bank.
 
 import { workOffQueue } from "../../bank/attend/work.ts";
 import { openContext } from "../../bank/open.ts";

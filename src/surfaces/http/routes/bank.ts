@@ -1,17 +1,11 @@
 import { z } from "zod";
-import { SCOPES } from "../../../bank/access/grant.ts";
-import { factsAfter, receiveFacts } from "../../../bank/exchange.ts";
-import { ACCESS_PATH, FACTS_PATH, MOST_FACTS } from "../../../bank/remote/protocol.ts";
 import type { Stats } from "../../../bank/stats.ts";
 import type { Tuning } from "../../../bank/tune.ts";
-import type { Fact } from "../../../model/fact.ts";
-import { VERSION } from "../../../version.ts";
 import { name, nothing, operation, project, whole } from "../route.ts";
 import { lesson, numbers, opaque } from "../schemas.ts";
 
 const text = z.string();
 const texts = z.array(text);
-const FACT = "A fact, as a line of an exported bank has it";
 const finding = z.object({
   ...{ project: text, tool: text, message: text, class: text, fix: lesson.optional() },
   ...numbers("runs", "tasks", "wastedSteps"),
@@ -30,6 +24,7 @@ export const REPORTS = [
       lessonsByStatus: z.record(text, z.number()),
       heals: z.object({ ...numbers("failures", "healed"), rate: z.number().nullable() }),
       warnings: z.object(numbers("given", "heeded", "ignored", "wrong")),
+      metrics: opaque<Stats["metrics"]>("How much is captured, reused and kept up"),
       spending: opaque<Stats["spending"]>("The tokens that a language model was asked for"),
     }),
     call: ({ bank }) => bank.stats(),
@@ -44,9 +39,11 @@ export const REPORTS = [
   operation({
     ...{ name: "health", at: "GET /v1/health", scope: "read" },
     about: "What is wrong with the library, and the command that mends each thing",
-    input: z.object({ project }),
+    // Lessons are compared in pairs, while the server answers nobody else.
+    input: z.object({ project, limit: whole.min(1).max(10_000).default(2000) }),
     output: z.object({
       ...numbers("runs", "lessons"),
+      partial: z.boolean().optional().describe("Set when there are more lessons or runs than `limit`"),
       checks: z.array(
         z.object({
           ...{ check: text, count: z.number() },
@@ -66,6 +63,13 @@ export const REPORTS = [
 ];
 
 export const UPKEEP = [
+  operation({
+    ...{ name: "rebuild", at: "POST /v1/rebuild", scope: "admin", repeatable: true },
+    about: "Work every projection out again from the facts",
+    input: nothing,
+    output: nothing,
+    call: ({ bank }) => bank.rebuild().then(() => ({})),
+  }),
   operation({
     ...{ name: "listProjects", at: "GET /v1/projects", scope: "read" },
     about: "Every project, those with the most runs first",
@@ -113,29 +117,5 @@ export const UPKEEP = [
     input: z.object({ name }),
     output: z.object({ contributor: text, facts: z.number(), retracted: texts }),
     call: ({ bank }, { name }) => bank.contributors.withdraw(name),
-  }),
-];
-
-export const REPLICATION = [
-  operation({
-    ...{ name: "access", at: `GET ${ACCESS_PATH}`, scope: "read" },
-    about: "What this token may do, and where",
-    input: nothing,
-    output: z.object({ scope: z.enum(SCOPES), contributor: text.optional(), namespace: text, version: text }),
-    call: async ({ grant, context }) => ({ ...grant, namespace: context.namespace.name, version: VERSION }),
-  }),
-  operation({
-    ...{ name: "readFacts", at: `GET ${FACTS_PATH}`, scope: "read" },
-    about: "The namespace's facts, in the order in which they came",
-    input: z.object({ cursor: text.default(""), limit: whole.min(1).max(MOST_FACTS).default(MOST_FACTS) }),
-    output: z.object({ facts: z.array(opaque<Fact>(FACT)), cursor: text, more: z.boolean() }),
-    call: ({ context }, { cursor, limit }) => factsAfter(context, cursor, limit),
-  }),
-  operation({
-    ...{ name: "addFacts", at: `POST ${FACTS_PATH}`, scope: "write", repeatable: true },
-    about: "Add another bank's facts. Those that are held already change nothing",
-    input: z.object({ facts: z.array(z.looseObject({ id: name }).describe(FACT)).max(MOST_FACTS) }),
-    output: z.object({ added: z.number(), refused: z.array(z.object({ id: text, reason: text })) }),
-    call: ({ context, grant }, { facts }) => receiveFacts(context, facts, grant),
   }),
 ];

@@ -1,12 +1,11 @@
-import { setTimeout as pause } from "node:timers/promises";
 import { catchUp } from "../../../learn/settle.ts";
 import { BankError, messageOf } from "../../../model/error.ts";
 import { nameOf } from "../../../model/fact.ts";
-import type { Reader } from "../../../store/port.ts";
+import { endOfLog, type Lookout } from "../lookout.ts";
 import type { Endpoint, Visit } from "../route.ts";
 
-/** The store is asked, since other processes write to it too. Well within the second that a lesson may take. */
-const POLL_MS = 200;
+/** How often a quiet stream looks for a revoked token, and for lessons that changed with no new fact. */
+const QUIET_MS = 1000;
 /** Proxies commonly drop a connection that is silent for a minute. */
 const HEARTBEAT_MS = 15_000;
 const PAGE = 200;
@@ -15,17 +14,6 @@ const MOST_STREAMS = 512;
 interface Place {
   position: number;
   revision: number;
-}
-
-/** The position of the newest fact, by doubling and halving. */
-async function endOfLog(reader: Reader): Promise<number> {
-  let end = 0;
-  for (let stride = 1; ; ) {
-    const [next] = await reader.log(end + stride - 1, 1);
-    if (next) [end, stride] = [next.position, stride * 2];
-    else if (stride === 1) return end;
-    else stride /= 2;
-  }
 }
 
 async function startOf({ context: { namespace }, request }: Visit): Promise<Place> {
@@ -59,7 +47,12 @@ async function news({ context }: Visit, place: Place): Promise<string> {
   return events.join("");
 }
 
-async function* follow(visit: Visit, place: Place, ended: () => boolean): AsyncGenerator<string> {
+async function* follow(
+  visit: Visit,
+  place: Place,
+  wait: Lookout,
+  ended: () => boolean,
+): AsyncGenerator<string> {
   yield event("ready", place, {});
   try {
     for (let spoke = Date.now(); !ended(); ) {
@@ -68,7 +61,7 @@ async function* follow(visit: Visit, place: Place, ended: () => boolean): AsyncG
       if (text || Date.now() - spoke > HEARTBEAT_MS) {
         yield text || ":\n\n";
         spoke = Date.now();
-      } else await pause(POLL_MS);
+      } else await wait(visit, place.position, QUIET_MS);
     }
   } catch (error) {
     if (!(error instanceof BankError)) throw error;
@@ -76,7 +69,7 @@ async function* follow(visit: Visit, place: Place, ended: () => boolean): AsyncG
   }
 }
 
-export function events(stopping: AbortSignal): Endpoint {
+export function events(stopping: AbortSignal, wait: Lookout): Endpoint {
   const open = new Set<Visit>();
   return {
     ...{ name: "events", at: "GET /v1/events", scope: "read", gives: ["text/event-stream"] },
@@ -87,7 +80,7 @@ export function events(stopping: AbortSignal): Endpoint {
           "rate_limited",
           `${MOST_STREAMS} event streams are open already. Try again later.`,
         );
-      const texts = follow(visit, await startOf(visit), () => stopping.aborted || !open.has(visit));
+      const texts = follow(visit, await startOf(visit), wait, () => stopping.aborted || !open.has(visit));
       open.add(visit);
       void visit.closed.then(() => open.delete(visit));
       // Pulled, so that a reader who is slow holds up nothing but its own stream.

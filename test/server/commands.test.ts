@@ -1,0 +1,120 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { conversation, FAILING, WORKING } from "../hooks/conversation.ts";
+import { filesUnder, newUser } from "../hooks/user.ts";
+import { ownPostgres, PROGRAMS } from "../store/postgres-server.ts";
+import { fixedRun, MISSING_VITEST, scratchBank, scratchBankPath } from "../support/bank.ts";
+import { BIN } from "../support/cli.ts";
+import { describeOnPostgres } from "../support/postgres.ts";
+import { serving } from "./serving.ts";
+
+const SOON = { timeout: 90_000, interval: 200 };
+
+async function served(bank: string) {
+  const child = spawn(process.execPath, [BIN, "serve", "--port", "0", "--bank", bank, "--json"], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const [said] = await once(child.stdout, "data");
+  return { child, url: JSON.parse(said).url as string };
+}
+
+const learn = async (url: string, n: number) =>
+  (await fetch(`${url}/v1/learn`, { method: "POST", body: JSON.stringify({ runs: [fixedRun(n)] }) })).status;
+
+test("what was acknowledged is there after kill -9, and SIGTERM ends the server with 0", async () => {
+  const path = scratchBankPath();
+  const { child, url } = await served(path);
+  const acknowledged: string[] = [];
+  await Promise.allSettled(
+    Array.from({ length: 40 }, async (_, n) => {
+      if ((await learn(url, n)) === 200 && acknowledged.push(`run-${n}`) === 10) child.kill("SIGKILL");
+    }),
+  );
+  expect(acknowledged.length).toBeGreaterThanOrEqual(10);
+  const held = await (await scratchBank({ bank: path })).runs.list();
+  expect(held.map(({ id }) => id)).toEqual(expect.arrayContaining(acknowledged));
+  const again = await served(path);
+  again.child.kill("SIGTERM");
+  expect(await once(again.child, "exit")).toEqual([0, null]);
+});
+
+test("the CLI is a client", async () => {
+  const server = await serving();
+  const user = newUser({ "runs.json": JSON.stringify([fixedRun(1)]) });
+  const env = { REASONINGBANK_TOKEN: await server.token("ada") };
+  const options = ["--bank", server.url, "--project", "shop"];
+  const refused = await user.command(["stats", ...options]);
+  expect([refused.status, refused.stderr]).toEqual([1, expect.stringContaining("REASONINGBANK_TOKEN")]);
+  await user.command(["learn", join(user.home, "runs.json"), ...options], { env });
+  const { json } = await newUser().command(["recall", "--error", MISSING_VITEST, "--json", ...options], {
+    env,
+  });
+  expect(json.lessons).toMatchObject([{ contributors: ["ada"] }]);
+});
+
+test("hooks share what they learn, outlast the server, and leave no process behind", async () => {
+  const server = await serving();
+  const member = async (name: string) => {
+    const user = newUser();
+    Object.assign(user.env, {
+      ...{ REASONINGBANK_BANK: server.url, REASONINGBANK_PROJECT: "shop" },
+      ...{ REASONINGBANK_TOKEN: await server.token(name) },
+    });
+    return { user, talk: conversation(user, name) };
+  };
+  const [ada, bob] = [await member("ada"), await member("bob")];
+  onTestFinished(() => Promise.all([ada.talk.close(), bob.talk.close()]).then(() => undefined));
+  const turn = async (task: string) => {
+    await ada.talk.prompt(task);
+    for (const call of [FAILING, WORKING]) await ada.talk.after(call);
+    await ada.talk.stop();
+  };
+  const runs = async () => (await server.bank.stats()).runs;
+  await bob.talk.start();
+  await turn("Add a customer");
+  await expect.poll(runs, SOON).toBe(1);
+  await expect
+    .poll(async () => JSON.stringify((await bob.talk.after(FAILING)) ?? ""), SOON)
+    .toContain("python3");
+
+  await server.stop();
+  await turn("Date the orders");
+  await expect.poll(ada.user.log, SOON).toMatch(/worker.*waits there/);
+  await server.restart();
+  await expect.poll(runs, SOON).toBe(2);
+
+  const lock = filesUnder(bob.user.data).find((path) => /follower\.d.worker\.lock$/.test(path));
+  const pid = Number(readFileSync(lock, "utf8"));
+  expect(process.kill(pid, 0)).toBe(true);
+  await bob.talk.close();
+  await expect
+    .poll(
+      () =>
+        Promise.resolve()
+          .then(() => process.kill(pid, 0))
+          .catch(() => false),
+      SOON,
+    )
+    .toBe(false);
+}, 300_000);
+
+describeOnPostgres(
+  "a server on PostgreSQL",
+  () =>
+    test("says to try again while the database is down, and recovers with nothing lost", async () => {
+      const database = await ownPostgres();
+      onTestFinished(async () => void (await database.remove()));
+      const server = await serving({ bank: database.url, patienceMs: 2000 });
+      expect(await learn(server.url, 1)).toBe(200);
+      await database.crash();
+      expect([await learn(server.url, 2), (await server.ask("GET /healthz")).status]).toEqual([503, 503]);
+      await database.start();
+      await expect.poll(() => learn(server.url, 2), SOON).toBe(200);
+      expect((await server.ask("GET /v1/stats")).json.runs).toBe(2);
+    }),
+  PROGRAMS,
+);
