@@ -1,6 +1,7 @@
 import type { Context } from "../context.ts";
 import { costliestMistakes, type Mistake } from "../learn/mistakes.ts";
 import { catchUp } from "../learn/settle.ts";
+import { isCodeBug } from "../model/errors/detect.ts";
 import type { Lesson } from "../model/lesson.ts";
 import { recall } from "../recall/recall.ts";
 import { currentProject, projectRuns } from "../store/projects.ts";
@@ -12,7 +13,7 @@ export interface Finding extends Mistake {
 
 /** What a bank has found, as `learn` shows it. */
 export interface Findings {
-  /** Errors met in several tasks, or with a known fix. The costliest come first. */
+  /** Errors met in several tasks, or with a known fix. Of the costliest, those with a fix come first. */
   mistakes: Finding[];
   /** Errors met in one task, which teach a lesson if they come again. */
   awaited: Finding[];
@@ -60,9 +61,11 @@ export async function findings(
     if (same) {
       // One error worded two ways, or about two names, is one mistake when one fix answers both.
       for (const count of ["runs", "tasks", "wastedSteps"] as const) same[count] += mistake[count];
-    } else found[fix || mistake.tasks > 1 ? "mistakes" : "awaited"].push({ ...mistake, fix });
+    } else if (fix || !isCodeBug(mistake.message))
+      found[fix || mistake.tasks > 1 ? "mistakes" : "awaited"].push({ ...mistake, fix });
     if (++lookedAt >= limit * LOOKED_AT_PER_SHOWN) break;
   }
   found.mistakes.sort((a, b) => b.wastedSteps - a.wastedSteps);
-  return { ...found, mistakes: found.mistakes.slice(0, limit), awaited: found.awaited.slice(0, limit) };
+  const mistakes = found.mistakes.slice(0, limit).sort((a, b) => Number(!a.fix) - Number(!b.fix));
+  return { ...found, mistakes, awaited: found.awaited.slice(0, limit) };
 }

@@ -1,5 +1,6 @@
 import type { Context } from "../context.ts";
 import { tombstone, uniqueId } from "../learn/admit.ts";
+import { drainQueue } from "../learn/queue/drain.ts";
 import { catchUp, commit } from "../learn/settle.ts";
 import { BankError } from "../model/error.ts";
 import type { FactDraft, ProjectChange } from "../model/fact.ts";
@@ -74,6 +75,8 @@ export async function exclude(
   name?: string,
   options: { forget?: boolean } = {},
 ): Promise<{ project: string; runs: number; forgotten: boolean }> {
+  // What hooks have queued is recorded first, so that no copy of a run outlives it.
+  if (options.forget) await drainQueue(context, { everything: true });
   await catchUp(context);
   const project = context.redact(await currentProject(context, name));
   const runs = await context.namespace.runs({ project });

@@ -1,8 +1,8 @@
-import { parse } from "csv-parse/sync";
 import { BankError, messageOf } from "../model/error.ts";
 import { asText, isObject, tryJson } from "../model/json.ts";
 import type { Outcome } from "../model/run.ts";
 import { clip } from "../model/text.ts";
+import { eachRow, type Row as TableRow } from "./csv.ts";
 import { defined, type Fields, idOf, textOf } from "./fields.ts";
 import { outcomeOfReward } from "./stated-outcome.ts";
 import { readText } from "./text-file.ts";
@@ -183,23 +183,8 @@ function isHeader(names: string[]): boolean {
   return [ID_COLUMNS, RESULT_COLUMNS].every((columns) => columns.some((column) => names.includes(column)));
 }
 
-function parseTable(
-  text: string,
-  delimiter: string,
-  linesAbove: number,
-): { place: string; cells: string[] }[] {
-  const rows: { place: string; cells: string[] }[] = [];
-  parse(text, {
-    delimiter,
-    record_delimiter: ["\r\n", "\n", "\r"],
-    trim: true,
-    relax_quotes: true,
-    relax_column_count: true,
-    skip_records_with_empty_values: true,
-    on_record(cells: string[], { lines }) {
-      rows.push({ place: `line ${linesAbove + lines}`, cells });
-      return null;
-    },
-  });
+function parseTable(text: string, delimiter: string, linesAbove: number): TableRow[] {
+  const rows: TableRow[] = [];
+  eachRow(text, delimiter, linesAbove, (row) => rows.push(row));
   return rows;
 }

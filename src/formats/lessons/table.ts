@@ -1,6 +1,6 @@
-import { parse } from "csv-parse/sync";
 import { BankError, messageOf } from "../../model/error.ts";
 import type { Lesson } from "../../model/lesson.ts";
+import { eachRow, type Row } from "../csv.ts";
 import { fieldNamed } from "./fields.ts";
 import type { Found } from "./read.ts";
 
@@ -44,19 +44,10 @@ export function tableRecords(text: string): Found[] {
     });
 }
 
-function rowsOf(text: string, delimiter: string, linesAbove: number): { place: string; cells: string[] }[] {
-  const rows: ReturnType<typeof rowsOf> = [];
+function rowsOf(text: string, delimiter: string, linesAbove: number): Row[] {
+  const rows: Row[] = [];
   try {
-    parse(text, {
-      delimiter,
-      record_delimiter: ["\r\n", "\n", "\r"],
-      trim: true,
-      relax_quotes: true,
-      relax_column_count: true,
-      skip_records_with_empty_values: true,
-      on_record: (cells: string[], { lines }) =>
-        void rows.push({ place: `line ${linesAbove + lines}`, cells }),
-    });
+    eachRow(text, delimiter, linesAbove, (row) => rows.push(row));
   } catch (error) {
     // The rest of the parser's message quotes the file.
     const after = rows.at(-1)?.place ?? "the start";

@@ -24,7 +24,7 @@ const CLASSES: [ErrorClass, RegExp][] = (
     ],
     [
       "network",
-      String.raw`ECONN|\bENOTFOUND|EAI_AGAIN|EHOSTUNREACH|EADDRINUSE|connection.?(?:refused|reset|closed|aborted|error)|(?:not|n't|failed to|unable to) connect|resolve host|name resolution|service not known|no such host|unreachable|address already in use|socket hang up|\bssl|\btls\b|certificate (?:verif|has expired|signed)|bad gateway|service unavailable|fetch failed|${status("502|503")}`,
+      String.raw`ECONN|\bENOTFOUND|EAI_AGAIN|EHOSTUNREACH|EADDRINUSE|connection.?(?:refused|reset|closed|aborted|error)|connection to .{1,80} (?:was refused|failed)|(?:not|n't|failed to|unable to) connect|resolve host|name resolution|service not known|no such host|unreachable|address already in use|socket hang up|\bssl|\btls\b|certificate (?:verif|has expired|signed)|bad gateway|service unavailable|fetch failed|${status("502|503")}`,
     ],
     [
       "missing_dependency",

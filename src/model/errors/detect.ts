@@ -4,11 +4,11 @@ import { testReport } from "../checks/report.ts";
 import type { Failure } from "../failure.ts";
 import { asText, isObject, tryJson } from "../json.ts";
 import type { Step } from "../run.ts";
-import { onlyLooks } from "../shell/looking.ts";
+import { onlyLooks, printsFiles } from "../shell/looking.ts";
 import { parseShell, type SimpleCommand } from "../shell/parse.ts";
 import { classifyError } from "./classify.ts";
 import { credibleLines } from "./credible.ts";
-import { briefLine, complaintIn, type ErrorLine, errorLines, FORMS, firstLine } from "./lines.ts";
+import { briefLine, causeAbove, complaintIn, type ErrorLine, errorLines, FORMS, firstLine } from "./lines.ts";
 import { missingIn } from "./missing.ts";
 import { identify } from "./signature.ts";
 
@@ -25,7 +25,11 @@ const TIMED_OUT = 124;
 /** A tool's answer that is longer than this holds data, even if it starts with "Error". */
 const ERROR_ANSWER_CHARS = 2000;
 
+const MAX_ERROR_LINES = 6;
+
+const TELLING_WRAPPER = /failed to push|code E(?!LIFECYCLE|NOENT)/;
 const READING_TOOL = /read|view|cat$|grep|glob|open_?file|logs?$/i;
+const HTTP_CLIENT = /(?:^|[;&] )(?:curl|wget|https?|xh|gh api) /;
 const REPRODUCTION = /repro|\btests?\b|test_|_test|verify/i;
 const QUESTION = /^(?:[ef]?grep|rg|diff|cmp|which|test|\[|pgrep|command)$/;
 const CODE_BUG =
@@ -57,7 +61,18 @@ export function failureOfText(text: string): Failure {
   const stated = errorInJson(text) ?? text;
   const lines = errorLines(stated);
   const line = mostTelling(lines);
-  return line ? fromLine(line, lines, false) : fromMessage(complaintIn(stated) || firstLine(stated));
+  return line ? fromLine(line, lines, stated, false) : fromMessage(complaintIn(stated) || firstLine(stated));
+}
+
+/** The signatures of the other lines by which someone might quote the error that `text` states. */
+export function otherSignatures(text: string, { signature }: Failure): string[] {
+  const telling = errorLines(text)
+    .filter(({ form, text }) => (form === "wrapper" ? TELLING_WRAPPER.test(text) : form !== "tests"))
+    .map((line) => line.text);
+  // Output with many errors in it is about more than one.
+  if (telling.length > MAX_ERROR_LINES) return [];
+  const others = telling.filter((line) => !isCodeBug(line) && !missingIn(line));
+  return [...new Set(others.map((line) => identify(line).signature))].filter((one) => one !== signature);
 }
 
 function answersWithError(output: string): boolean {
@@ -79,6 +94,9 @@ function errorInJson(text: string): string | undefined {
 }
 
 function shellFailure(step: Step, text: string, reported: boolean): Failure | undefined {
+  // An HTTP client exits with 0 whatever the server answers.
+  const refusal = errorInJson(text);
+  if (refusal && HTTP_CLIENT.test(commandOf(step) ?? "")) return failureOfText(refusal);
   const found = errorLines(text);
   if (found.length === 0 && !reported) return undefined;
   const commands = parseShell(commandOf(step) ?? "");
@@ -92,7 +110,7 @@ function shellFailure(step: Step, text: string, reported: boolean): Failure | un
   // Tests that pass may log the errors that they provoke.
   if (!reported && checks && testReport(text) === "passed" && missingIn(line?.text ?? "")?.sort !== "command")
     return undefined;
-  if (line) return fromLine(line, lines, checks || commands.some(reproduces));
+  if (line) return fromLine(line, lines, text, checks || commands.some(reproduces));
   return reported && !answersNo(commands, step, text)
     ? unlabelledFailure(step, text, commands, checks)
     : undefined;
@@ -110,6 +128,9 @@ function unlabelledFailure(step: Step, text: string, commands: SimpleCommand[], 
 function answersNo(commands: SimpleCommand[], { exitCode }: Step, text: string): boolean {
   const last = commands.at(-1);
   if (!last || !onlyLooks(last) || !(commands.every(onlyLooks) || QUESTION.test(last.program))) return false;
+  // A program that asks a server, as `kubectl get` does, may fail to ask at all.
+  if (!QUESTION.test(last.program) && !commands.some(printsFiles) && classifyError(text) !== "other")
+    return false;
   return exitCode === undefined ? !firstLine(text) : exitCode === 1;
 }
 
@@ -127,9 +148,9 @@ function mostTelling(lines: ErrorLine[]): ErrorLine | undefined {
   return undefined;
 }
 
-function fromLine(line: ErrorLine, lines: ErrorLine[], checking: boolean): Failure {
+function fromLine(line: ErrorLine, lines: ErrorLine[], output: string, checking: boolean): Failure {
   if (line.form === "tests") return testsFailed(line.text);
-  const failure = fromMessage(line.text);
+  const failure = fromMessage((line.form === "wrapper" && causeAbove(output, line.text)) || line.text);
   const inTests =
     lines.some(({ form }) => form === "tests") && ["other", "validation"].includes(failure.class);
   const ownFault = /\b(?:Syntax|Indentation|Name)Error/.test(line.text);

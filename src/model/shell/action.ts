@@ -25,6 +25,14 @@ const WITH_SUBCOMMANDS = new Set(
 );
 /** Subcommands that only introduce another. */
 const GROUPS = new Set("run exec compose mod tool pr issue auth stash submodule prisma".split(" "));
+/** Subcommands of any program, known or not: `acme login` is no second try at `acme deploy`. */
+const VERBS = new Set(
+  (
+    "install init login auth configure setup migrate upgrade update generate seed sync deploy publish apply " +
+    "push pull start stop restart up down"
+  ).split(" "),
+);
+const TAKES_WORDS = /^(?:[ef]?grep|rg|echo|printf|cd|ls|cat|find|which|man|mkdir|touch|rm|cp|mv|pytest)$/;
 const SYNONYMS = new Map([
   ["pip3", "pip"],
   ["apt", "apt-get"],
@@ -69,6 +77,8 @@ function toAction(command: SimpleCommand): Action {
   if (subcommand) head += ` ${subcommand}`;
   const inner = subcommand && GROUPS.has(subcommand) && takeSubcommand();
   if (inner) head += ` ${inner}`;
+  const runsProgram = !subcommand || program === "npx" || (inner && /^(?:run|exec)$/.test(subcommand));
+  if (runsProgram && VERBS.has(operands[0] ?? "") && !TAKES_WORDS.test(head)) head += ` ${operands.shift()}`;
   const edits = /^(?:echo|printf)$/.test(head)
     ? command.writes.length > 0
     : head === "sed" && flags.includes("-i");

@@ -16,7 +16,13 @@ const GLUE = words(
 );
 const GIT_PRINTERS = words("diff show log blame grep cat-file");
 const LISTING = words("status list ls ls-files rev-parse freeze show info search view version help policy");
-const ASKING = words("--help -h --version -V");
+const ASKING = words("--help -h --version -version -V");
+/** For these `-v` asks for the version, where for others it only makes the work verbose. */
+const SHORT_VERSION = words("node npm pnpm yarn bun ruby php perl docker gcc clang mvn gradle");
+const CONTAINERS = words("docker podman docker-compose kubectl");
+const CONTAINER_QUESTIONS = words("ps images logs inspect get describe top");
+/** Their operand is a file, whatever it is called. */
+const FILE_MAKERS = words("mkdir touch rm cp mv");
 
 function firstOperand({ args }: SimpleCommand): string {
   return (
@@ -51,7 +57,10 @@ export function onlyLooks(command: SimpleCommand): boolean {
   if (program === "command") return /^-[vV]$/.test(args[0] ?? "");
   if (program === "git" && /^(?:branch|remote|tag)$/.test(args[0] ?? ""))
     return args.slice(1).every((arg) => /^(?:-[arv]+|--show-current|--list)$/.test(arg));
-  return LISTING.has(firstOperand(command)) || ASKING.has(args.at(-1) ?? "");
+  if (SHORT_VERSION.has(program) && args.join() === "-v") return true;
+  if (CONTAINERS.has(program) && CONTAINER_QUESTIONS.has(args[Number(args[0] === "compose")] ?? ""))
+    return true;
+  return (LISTING.has(firstOperand(command)) && !FILE_MAKERS.has(program)) || ASKING.has(args.at(-1) ?? "");
 }
 
 /** Whether a whole command line only looks around (`ls`, `cat`, `which`, `git status`), and so fixes nothing. */

@@ -140,7 +140,7 @@ function lessonFrom(observations: Observation<Commits>[]): Candidate[] | undefin
       id: idOf(project),
       key: `routine/${slug(project)}/commit`,
       kind: "routine",
-      title: "How changes are committed here",
+      title: sentences[0]?.slice(0, -1) ?? "",
       when: "Making a git commit in this project, or writing its message",
       content: `${sentences.join(" ")} Seen in ${counted(backed.support.tasks, "task")}.`,
       ...(example && { example }),

@@ -35,6 +35,8 @@ const STANDING = new RegExp(
 );
 const TASTE =
   /\bI(?:'d| would)? (?:\w+ly |much )?(?:rather|prefer|love)\b|\bI (?:don't|do not) (?:like|want you)\b/i;
+/** "I'd love that test to be kept" is about one thing, and is over once it is done. */
+const THING_IN_HAND = /\b(?:rather|prefer|love|like) (?:that|this|these|those) \w+ to be\b/i;
 const PROHIBITION = new RegExp(
   String.raw`${START}(?:don't|do not|avoid) (?!worry|bother|forget|know|think|need|do (?:that|this|it)\b)`,
   "i",
@@ -85,7 +87,7 @@ function lasts(sentence: string, { refused, programs }: Occasion): boolean {
   if (FOR_NOW.test(own) || (own.endsWith("?") && !/^(?:can|could|would) you/i.test(own))) return false;
   if (STANDING.test(own.replace(/^(?:can|could|would) you /i, ""))) return true;
   const aboutTool = wordsOf(own).some((word) => programs.has(word) && !FILLER.has(word));
-  if (TASTE.test(own)) return refused || aboutTool;
+  if (TASTE.test(own)) return (refused || aboutTool) && !THING_IN_HAND.test(own);
   if (PROHIBITION.test(own))
     return refused && (aboutTool || /\b(?:without|unless|directly|by hand|manually)\b/i.test(own));
   return aboutTool && SUBSTITUTION.test(own);

@@ -37,10 +37,16 @@ const TELLING: Record<ChangeSort, number> = {
   retry: 0.1,
 };
 const DIRECT_BONUS = 1.35;
+/** A tool that only looks something up. Beside one that acts, it is looking around. */
+const LOOKUP = /(?:^|__)(?:list|get|search|find|read|describe|grep|glob)/i;
 
 function weight({ change, worked }: Tally): number {
   const direct = worked.filter(({ tried }) => tried.direct).length / worked.length;
-  const housekeeping = /(?:^| )(?:update|cd|rm|touch)$/.test(change[1]) ? 0.9 : 1;
+  const housekeeping =
+    /(?:^| )(?:update|cd|rm|touch|git add)$/.test(change[1]) ||
+    (change[0] === "call" && LOOKUP.test(change[1]))
+      ? 0.9
+      : 1;
   return tasksIn(worked) * TELLING[change[0]] * (1 + (DIRECT_BONUS - 1) * direct) * housekeeping;
 }
 
@@ -129,6 +135,8 @@ function overlap(tally: Tally, other: Tally): number {
 /** Whether a companion says something that the remedy does not say already. */
 function adds({ change: [sort, target, detail] }: Tally, { main, companions }: Remedy): boolean {
   if (sort === "retry" || sort === "vary" || /^(?:cd|rm)$/.test(target)) return false;
+  if (sort === "call" && main.change[0] === "call" && LOOKUP.test(target) && !LOOKUP.test(main.change[1]))
+    return false;
   return ![main, ...companions].some(
     ({ change }) => change[0] === sort && change[1] === target && (sort !== "flag" || change[2] === detail),
   );

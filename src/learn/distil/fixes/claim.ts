@@ -6,7 +6,7 @@ import { counted } from "../../../model/text.ts";
 import type { Remedy } from "./choose.ts";
 import { code, sharedWords } from "./problem.ts";
 import type { Tried } from "./recovery.ts";
-import { commonest, type Success, sourceOf, type Tally, tasksIn } from "./tally.ts";
+import { commonest, type Success, sourceOf, type Tally, tasksIn, valueRuleOf } from "./tally.ts";
 
 /** A longer command is left to the example. */
 const COMMAND_CHARS = 80;
@@ -20,7 +20,7 @@ export function shortForm([sort, target, detail]: Change): string {
 }
 
 /** What works, as a statement of fact. `named` is the command, option or name that it turns on. */
-export function claim({ change, worked }: Tally, named = code(shortForm(change))): string {
+function claim({ change, worked }: Tally, named = code(shortForm(change))): string {
   const [sort, target, detail] = change;
   const instead = worked.filter(({ tried }) => tried.instead).length * 2 >= worked.length;
   const [argument = "", shape = ""] = detail.split(/=(.*)/);
@@ -36,7 +36,9 @@ export function claim({ change, worked }: Tally, named = code(shortForm(change))
     code: `the code needs ${named}`,
     pass: `it works when ${code(detail)} is given`,
     shape: `${code(argument)} is written ${code(shape)}`,
-    vary: `the right ${code(detail)} is in what ${code(sourceOf(worked) ?? target)} returns`,
+    vary: valueRuleOf(worked)
+      ? `it works with ${code(detail)} ${valueRuleOf(worked)}`
+      : `the right ${code(detail)} is in what ${code(sourceOf(worked) ?? target)} returns`,
     retry: "the same call works when tried again",
   };
   return claims[sort];
@@ -64,22 +66,31 @@ export function spelled({ change, worked }: Tally): string {
   return whole && usual.length <= COMMAND_CHARS ? usual : short;
 }
 
-/** The note itself: what works, how often it did, and what else did. */
-export function account({ main, companions, often }: Remedy, others: Remedy[], met: number): string {
+/** The parts of a remedy that are said in one breath, and the claim that they make together. */
+function core({ main, companions }: Remedy): { parts: Tally[]; claimed: string } {
   const [sort] = main.change;
-  const alike = inOrder([
+  const parts = inOrder([
     main,
     ...companions.filter(({ change }) => change[0] === sort && ["run", "code"].includes(sort)),
   ]);
   const named =
     sort === "code"
-      ? alike.map(({ change }) => code(change[1])).join(" and ")
-      : code(alike.map(spelled).join(" && "));
-  const besides = companions.filter((tally) => !alike.includes(tally)).map(mention);
+      ? parts.map(({ change }) => code(change[1])).join(" and ")
+      : code(parts.map(spelled).join(" && "));
+  return { parts, claimed: claim(main, ["run", "flag", "code"].includes(sort) ? named : undefined) };
+}
+
+/** What works, for a title. Half of a remedy would mislead, so it has all the commands. */
+export const headline = (remedy: Remedy) => core(remedy).claimed;
+
+/** The note itself: what works, how often it did, and what else did. */
+export function account(remedy: Remedy, others: Remedy[], met: number): string {
+  const { main, companions, often } = remedy;
+  const { parts, claimed } = core(remedy);
+  const besides = companions.filter((tally) => !parts.includes(tally)).map(mention);
   const tasks = tasksIn(main.worked);
   const sentences = [
-    claim(main, ["run", "flag", "code"].includes(sort) ? named : undefined) +
-      (besides.length > 0 ? `, together with ${besides.join(" and ")}` : ""),
+    claimed + (besides.length > 0 ? `, together with ${besides.join(" and ")}` : ""),
     `that worked in ${met > tasks ? `${tasks} of ${met} tasks` : counted(tasks, "task")}${main.failed.length > 0 ? `, and failed in ${tasksIn(main.failed)}` : ""}`,
     ...(often ? [`${tasksIn(often.worked)} of them also used ${mention(often)}`] : []),
     ...others.map((other) => `in ${counted(tasksIn(other.main.worked), "task")}: ${claim(other.main)}`),

@@ -50,5 +50,8 @@ function isMistake({ expected, signature, class: sort }: Failure, step: Step): b
   if (sort !== "other") return true;
   if (command === undefined)
     return !/^file (?:does not exist|not found)|no such file|^eisdir/.test(signature);
-  return !/^(?:ls|cat|grep|find|head|tail|stat|wc) /.test(signature) && !isLookingAround(command);
+  return (
+    !/^(?:ls|cat|grep|find|head|tail|stat|wc|file or directory not found)\b/.test(signature) &&
+    !isLookingAround(command)
+  );
 }

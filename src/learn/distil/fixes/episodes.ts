@@ -1,6 +1,6 @@
 import { SHELL, toolFamily } from "../../../model/call.ts";
 import type { Change } from "../../../model/change.ts";
-import { isCodeBug, isTelling } from "../../../model/errors/detect.ts";
+import { isCodeBug, isTelling, otherSignatures } from "../../../model/errors/detect.ts";
 import { during, SLOT } from "../../../model/errors/signature.ts";
 import type { Failure } from "../../../model/failure.ts";
 import { clip, oneLine } from "../../../model/text.ts";
@@ -13,6 +13,8 @@ import { toolTrail } from "./tool-trail.ts";
 export interface Episode extends Failure, Recovery, Pick<Trail, "call" | "head"> {
   /** The form by which the call could have been known to fail. */
   form?: string;
+  /** The signatures of the error's other lines. */
+  also?: string[];
   tool: string;
   step: number;
 }
@@ -63,6 +65,8 @@ function episodeAt(moves: Move[], position: number, files: Map<string, string>):
   const form = trail.formFor(recovery.worked);
   const slow = tool === SHELL && failure.class === "timeout" && form;
   const signature = slow ? during(failure.signature, head) : failure.signature;
+  const { output = "", error = "" } = move.step;
+  const also = recovery.worked.length > 0 ? otherSignatures(`${output}\n${error}`, failure) : [];
   return {
     ...failure,
     ...recovery,
@@ -72,6 +76,7 @@ function episodeAt(moves: Move[], position: number, files: Map<string, string>):
     call: short(call),
     head,
     ...(form && { form }),
+    ...(also.length > 0 && { also }),
   };
 }
 

@@ -6,7 +6,7 @@ import { installs } from "../../../model/shell/action.ts";
 import { counted, slug } from "../../../model/text.ts";
 import { callTrigger, errorTrigger } from "../../../model/triggers.ts";
 import type { Remedy } from "./choose.ts";
-import { account, claim, exampleOf, shortForm, spelled } from "./claim.ts";
+import { account, exampleOf, headline, shortForm, spelled } from "./claim.ts";
 import { isCertain, type Omen } from "./foresee.ts";
 import { lessonId } from "./notes.ts";
 import { code, problemOf } from "./problem.ts";
@@ -29,7 +29,10 @@ const RULE =
 export function fixLesson(remedy: Remedy, all: Remedy[], topic: Topic, omens: Omen[]): Candidate {
   const { change, worked, failed, prompted } = remedy.main;
   const problem = problemOf(topic, worked);
-  const met = tasksIn(topic.cases.filter((one) => !prompted.includes(one)));
+  // Tasks from the time of a remedy that this one replaced say nothing about it.
+  const replaced = all.flatMap((old) => (old.supersededBy === remedy ? old.main.worked : []));
+  const since = Math.max(0, ...replaced.map(({ at }) => at));
+  const met = tasksIn(topic.cases.filter((one) => !prompted.includes(one) && (!since || one.at > since)));
   const rivals = remedy.supersededBy ? [] : all.filter((other) => other !== remedy && !other.supersededBy);
   const example = exampleOf(remedy, topic.isTemplate);
   const name = topic.isTemplate ? SLOT : (worked[0]?.episode.subject ?? SLOT);
@@ -54,15 +57,21 @@ export function fixLesson(remedy: Remedy, all: Remedy[], topic: Topic, omens: Om
     id: idOf(topic, change),
     key: keyOf("fix", topic, fill(change.slice(1).join(" ").trim() || change[0])),
     kind: "fix",
-    title: fill(`${problem.brief}: ${claim(remedy.main, code(works))}`),
+    title: fill(`${problem.brief}: ${headline(remedy)}`),
     when: problem.when,
     content: fill(account(remedy, rivals, met)) + caveat,
     ...(example && { example }),
-    triggers: [errorTrigger(topic.signature), ...(fix.beforehand ? warnings(omens) : [])],
+    triggers: [...signaturesOf(topic, worked).map(errorTrigger), ...(fix.beforehand ? warnings(omens) : [])],
     fix,
     confidence: rounded((tasksIn(worked) + 1) / (met + tasksIn(failed) + 2)),
     ...(remedy.supersededBy && { supersededBy: idOf(topic, remedy.supersededBy.main.change) }),
   };
+}
+
+/** An error may be quoted by any of the lines that it always came with. */
+function signaturesOf({ signature, isTemplate }: Topic, cases: Case[]): string[] {
+  const always = (other: string) => cases.every(({ episode }) => episode.also?.includes(other));
+  return [signature, ...(isTemplate ? [] : (cases[0]?.episode.also ?? []).filter(always))];
 }
 
 /** Whether saying a fix before the call would save the call. What was installed once may well still be there. */

@@ -14,6 +14,8 @@ export interface Tried {
   instead?: true;
   /** For another value of an argument, the tool whose answer held it. For another launcher, the one that failed. */
   from?: string;
+  /** For another value of an argument, what could hold for any task: "in lower case", "set to `100`". */
+  rule?: string;
 }
 
 /** What one step means for an earlier error. */

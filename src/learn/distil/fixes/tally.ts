@@ -130,6 +130,11 @@ export function shareOf(hits: Case[], cases: Case[], by = (one: Case): unknown =
   );
 }
 
+/** What all the values that worked have in common. */
+export function valueRuleOf(worked: Success[]): string | undefined {
+  return distinct(worked, ({ tried }) => tried.rule) === 1 ? worked[0]?.tried.rule : undefined;
+}
+
 /** The tool whose answers held most of the values that worked. */
 export function sourceOf(worked: Success[]): string | undefined {
   const source = commonest(worked.flatMap(({ tried }) => tried.from ?? []));

@@ -40,7 +40,9 @@ function read(failed: Move, move: Move, moves: Move[]): Reading {
     const changes = differences(failed.step, step);
     const tried = changes.map((change): Tried => {
       const from = change[0] === "vary" && sourceOf(change[2], failed, move, moves);
-      return { ...at, text: written(step, change[2]), change, direct: true, ...(from && { from }) };
+      const rule = change[0] === "vary" && ruleOf(change[2], failed, step);
+      const text = written(step, change[2]);
+      return { ...at, text, change, direct: true, ...(from && { from }), ...(rule && { rule }) };
     });
     return { tried, retries, same: isSlight(changes, failed, step), deeds: 0 };
   }
@@ -71,6 +73,16 @@ function isSlight(changes: Change[], { step: before, failure }: Move, after: Cal
   };
   const blamed = (name: string) => failure?.class === "validation" && failure.message.includes(name);
   return names.size <= 2 && varied.length <= 1 && varied.every((name) => respelled(name) || blamed(name));
+}
+
+/** How a value was put right, where that does not depend on the task. */
+function ruleOf(name: string, { step, failure }: Move, retry: Call): string | undefined {
+  const [was, is] = [valuesOf(step, name), valuesOf(retry, name)];
+  if (is === was.toLowerCase()) return "in lower case";
+  if (is === was.toUpperCase()) return "in upper case";
+  const setting = /^\[(-?[\d.]+|true|false)\]$/.exec(is)?.[1];
+  const blamed = [name, setting].some((word) => word && failure?.message.includes(word));
+  return setting && blamed ? `set to \`${setting}\`` : undefined;
 }
 
 /** The tool that last answered with a value which the retry passes and the failed call did not. */

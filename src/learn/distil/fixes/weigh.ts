@@ -16,6 +16,7 @@ import {
   type Tally,
   type Topic,
   tasksIn,
+  valueRuleOf,
 } from "./tally.ts";
 
 // The shares were set on the public coding and τ runs, and checked by `replay`, which sees only earlier tasks.
@@ -27,6 +28,8 @@ const SHARE_OF_TASKS = 0.3;
 const CODE_BUG = { tasks: 4, share: 0.6 };
 /** A template speaks for names that were never seen, so it must have held for this many. */
 const TEMPLATE_NAMES = 3;
+/** One command that mended an error under two names, such as a migration, does not turn on the name. */
+const NAMES_OF_ONE_CAUSE = 2;
 /** Fetching a package by a guessed name can do harm, so that template must have held for nearly all. */
 const SHARE_OF_NAMES = { install: 0.75, other: 0.5 };
 /** One task stands alone only while no other got over the error in another way. */
@@ -97,9 +100,9 @@ function isPlain({ change: [sort], worked }: Tally, { isTemplate }: Topic): bool
   );
 }
 
-/** "Pass another value" needs to say where from, and "write it this way" that the other way does not work. */
+/** "Pass another value" needs to say which or where from, and "write it this way" that the other way does not work. */
 function saysSomething({ change: [sort], worked }: Tally, topic: Topic, background: Background): boolean {
-  if (sort === "vary") return sourceOf(worked) !== undefined;
+  if (sort === "vary") return (valueRuleOf(worked) ?? sourceOf(worked)) !== undefined;
   if (sort !== "shape" || topic.project === null || topic.isTemplate) return true;
   const omens = omensOf(topic, background).filter(({ form }) =>
     worked.some(({ episode }) => episode.form === form),
@@ -152,7 +155,12 @@ function holdsForOtherNames({ change, worked }: Tally, cases: Case[]): boolean {
   if (worked.some(({ tried }) => tried.instead) || ["drop", "code", "launch"].includes(change[0]))
     return false;
   const name = ({ episode }: Case) => episode.subject;
-  const often = Math.min(distinct(worked, name), tasksIn(worked)) >= TEMPLATE_NAMES;
+  const oneCause =
+    change[0] === "run" &&
+    !installs(change[1]) &&
+    worked.every(({ episode }) => episode.class !== "missing_dependency" && episode.class !== "network");
+  const often =
+    Math.min(distinct(worked, name), tasksIn(worked)) >= (oneCause ? NAMES_OF_ONE_CAUSE : TEMPLATE_NAMES);
   return often && shareOf(worked, cases, name) >= SHARE_OF_NAMES[installs(change[1]) ? "install" : "other"];
 }
 

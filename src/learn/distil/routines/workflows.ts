@@ -6,7 +6,7 @@ import { parseShell } from "../../../model/shell/parse.ts";
 import { counted, slug } from "../../../model/text.ts";
 import { chanceOfAtLeast, FALSE_FINDINGS } from "../chance.ts";
 import type { Distiller } from "../distiller.ts";
-import { backing, oncePerTask, type Sighting, sightingIn, tally } from "../support.ts";
+import { backing, listed, oncePerTask, type Sighting, sightingIn, tally } from "../support.ts";
 import { type Move, movesIn } from "./moves.ts";
 
 /** A run's moves in order. They are tuples, since every run stores them. */
@@ -176,7 +176,7 @@ function lessonOf({ calls, taken, reached }: Workflow): Candidate[] {
       id,
       key: `routine/${slug(project)}/before-${slug(goal)}`,
       kind: "routine",
-      title: `The usual way to \`${goal}\``,
+      title: `\`${goal}\` usually comes after ${listed(calls.slice(0, -1).map((call) => `\`${call}\``))}`,
       when: `A task needs \`${goal}\``,
       content: `The calls usually go in this order: ${way}. That was so in ${held.length} of the ${counted(unprompted, "task")} that used \`${goal}\` and did not fail.`,
       project,
