@@ -16,6 +16,7 @@ const server = process.env.REASONINGBANK_TEST_POSTGRES;
 if (!server) throw new Error("Set REASONINGBANK_TEST_POSTGRES, or run this through .ci/with-postgres.sh.");
 const { values, positionals } = parseArgs({ options: { seed: { type: "boolean" } }, allowPositionals: true });
 const sizes = positionals.length > 0 ? positionals.map(Number) : [100_000, 1_000_000];
+const BRIEFS = 20;
 const corpus = await loadCorpus();
 
 /** As many real errors and calls as there are tasks. Each project is asked as often as its runs take steps. */
@@ -37,7 +38,8 @@ async function realQuestions() {
 async function compare(kind: string, banks: Bank[], questions: Question[]) {
   const answered = banks.map(() => new Set<Question>());
   const jobs = banks.map((bank, at) => async (question: Question) => {
-    if ((await bank.recall(question)).text) answered[at]?.add(question);
+    const { text } = await (kind === "brief" ? bank.brief(question) : bank.recall(question));
+    if (text) answered[at]?.add(question);
   });
   const passes = { first: await sideBySide(jobs, questions), again: await sideBySide(jobs, questions) };
   return Object.entries(passes).flatMap(([asked, times]) =>
@@ -59,12 +61,13 @@ if (!values.seed) {
   const embedding = await Promise.all(
     seeded.map(({ url }) => openBank({ bank: url, embedder: corpus.embedder })),
   );
-  console.log(`${tasks.length} questions of each kind.`);
+  console.log(`${tasks.length} questions of each kind, and ${BRIEFS} briefs.`);
   console.table([
     ...(await compare("task", plain, tasks)),
     ...(await compare("task, with vectors", embedding, tasks)),
     ...(await compare("error", plain, errors)),
     ...(await compare("call", plain, calls)),
+    ...(await compare("brief", plain, tasks.slice(0, BRIEFS))),
   ]);
   await Promise.all([...plain, ...embedding].map((bank) => bank.close()));
 }

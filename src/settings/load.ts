@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { BankError } from "../model/error.ts";
+import { refuseMiswritten } from "./credentials.ts";
 import { DEFINITIONS, type SettingName, type Settings } from "./definitions.ts";
 import { readSettingsFile } from "./file.ts";
 import { type Environment, userFolders } from "./folders.ts";
@@ -36,6 +37,7 @@ export function settingsFiles({ cwd, env }: Place): { user: string; repository: 
 export function parseSetting(name: SettingName, given: unknown, where: string): unknown {
   const { parse, takes } = DEFINITIONS[name];
   const value = parse(given);
+  if (name === "bank" && typeof value === "string") refuseMiswritten(value, where);
   if (value !== undefined) return value;
   throw new BankError("invalid_setting", `${where}: ${name} takes ${takes}, not ${JSON.stringify(given)}.`);
 }

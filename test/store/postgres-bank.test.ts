@@ -152,8 +152,8 @@ describeOnRealData("real runs", () =>
   }),
 );
 
-async function server() {
-  const postgres = await ownPostgres();
+async function server(settings?: string) {
+  const postgres = await ownPostgres(settings);
   onTestFinished(async () => void (await postgres.remove()));
   return postgres;
 }
@@ -202,7 +202,7 @@ describeOnPostgres(
     });
 
     it("is asked to forget a run leaves no word of it in its tables' files", async () => {
-      const { url, data } = await server();
+      const { url, data } = await server("-c fsync=off");
       const bank = await scratchBank({ bank: url });
       const holding = async () => {
         await sql(url, "CHECKPOINT");

@@ -1,9 +1,13 @@
+import pg from "pg";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { loadSettings } from "../../src/settings/load.ts";
 import { driverUrl, postgresLocation } from "../../src/store/postgres/address.ts";
 import { openPostgres } from "../../src/store/postgres/index.ts";
 import { MIGRATIONS } from "../../src/store/postgres/migrations.ts";
 import { describeOnPostgres, scratchPostgres, sql } from "../support/postgres.ts";
+import { scratch } from "../support/scratch.ts";
 import { storeContract } from "./contract.ts";
+import { ownPostgres, PROGRAMS } from "./postgres-server.ts";
 import { searchContract } from "./search-contract.ts";
 import { ids, LARGE, vectorContract } from "./vector-contract.ts";
 import { point, putPoints, SPACE } from "./vector-points.ts";
@@ -34,6 +38,47 @@ describe("a PostgreSQL URL", () => {
     expect(driverUrl(url)).toBe("postgres://db/team?sslmode=verify-full&schema=a");
     expect(driverUrl(`${url}&uselibpqcompat=true`)).toContain("sslmode=require");
   });
+
+  it.each([
+    ["ada:s3cret@/team?host=/run/postgresql", { user: "ada", host: "/run/postgresql", database: "team" }],
+    ["ada:100%s3cret%2F +:@db/team", { password: "100%s3cret/ +:", host: "db" }],
+    ["ada:100%ab@db/team", { password: "100%ab" }],
+    [
+      "ada@cloud:s3@cret@[::1]:5433/team",
+      { user: "ada@cloud", password: "s3@cret", host: "::1", port: 5433 },
+    ],
+    ["db?dbname=team&user=ada", { user: "ada", database: "team" }],
+    ["db/team?sslrootcert=system", { ssl: {} }],
+  ])("reaches the driver as it was meant: %s", (rest, meant) => {
+    expect(new pg.Client(driverUrl(`postgres://${rest}`))).toMatchObject(meant);
+  });
+
+  it("is refused when it names several hosts", () => {
+    expect(() => postgresLocation("postgres://ada:a,b@one:5432,two:5432/team")).toThrow(/several hosts/);
+  });
+
+  const setting = (bank: string) =>
+    loadSettings({ bank }, { cwd: scratch(), env: { HOME: scratch() } }).values.bank;
+
+  it.each([
+    '"postgres://ada:s3cret@db/team"',
+    " postgres://ada:s3cret@db/team",
+    "postgres:/ada:s3cret@db/team",
+    "jdbc:postgresql://db/team?password=s3cret",
+    "host=db user=ada password=s3cret",
+    "Server=db;Password=s3cret",
+    "'https://s3cret@bank.example'",
+  ])("is not taken for a file, nor quoted, when it is written as %s", (bank) => {
+    expect(() => setting(bank)).toThrow(/is no URL/);
+    expect(() => setting(bank)).not.toThrow(/cret/);
+  });
+
+  it.each(["postgres.db", "C:/postgres/bank.db", "data/host=a/bank.db"])(
+    "is not seen in the path %s",
+    (path) => {
+      expect(setting(path)).toBe(path);
+    },
+  );
 
   it.each(["s3/cret", "12/s3cret", "12?s3cret", "12#s3cret", "a@b/s3cret", "a@b?s3=cret"])(
     "is refused without being quoted when its password is the unencoded %s",
@@ -87,6 +132,46 @@ describeOnPostgres("a PostgreSQL schema", () => {
     await expectRefusedUntouched(url, "bank_too_new", /newer release.*Upgrade/);
   });
 
+  it("takes no more writes from a running process once a newer release has changed it", async () => {
+    const url = scratchPostgres();
+    const space = (await opened(url)).namespace("default");
+    const waiting = async () =>
+      (
+        await sql(
+          url,
+          "SELECT FROM pg_locks WHERE relation = 'reasoningbank_migrations'::regclass AND NOT granted",
+        )
+      ).length;
+    const [upgrade] = await space.write(async (writer) => {
+      const upgrade = opened(url, { migrations: later });
+      await expect.poll(waiting, { timeout: 60_000 }).toBe(1);
+      await writer.append([entry("before")], 1);
+      return [upgrade];
+    });
+    await upgrade;
+    await expect(space.write((writer) => writer.append([entry("after")], 2))).rejects.toMatchObject({
+      code: "bank_too_new",
+    });
+    expect(await space.log(0, 9)).toHaveLength(1);
+  });
+
+  it("names the right that a user lacks, and is read by one who may only read", async () => {
+    const owner = scratchPostgres();
+    const name = new URL(owner).searchParams.get("schema");
+    await (await opened(owner)).namespace("default").write((writer) => writer.append([entry("kept")], 1));
+    await sql(owner, `CREATE ROLE ${name} LOGIN PASSWORD 's3cret'`);
+    onTestFinished(async () => void (await sql(owner, `DROP OWNED BY ${name}; DROP ROLE ${name}`)));
+    const url = Object.assign(new URL(owner), { username: name, password: "s3cret" }).href;
+    await expect(openPostgres(url)).rejects.toThrow(/needs a right.*for schema/);
+    await sql(
+      owner,
+      `GRANT USAGE ON SCHEMA ${name} TO ${name}; GRANT SELECT ON ALL TABLES IN SCHEMA ${name} TO ${name}`,
+    );
+    const space = (await opened(url)).namespace("default");
+    expect(await space.log(0, 9)).toHaveLength(1);
+    await expect(space.write(async () => 1)).rejects.toThrow(/needs a right.*for table/);
+  });
+
   it("is refused, untouched, when it holds another program's tables", async () => {
     const url = scratchPostgres();
     await sql(url, `CREATE SCHEMA ${new URL(url).searchParams.get("schema")} CREATE TABLE runs (id integer)`);
@@ -105,28 +190,6 @@ describeOnPostgres("a PostgreSQL schema", () => {
     const error = await openPostgres(url.href).catch((fault) => fault);
     expect(error.message).toMatch(message);
     expect(error.message).not.toContain(url.password || "s3cret");
-  });
-
-  it("says how to get pgvector when the user may not add it, and needs no superuser after that", async () => {
-    const server = scratchPostgres();
-    const name = new URL(server).searchParams.get("schema");
-    await sql(server, `CREATE ROLE ${name} LOGIN PASSWORD 's3cret'`);
-    await sql(server, `CREATE DATABASE ${name} OWNER ${name} TEMPLATE template0`);
-    onTestFinished(async () => {
-      await sql(server, `DROP DATABASE ${name} WITH (FORCE)`);
-      await sql(server, `DROP ROLE ${name}`);
-    });
-    const asSuperuser = Object.assign(new URL(server), { pathname: name }).href;
-    const url = Object.assign(new URL(asSuperuser), { username: name, password: "s3cret" }).href;
-    await expect(openPostgres(url)).rejects.toMatchObject({
-      code: "missing_dependency",
-      message: expect.stringMatching(/needs pgvector.*CREATE EXTENSION vector/),
-    });
-    await sql(asSuperuser, "CREATE EXTENSION vector");
-    const store = await opened(url);
-    await putPoints(store.namespace("default"), 0, 9);
-    await store.purge();
-    expect(await ids(store.namespace("default"), point(7))).toEqual(["7"]);
   });
 
   it("says that it is closed when it is used afterwards", async () => {
@@ -217,3 +280,25 @@ describeOnPostgres("processes that share a PostgreSQL bank", () => {
     expect(await spaces[0].stale("topic", 9)).toEqual(["again"]);
   });
 });
+
+describeOnPostgres(
+  "a PostgreSQL database without pgvector",
+  () => {
+    it("says how to get it when the user may not add it, and needs no superuser after that", async () => {
+      const server = await ownPostgres("-c fsync=off");
+      onTestFinished(async () => void (await server.remove()));
+      await sql(server.url, "CREATE ROLE bank LOGIN; GRANT CREATE ON DATABASE postgres TO bank");
+      const url = Object.assign(new URL(server.url), { username: "bank" }).href;
+      await expect(openPostgres(url)).rejects.toMatchObject({
+        code: "missing_dependency",
+        message: expect.stringMatching(/needs pgvector.*CREATE EXTENSION vector/),
+      });
+      await sql(server.url, "CREATE EXTENSION vector SCHEMA public");
+      const store = await opened(url);
+      await putPoints(store.namespace("default"), 0, 9);
+      await store.purge();
+      expect(await ids(store.namespace("default"), point(7))).toEqual(["7"]);
+    });
+  },
+  PROGRAMS,
+);

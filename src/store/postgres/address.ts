@@ -8,14 +8,38 @@ export function isPostgres(bank = ""): boolean {
   return /^postgres(ql)?:\/\//i.test(bank);
 }
 
+/** A % that begins no escape stands for itself. */
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text.replace(/%(?![\da-f]{2})/gi, "%25"));
+  } catch {
+    return text;
+  }
+}
+
+function unreadable(advice: string): BankError {
+  return new BankError("invalid_setting", `The bank's PostgreSQL URL cannot be read. ${advice}`);
+}
+
+/** With the login among the parameters, since a socket's URL has no host for it to stand before. */
 function parse(bank: string): URL {
-  const url = URL.canParse(bank) ? new URL(bank) : undefined;
+  const [, login = "", place = ""] = /^\w+:\/\/(?:([^/?#]*)@)?(.*)$/s.exec(bank.trim()) ?? [];
+  const url = URL.canParse(`postgres://${place}`) ? new URL(`postgres://${place}`) : undefined;
   // A bare / ? or # in a password ends the host early, and the rest of it would be shown as the database's name.
-  if (url && !(url.pathname + url.search + url.hash).includes("@")) return url;
-  throw new BankError(
-    "invalid_setting",
-    "The bank's PostgreSQL URL cannot be read. Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any of / ? # @ % in the password percent-encoded.",
-  );
+  if (!place.includes("@") && /^[^/?#]*,/.test(place))
+    throw unreadable("It names several hosts. Name one, which always leads to the primary server.");
+  if (!url || place.includes("@")) {
+    throw unreadable(
+      "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any of / ? # @ % in the password percent-encoded.",
+    );
+  }
+  const [user = "", ...password] = login.split(":");
+  for (const [name, value] of Object.entries({ user, password: password.join(":") }))
+    if (value && !url.searchParams.get(name)) url.searchParams.set(name, decoded(value));
+  // The driver would ignore it, and open another database.
+  const database = url.searchParams.get("dbname");
+  if (database) url.pathname = `/${database}`;
+  return url;
 }
 
 /** The URL without its user, password and options: safe to show, and the same when a password changes. */
@@ -27,10 +51,19 @@ export function postgresLocation(bank: string): string {
   return `postgres://${host}${pathname}${named.length > 0 ? `?${named.join("&")}` : ""}`;
 }
 
-/** The driver checks the certificate in these modes too, and warns on stderr unless the URL says so itself. */
+/** The URL as the driver needs it. */
 export function driverUrl(bank: string): string {
-  if (parse(bank).searchParams.get("uselibpqcompat") === "true") return bank;
-  return bank.replace(/([?&]sslmode=)(?:prefer|require|verify-ca)(?=&|$)/, "$1verify-full");
+  const url = parse(bank);
+  const { searchParams: options } = url;
+  // The driver checks the certificate in these modes too, and warns on stderr unless the URL says so itself.
+  const checks = /^(prefer|require|verify-ca)$/.test(options.get("sslmode") ?? "");
+  if (checks && options.get("uselibpqcompat") !== "true") options.set("sslmode", "verify-full");
+  // libpq's word for the usual authorities, which the driver would take for a file's name.
+  if (options.get("sslrootcert") === "system") {
+    options.delete("sslrootcert");
+    options.set("sslmode", "verify-full");
+  }
+  return url.href;
 }
 
 /** The schema that holds the bank's tables. */

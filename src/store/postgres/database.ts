@@ -1,8 +1,10 @@
 import { setTimeout as pause } from "node:timers/promises";
 import pg from "pg";
 import { BankError } from "../../model/error.ts";
+import { DEFAULT_PATIENCE_MS } from "../port.ts";
 import { driverUrl, postgresLocation, schemaOf } from "./address.ts";
-import { explainFault, isOutage } from "./faults.ts";
+import { explainFault, isOutage, isStandby } from "./faults.ts";
+import { Line } from "./line.ts";
 import { Session, TYPES } from "./session.ts";
 
 /** Of each pool. PostgreSQL allows 100 connections by default, which leaves room for eight busy processes. */
@@ -13,6 +15,13 @@ const OUTAGE_MS = 30_000;
 const RETRY_MS = 200;
 /** A process that froze or vanished in a write loses its lock after this long. */
 const ABANDONED_MS = 60_000;
+
+export interface Waits {
+  /** How long to wait for another process's lock, or for a server that went away. */
+  patienceMs?: number;
+  /** How long a statement may go unanswered before the server is asked whether it is still at it. */
+  quietMs?: number;
+}
 
 function settings(schema: string, patienceMs: number): string {
   // Every statement is written for an index. A plan that was made for a table while it was still empty, and
@@ -37,9 +46,10 @@ export class Database {
   readonly #readers: pg.Pool;
   readonly #writers: pg.Pool;
   readonly #outageMs: number;
+  readonly #lines = new WeakMap<pg.ClientBase, Line>();
   #reached = false;
 
-  constructor(url: string, patienceMs: number) {
+  constructor(url: string, { patienceMs = DEFAULT_PATIENCE_MS, quietMs = CONNECT_MS }: Waits) {
     this.location = postgresLocation(url);
     this.schema = schemaOf(url);
     this.#outageMs = Math.min(patienceMs, OUTAGE_MS);
@@ -55,41 +65,51 @@ export class Database {
       // The system would take two hours to notice a server that vanished without a word.
       keepAliveInitialDelayMillis: CONNECT_MS,
       onConnect: (client) => {
-        // A lost connection also fails its next statement, which reports it. Unheard, it would end the process.
-        client.on("error", () => undefined);
-        return client.query(settings(this.schema, patienceMs));
+        const line = new Line(
+          client as pg.Client,
+          { ...config, connectionTimeoutMillis: CONNECT_MS },
+          quietMs,
+        );
+        this.#lines.set(client, line);
+        return line.prepare(settings(this.schema, patienceMs));
       },
     };
     // An idle connection that was lost is only dropped from its pool.
     const pool = () => new pg.Pool(config).on("error", () => undefined);
     [this.#readers, this.#writers] = [pool(), pool()];
     this.reading = new Session((query) =>
-      this.#patiently(() => this.#explained(this.#readers, () => this.#readers.query(query))),
+      this.#patiently(() => this.#explained(this.#readers, () => this.#sendOnce(query))),
     );
   }
 
   /** Runs `work` on one connection, after `begin`. Only `begin` is tried again when the server is away. */
   async connected<T>(
-    begin: (db: Session) => Promise<unknown>,
-    work: (db: Session) => Promise<T>,
+    begin: (db: Session) => Promise<pg.QueryResult>,
+    work: (db: Session, begun: pg.QueryResult) => Promise<T>,
     asked = Date.now(),
   ): Promise<T> {
     const lent = await this.#patiently(async () => {
       const lent = await this.#borrow();
-      await begin(lent.db).catch((error) => lent.giveUp(error));
-      return lent;
+      return { ...lent, begun: await begin(lent.db).catch((error) => lent.giveUp(error)) };
     }, asked);
-    const result = await work(lent.db).catch((error) => lent.giveUp(error));
+    const result = await work(lent.db, lent.begun).catch((error) => lent.giveUp(error));
     lent.release();
     return result;
   }
 
-  /** Runs `work` atomically, once `lock` has been taken. Patience with an outage is counted from `asked`. */
-  transaction<T>(lock: string, work: (db: Session) => Promise<T>, asked?: number): Promise<T> {
+  /**
+   * Runs `work` atomically, once `lock` has been taken. It is given the rows of the lock's first statement.
+   * Patience with an outage is counted from `asked`.
+   */
+  transaction<T>(
+    lock: string,
+    work: (db: Session, rows: pg.QueryResultRow[]) => Promise<T>,
+    asked?: number,
+  ): Promise<T> {
     return this.connected(
       (db) => db.exec(`BEGIN; ${lock}`),
-      async (db) => {
-        const result = await work(db);
+      async (db, begun) => {
+        const result = await work(db, [begun].flat()[1]?.rows ?? []);
         await this.#commit(db);
         return result;
       },
@@ -115,12 +135,25 @@ export class Database {
     if (command === "ROLLBACK") throw refuse("undid a write because a part of it failed");
   }
 
+  async #sendOnce(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    const client = await this.#readers.connect();
+    let broken = true;
+    try {
+      const result = await (this.#lines.get(client) as Line).send(query);
+      broken = false;
+      return result;
+    } finally {
+      client.release(broken);
+    }
+  }
+
   async #borrow() {
     const client = await this.#explained(this.#writers, () => this.#writers.connect());
+    const line = this.#lines.get(client) as Line;
     let held = true;
     const db = new Session(async (query) => {
       if (!held) throw new Error("A writer was used after its write had ended.");
-      return this.#explained(undefined, () => client.query(query));
+      return this.#explained(undefined, () => line.send(query));
     });
     const release = (broken = false) => {
       held = false;
@@ -128,8 +161,8 @@ export class Database {
     };
     const giveUp = async (error: unknown): Promise<never> => {
       held = false;
-      const broken = await client.query("ROLLBACK; SELECT pg_advisory_unlock_all()").then(
-        () => false,
+      const broken = await line.send({ text: "ROLLBACK; SELECT pg_advisory_unlock_all()" }).then(
+        () => isStandby(error),
         () => true,
       );
       release(broken);

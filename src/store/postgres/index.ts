@@ -1,9 +1,9 @@
 import pg from "pg";
-import { DEFAULT_PATIENCE_MS, type Namespace, type Store, type Writer } from "../port.ts";
+import type { Namespace, Store, Writer } from "../port.ts";
 import { sharedTables } from "../tables/index.ts";
-import type { Migration } from "../tables/migrations.ts";
+import { type Migration, unapplied } from "../tables/migrations.ts";
 import { claimMarks, MARKED_AGAIN } from "./claims.ts";
-import { Database } from "./database.ts";
+import { Database, type Waits } from "./database.ts";
 import { MIGRATIONS, migrate, tablesOf } from "./migrations.ts";
 import { storedName } from "./names.ts";
 import { vectorIndex } from "./nearest.ts";
@@ -12,9 +12,7 @@ import { dropUnusedNames, vacuum } from "./purge.ts";
 import type { Session } from "./session.ts";
 import { vectorTable } from "./vectors.ts";
 
-export interface PostgresOptions {
-  /** How long to wait for another process's lock, or for a server that went away. */
-  patienceMs?: number;
+export interface PostgresOptions extends Waits {
   migrations?: Migration[];
 }
 
@@ -30,20 +28,24 @@ function tables(db: Session, namespace: string): Writer {
 
 /**
  * Makes or locks the namespace's row. Positions and revisions are given out under this lock, so they rise in
- * the order of commits, and no cursor passes one that is committed later.
+ * the order of commits, and no cursor passes one that is committed later. Reading the migrations first keeps a
+ * newer release from changing the schema meanwhile.
  */
 function lockOf(namespace: string): string {
-  return `INSERT INTO identity (namespace) VALUES (${pg.escapeLiteral(storedName(namespace))})
+  return `SELECT name FROM reasoningbank_migrations;
+    INSERT INTO identity (namespace) VALUES (${pg.escapeLiteral(storedName(namespace))})
     ON CONFLICT (namespace) DO UPDATE SET seq = identity.seq WHERE false`;
 }
 
 class PostgresStore implements Store {
   readonly location: string;
   readonly #database: Database;
+  readonly #migrations: Migration[];
   /** Each namespace's writes wait their turn here, so that they hold one connection between them. */
   readonly #queues = new Map<string, Promise<unknown>>();
 
-  constructor(database: Database) {
+  constructor(database: Database, migrations: Migration[]) {
+    this.#migrations = migrations;
     this.location = database.location;
     this.#database = database;
   }
@@ -101,7 +103,15 @@ class PostgresStore implements Store {
   #transaction<T>(namespace: string, work: (db: Session) => Promise<T>): Promise<T> {
     const before = this.#queues.get(namespace) ?? Promise.resolve();
     const asked = Date.now();
-    const result = before.then(() => this.#database.transaction(lockOf(namespace), work, asked));
+    const ifKnown = (db: Session, applied: pg.QueryResultRow[]) => {
+      unapplied(
+        this.#migrations,
+        applied.map(({ name }) => name),
+        this.location,
+      );
+      return work(db);
+    };
+    const result = before.then(() => this.#database.transaction(lockOf(namespace), ifKnown, asked));
     // The caller is given the failure; the queue only needs to know that the turn is over.
     const turn = Promise.allSettled([result]).then(() => {
       if (this.#queues.get(namespace) === turn) this.#queues.delete(namespace);
@@ -113,10 +123,11 @@ class PostgresStore implements Store {
 
 /** Opens the bank in a PostgreSQL database, creating or migrating its schema as needed. */
 export async function openPostgres(url: string, options: PostgresOptions = {}): Promise<Store> {
-  const database = new Database(url, options.patienceMs ?? DEFAULT_PATIENCE_MS);
+  const database = new Database(url, options);
+  const { migrations = MIGRATIONS } = options;
   try {
-    await migrate(database, options.migrations ?? MIGRATIONS);
-    return new PostgresStore(database);
+    await migrate(database, migrations);
+    return new PostgresStore(database, migrations);
   } catch (error) {
     await database.close();
     throw error;

@@ -117,7 +117,13 @@ async function missing(db: Session, { schema, location }: Database, migrations: 
       `The schema "${schema}" at ${location} holds another program's tables, and was left as it is. Name another with ?schema=NAME.`,
     );
   }
-  return unapplied(migrations, await db.column("SELECT name FROM reasoningbank_migrations"), location);
+  // Named in full, since the search path silently leaves out a schema that the user may not use.
+  const applied = await db.exec(`SELECT name FROM "${schema}".reasoningbank_migrations`);
+  return unapplied(
+    migrations,
+    applied.rows.map(({ name }) => name),
+    location,
+  );
 }
 
 /** It asks before it creates, since even IF NOT EXISTS needs a right that the user may not have. */
@@ -149,6 +155,8 @@ export async function migrate(database: Database, migrations: Migration[]): Prom
   await database.transaction(`SELECT pg_advisory_xact_lock(${LOCK_CLASS}, 0)`, async (db) => {
     const left = await missing(db, database, migrations);
     await prepareSchema(db, database);
+    // Waits for the writes of running processes, which hold this table.
+    await db.exec("LOCK TABLE reasoningbank_migrations");
     for (const { name, sql } of left) {
       await db.exec(sql);
       await db.run("INSERT INTO reasoningbank_migrations VALUES (?)", name);
