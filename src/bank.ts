@@ -1,4 +1,5 @@
 import { type ActiveRun, type RunStart, start } from "./bank/active-run.ts";
+import { type BackedUp, backup } from "./bank/backup.ts";
 import { type CheckOptions, check } from "./bank/check.ts";
 import * as contributors from "./bank/contributors.ts";
 import { type Decision, type DecisionQuery, decide } from "./bank/decide.ts";
@@ -155,6 +156,11 @@ export class Bank {
   /** The vectors that the bank holds, by model. */
   async embeddings(): Promise<Embeddings> {
     return (await import("./embed/explicit.ts")).embeddings(this.#context);
+  }
+
+  /** Copies the whole bank to a new SQLite file, or into a folder under a dated name. It may stay in use. */
+  backup(path: string): Promise<BackedUp> {
+    return backup(this.#context, path);
   }
 
   /** Writes every fact of every namespace to a JSON Lines file. */

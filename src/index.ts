@@ -1,4 +1,5 @@
 export type { ActiveRun, RunEnd, RunStart } from "./bank/active-run.ts";
+export type { BackedUp } from "./bank/backup.ts";
 export type { CheckOptions } from "./bank/check.ts";
 export type { Contributor } from "./bank/contributors.ts";
 export type { Decision, DecisionQuery } from "./bank/decide.ts";
@@ -23,6 +24,7 @@ export type { Near, NearestQuery } from "./bank/nearest.ts";
 export type { BankOptions } from "./bank/open.ts";
 export type { ProjectSummary } from "./bank/projects.ts";
 export { type Replayed, type ReplayOptions, replay } from "./bank/replay.ts";
+export type { Pruned, PruneOptions } from "./bank/retention.ts";
 export type { RunQuery } from "./bank/runs.ts";
 export type { Scale } from "./bank/scale.ts";
 export type { Attempt, AttemptInput, ScalingOptions } from "./bank/scaling/attempt.ts";

@@ -1,9 +1,10 @@
 import type { Context } from "../context.ts";
 import { historyFolders } from "../formats/discover.ts";
-import { catchUp } from "../learn/settle.ts";
+import { catchUp, purgeIfDue } from "../learn/settle.ts";
 import { readCounts } from "../measure/counts.ts";
 import { BankError } from "../model/error.ts";
-import { counted } from "../model/text.ts";
+import { counted, megabytes } from "../model/text.ts";
+import { REPAIR } from "../store/payload.ts";
 import { currentProject, followMerges } from "../store/projects.ts";
 import { type BankOptions, openContext } from "./open.ts";
 
@@ -19,18 +20,19 @@ export type Examiner = (context: Context) => Promise<Check[]>;
 
 const examineStore: Examiner = async (context) => {
   const { store, namespace } = context;
-  const { engine, bytes, problems } = await store.inspect();
+  const { engine, problems } = await store.inspect();
   const checks: Check[] = [
     { name: "engine", status: "ok", detail: `${engine}, Node ${process.versions.node}` },
   ];
   if (problems.length > 0) {
-    const detail = `${store.location} is damaged (${problems[0]}). Restore an export, or move it aside and learn again.`;
+    const detail = `${store.location} is damaged (${problems[0]}). ${REPAIR}.`;
     return [...checks, { name: "bank", status: "failed", detail }];
   }
   await namespace.write((writer) => writer.markStale("run", []));
   await catchUp(context);
+  await purgeIfDue(context);
   const { runs } = await readCounts(namespace);
-  const detail = `${store.location}: sound and writable, ${counted(runs, "run")}, ${(bytes / 2 ** 20).toFixed(1)} MB`;
+  const detail = `${store.location}: sound and writable, ${counted(runs, "run")}, ${megabytes(await store.size())}`;
   return [...checks, { name: "bank", status: "ok", detail }];
 };
 

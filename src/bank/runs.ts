@@ -5,7 +5,7 @@ import { statedVerdict } from "../learn/judge/chain.ts";
 import { loadRun } from "../learn/projections/runs.ts";
 import { drainQueue } from "../learn/queue/drain.ts";
 import { verdictFact } from "../learn/record.ts";
-import { catchUp, commit } from "../learn/settle.ts";
+import { catchUp, commit, purgeIfDue } from "../learn/settle.ts";
 import { BankError } from "../model/error.ts";
 import type { JudgedRun } from "../model/judged-run.ts";
 import type { Outcome } from "../model/run.ts";
@@ -14,6 +14,7 @@ import type { RunFilter } from "../store/port.ts";
 import { currentProject } from "../store/projects.ts";
 import { findRun } from "./find.ts";
 
+export { prune } from "./retention.ts";
 export { similar } from "./similar.ts";
 
 export type RunQuery = Pick<RunFilter, "project" | "session" | "result" | "limit" | "offset">;
@@ -49,6 +50,9 @@ export async function forget(
 ): Promise<{ forgotten: string[]; retracted: string[] }> {
   // What hooks have queued is recorded first, so that no copy of a run outlives it.
   await drainQueue(context, { everything: true });
+  // An earlier attempt may have been killed with the run gone and its text still on the disk.
+  await catchUp(context);
+  await purgeIfDue(context);
   const forgotten = new Set<string>();
   for (const id of [ids].flat()) forgotten.add((await findRun(context, id)).id);
   const { removed } = await commit(

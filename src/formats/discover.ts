@@ -9,7 +9,7 @@ export interface Listing {
   skipped: { path: string; reason: string }[];
 }
 
-const RUN_FILE = /\.(?:json|jsonl|ndjson|traj)(?:\.gz|\.zstd?)?$/i;
+const RUN_FILE = /\.(?:json|jsonl|ndjson|traj|otlp|binpb)(?:\.gz|\.zstd?)?$/i;
 /** JSON that sits beside runs: settings, indexes, macOS's resource forks, and Claude Code's own summaries. */
 const OTHER_JSON =
   /^(?:\._|agent-acompact-|(?:package(?:-lock)?|tsconfig|sessions-index|settings(?:\.local)?|outcomes)\.json)|\.meta\.json$/;

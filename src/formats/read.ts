@@ -9,6 +9,7 @@ import { type JsonRecord, readJsonRecords } from "./json-records.ts";
 import { isMessage, messageLists } from "./messages.ts";
 import { miniSweAgent } from "./mini-swe-agent.ts";
 import { otel } from "./otel.ts";
+import { isOtlpFile, readOtlpRecords } from "./otlp-file.ts";
 import type { Format, Reading, RecordReader } from "./source.ts";
 import { tau } from "./tau.ts";
 
@@ -32,10 +33,17 @@ const UNKNOWN_FORMAT = "it is in none of the formats in docs/formats.md";
 
 /** The runs in one file, or on stdin for "-", whatever their format. A bad file gives a reason, never an error. */
 export async function* readRuns(path: string): AsyncGenerator<Reading> {
+  for await (const reading of runsIn(path, readJsonRecords(path))) {
+    if (reading.type === "skipped" && (await isOtlpFile(path))) yield* runsIn(path, readOtlpRecords(path));
+    else yield reading;
+  }
+}
+
+async function* runsIn(path: string, records: AsyncIterable<JsonRecord>): AsyncGenerator<Reading> {
   const file = new RunFile(path);
   let stopped: string | undefined;
   try {
-    for await (const record of readJsonRecords(path)) {
+    for await (const record of records) {
       yield* file.read(record);
       if (file.isHopeless) break;
     }

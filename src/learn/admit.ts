@@ -74,6 +74,11 @@ export async function replaceFacts(writer: Writer, facts: Fact[]): Promise<void>
   await react(writer, facts);
 }
 
+/** Notes that the medium holds text that must go, so that any process finishes the job if this one is killed. */
+export function schedulePurge(writer: Writer): Promise<void> {
+  return writer.putRecords(UPKEEP, new Map([["purge", uniqueId()]]));
+}
+
 /** Carries out new tombstones and withdrawals, and marks what the new facts put out of date. */
 async function react(writer: Writer, added: Fact[]): Promise<void> {
   const buried = added.filter(({ kind }) => kind === "forget").map(({ subject }) => subject);
@@ -82,7 +87,7 @@ async function react(writer: Writer, added: Fact[]): Promise<void> {
     const facts = [...(await writer.facts(buried)).values()].flat().filter((fact) => !isTombstone(fact));
     await writer.erase([...facts.map(({ id }) => id), ...withdrawn.map(([, id]) => id)]);
     await writer.clearRecords(CACHE);
-    await writer.putRecords(UPKEEP, new Map([["purge", uniqueId()]]));
+    await schedulePurge(writer);
   }
   await outdate(writer, [...added.map(({ subject }) => subject), ...withdrawn.map(([subject]) => subject)]);
 }

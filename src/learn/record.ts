@@ -1,7 +1,7 @@
 import { digest } from "../model/digest.ts";
 import type { Fact, FactDraft } from "../model/fact.ts";
 import type { Run } from "../model/run.ts";
-import { assembleRun, nextPart } from "../model/run-parts.ts";
+import { assembleRun, isFork, nextPart } from "../model/run-parts.ts";
 import type { Verdict } from "../model/verdict.ts";
 import type { Writer } from "../store/port.ts";
 import { followMerges } from "../store/projects.ts";
@@ -47,12 +47,13 @@ async function held(writer: Writer, id: string): Promise<{ id: string; facts: Fa
   return { id, facts, stored: assembleRun(facts) };
 }
 
-/** What is held about a run. A different run that its source gave the same id gets an id of its own. */
+/** What is held about a run. A fork, or a different run that its source gave the same id, gets an id of its own. */
 async function findStored(writer: Writer, run: Run, live: boolean): ReturnType<typeof held> {
   const first = await held(writer, await anchoredId(writer, run, live));
+  const apart = (mark: string) => held(writer, `${first.id}~${digest(mark).slice(0, 8)}`);
   const other = first.stored?.fingerprint;
-  if (!run.fingerprint || !other || other === run.fingerprint) return first;
-  return held(writer, `${first.id}~${digest(run.fingerprint).slice(0, 8)}`);
+  if (run.fingerprint && other && other !== run.fingerprint) return apart(run.fingerprint);
+  return first.stored && isFork(first.stored, run) ? apart(run.session ?? "") : first;
 }
 
 /** A verdict's fact. Its id comes from its content, so that reading a file again undoes no correction. */

@@ -1,5 +1,6 @@
 import type { Context } from "../context.ts";
 import { embedLessons, purgeVectors } from "../embed/index.ts";
+import { BankError } from "../model/error.ts";
 import type { FactDraft } from "../model/fact.ts";
 import { type Reader, STALE_TYPES, type StaleType, type Writer } from "../store/port.ts";
 import { indexStates } from "../store/states.ts";
@@ -73,17 +74,28 @@ async function takeTurn(context: Context, writer: Writer, settled: Settled): Pro
   return true;
 }
 
-/** Rewrites the medium when something was forgotten, now that no projection quotes it. */
-async function purgeIfDue(context: Context): Promise<void> {
+const purgeTicket = async (reader: Reader) => (await reader.records<string>(UPKEEP, ["purge"])).get("purge");
+
+/** Rewrites the medium when something was forgotten or pruned, now that no projection quotes it. */
+export async function purgeIfDue(context: Context): Promise<void> {
   const { namespace, store } = context;
-  const due = async (reader: Reader) => (await reader.records<string>(UPKEEP, ["purge"])).get("purge");
-  const ticket = await due(namespace);
+  const ticket = await purgeTicket(namespace);
   // Another process may have just forgotten something that is still quoted. It purges once it has settled.
   if (ticket === undefined || (await isStale(namespace))) return;
-  await purgeVectors(context);
-  await store.purge();
+  try {
+    await purgeVectors(context);
+    await store.purge();
+  } catch (error) {
+    if (!(error instanceof BankError)) throw error;
+    throw new BankError(
+      error.code,
+      `Erased text is out of use, but lingers on the disk until the bank is rewritten, which takes free space of twice its size. ${error.message} Then run \`reasoningbank doctor\`, which finishes this.`,
+      { cause: error },
+    );
+  }
   await namespace.write(async (writer) => {
-    if ((await due(writer)) === ticket) await writer.putRecords(UPKEEP, new Map([["purge", undefined]]));
+    if ((await purgeTicket(writer)) === ticket)
+      await writer.putRecords(UPKEEP, new Map([["purge", undefined]]));
   });
 }
 
@@ -98,7 +110,9 @@ export async function settle(
   { more = false } = {},
 ): Promise<Settled> {
   const settled = nothingSettled();
+  let overdue: string | undefined;
   let done = await context.namespace.write(async (writer) => {
+    overdue = await purgeTicket(writer);
     if (!context.replica) await expire(writer, context.now());
     await adoptRules(writer);
     await first?.(writer);
@@ -110,7 +124,11 @@ export async function settle(
     await new Promise((resume) => setTimeout(resume, 10));
     done = await context.namespace.write((writer) => takeTurn(context, writer, settled));
   }
-  await purgeIfDue(context);
+  await purgeIfDue(context).catch(async (error) => {
+    // A purge that an earlier operation left undone does not fail this one, whose own work is saved.
+    if (!(error instanceof BankError) || (await purgeTicket(context.namespace)) !== overdue) throw error;
+    context.warn(error.message);
+  });
   const changed = settled.added.size + settled.updated.size + settled.removed.size;
   if (changed > 0 && !more) await indexStates(context.namespace);
   await embedLessons(context, { changed, more });

@@ -2,9 +2,9 @@ import { quickHash } from "../model/digest.ts";
 import { isTelling } from "../model/errors/detect.ts";
 import type { Chosen, Exposure } from "../model/exposure.ts";
 import type { Path } from "../model/guidance.ts";
-import { asText } from "../model/json.ts";
 import type { JudgedRun } from "../model/judged-run.ts";
 import { DAY_MS } from "../model/stage.ts";
+import { tokensOf } from "../model/step-tokens.ts";
 import { estimateTokens } from "../model/text.ts";
 import type { Reader, RunProjection, Tallies } from "../store/port.ts";
 import { type Aftermath, aftermathsOf } from "./aftermath.ts";
@@ -86,8 +86,7 @@ export function activityOf(judged: JudgedRun): Pick<RunProjection, "notes" | "ta
 
   if (run.startedAt !== undefined) add(DAY + Math.floor(run.startedAt / DAY_MS));
   add(`${ACTIVITY}tokens`, estimateTokens(run.task));
-  for (const { tokens, input = "", output = "", error = "" } of run.steps)
-    add(`${ACTIVITY}tokens`, tokens ?? estimateTokens(asText(input) + output + error));
+  for (const step of run.steps) add(`${ACTIVITY}tokens`, tokensOf(step));
   return { notes: [], tallies };
 }
 

@@ -1,4 +1,5 @@
 import { type Fact, factsOfKind, type RunPart } from "./fact.ts";
+import { isPrunedFrom } from "./pruning.ts";
 import type { Run, Step } from "./run.ts";
 
 /** The run that a subject's facts describe, or nothing when it is unknown or forgotten. */
@@ -19,10 +20,22 @@ const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.str
 const sameCall = (a: Step, b: Step | undefined): boolean =>
   a.id === b?.id && a.tool === b?.tool && same(a.input, b.input);
 
+/** Whether two conversations share a request, and each then made calls that the other did not. */
+export function isFork(a: Run, b: Run): boolean {
+  if (a.session === undefined || b.session === undefined || a.session === b.session) return false;
+  const goesOwnWay = (one: Run, other: Run) => {
+    const theirs = new Set(other.steps.map(({ id }) => id));
+    return one.steps.some(({ id }) => id !== undefined && !theirs.has(id));
+  };
+  return goesOwnWay(a, b) && goesOwnWay(b, a);
+}
+
 /** What a new reading adds to a stored run, or nothing. A resumed conversation's older copy adds nothing. */
-export function nextPart(stored: Run | undefined, { steps, ...incoming }: Run): RunPart | undefined {
-  if (!stored) return { head: incoming, from: 0, steps };
+export function nextPart(stored: Run | undefined, { steps: read, ...incoming }: Run): RunPart | undefined {
+  if (!stored) return { head: incoming, from: 0, steps: read };
   const { steps: held, ...oldHead } = stored;
+  // Reading a run again does not bring back what retention dropped.
+  const steps = read.map((step, index) => (isPrunedFrom(held[index], step) ? (held[index] as Step) : step));
 
   const isOlderCopy = steps.length < held.length && steps.every((step, index) => sameCall(step, held[index]));
   if (isOlderCopy) {

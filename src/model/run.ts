@@ -31,6 +31,8 @@ export interface Step {
   durationMs?: number;
   /** Tokens that the step added to the conversation: thought, call and the whole output. */
   tokens?: number;
+  /** Set by the bank when retention has dropped the thought or the output, or the end of the input. */
+  pruned?: true;
 }
 
 /** An outcome stated by a person, a program or a benchmark. It beats any judge. */

@@ -35,7 +35,7 @@ const synonyms = once(() => {
 function stem(word: string): string {
   if (!/^[a-z]+$/.test(word)) return /\d/.test(word) ? word : foreignStem(word);
   const singular = word.length > 3 ? word.replace(/(..)ies$/, "$1y").replace(/([^su])s$/, "$1") : word;
-  const bare = singular.replace(/(..)ied$/, "$1y").replace(/^(.*[aeiouy].*?)(?:ing|(?<!e)ed)$/, "$1");
+  const bare = singular.replace(/(..)ied$/, "$1y").replace(/^([^aeiouy]*[aeiouy].*)(?:ing|(?<!e)ed)$/, "$1");
   const root = bare.length > 2 || bare === "us" ? bare : singular;
   return root
     .replace(/(.{4})(?:ion|ly|(?<!st)en)$/, "$1")

@@ -15,6 +15,10 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${digits} ${count === 1 ? noun : plural}`;
 }
 
+export function megabytes(bytes: number): string {
+  return `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}
+
 /** A tokenizer-free estimate: four ASCII characters to a token, and one token for any other character. */
 export function estimateTokens(text: string): number {
   let wide = 0;

@@ -1,4 +1,7 @@
 import { createRequire } from "node:module";
+import { BankError } from "../model/error.ts";
+
+export const REPAIR = "Run `reasoningbank repair`, with --from and a backup if you have one";
 
 /** Below this many characters, compression saves less than it costs. */
 const COMPRESS_FROM = 1024;
@@ -17,6 +20,13 @@ export function pack(value: unknown): string | Uint8Array {
   return text.length < COMPRESS_FROM ? text : zlib().deflateRawSync(text, { level: 1 });
 }
 
+/** Reads a stored value back. SQLite checks its own structures, and not the bytes that they hold. */
 export function unpack<T>(packed: string | Uint8Array): T {
-  return JSON.parse(typeof packed === "string" ? packed : zlib().inflateRawSync(packed).toString()) as T;
+  try {
+    return JSON.parse(typeof packed === "string" ? packed : zlib().inflateRawSync(packed).toString()) as T;
+  } catch (cause) {
+    throw new BankError("bank_damaged", `The bank is damaged: a stored value cannot be read. ${REPAIR}.`, {
+      cause,
+    });
+  }
 }

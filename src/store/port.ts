@@ -18,7 +18,11 @@ export interface Store {
   /** Removes every trace of erased and deleted text from the medium. */
   purge(): Promise<void>;
   /** Checks the whole medium. */
-  inspect(): Promise<{ engine: string; bytes: number; problems: string[] }>;
+  inspect(): Promise<{ engine: string; problems: string[] }>;
+  /** In bytes. */
+  size(): Promise<number>;
+  /** Copies one snapshot to a new file, and returns its size. A store with tools of its own for that lacks it. */
+  backup?(path: string): Promise<number>;
   close(): Promise<void>;
 }
 
@@ -138,6 +142,8 @@ export interface Writer extends Reader, VectorWriter {
   merge(facts: Fact[]): Promise<Fact[]>;
   /** Puts facts in the place of those with the same ids, at the end of the log. An erased payload stays erased. */
   replace(facts: Fact[]): Promise<void>;
+  /** Changes the payloads of facts that it holds, and nothing else about them. An erased one stays erased. */
+  rewrite(facts: Fact[]): Promise<void>;
   erase(factIds: string[]): Promise<void>;
 
   /** Replaces what the runs added before (`undefined` removes a run), and says what that touched. */

@@ -5,6 +5,7 @@ import { checksumOf, dangerIn } from "../model/advice.ts";
 import { digest } from "../model/digest.ts";
 import { BankError, messageOf } from "../model/error.ts";
 import type { Fact, FactKind, Subject } from "../model/fact.ts";
+import { differByPruning } from "../model/pruning.ts";
 import { compareText } from "../model/text.ts";
 import type { Reader, Writer } from "../store/port.ts";
 import { followMerges, PROJECTS, type ProjectRecord } from "../store/projects.ts";
@@ -52,7 +53,15 @@ export async function wanted(reader: Reader, stamps: Stamp[]): Promise<string[]>
 function inPlaceOf(held: Fact, fact: Fact): Fact {
   const said = (one: Fact) =>
     one.kind === "revision" && one.payload ? checksumOf(one.payload.advice) : JSON.stringify(one.payload);
-  const twin = { ...fact, project: held.project, payload: fact.payload ?? held.payload } as Fact;
+  // Retention is each bank's own affair: a peer neither undoes it here, nor brings its own.
+  const pruned =
+    held.kind === "run" &&
+    fact.kind === "run" &&
+    held.payload &&
+    fact.payload &&
+    differByPruning(held.payload, fact.payload);
+  const payload = pruned ? held.payload : (fact.payload ?? held.payload);
+  const twin = { ...fact, project: held.project, payload } as Fact;
   const isDangerous = held.kind === "revision" && held.payload && dangerIn(held.payload.advice);
   return said(held) === said(twin) && !isDangerous ? { ...twin, contributor: held.contributor } : twin;
 }

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { markInjected } from "../../src/model/injected.ts";
+import { scratchBank } from "../support/bank.ts";
 import { assistant, bash, call, record, user } from "./claude-records.ts";
 import { lines, read, runsOf } from "./readings.ts";
 
@@ -270,4 +271,29 @@ describe("the repository", () => {
       [undefined, "example.com:b/app"],
     ]);
   });
+});
+
+it("keeps both branches of a request that was forked, and a mere copy once", async () => {
+  const shared = [
+    user("Fix the cart, which loses its items whenever the page is loaded again in a second tab"),
+    ...bash("ls"),
+  ];
+  const branch = (sessionId, command) => runsOf(shared, bash(command, "", false, { sessionId }));
+  const [original, fork, copy] = [
+    await branch("s1", "npm test"),
+    await branch("s2", "make"),
+    await runsOf(shared),
+  ];
+  const bank = await scratchBank();
+  expect((await bank.learn([...original, ...fork, ...copy])).runs).toEqual({
+    added: 2,
+    updated: 0,
+    unchanged: 1,
+  });
+  expect((await bank.learn([...fork, ...original])).runs.unchanged).toBe(2);
+  const held = await Promise.all(
+    (await bank.runs.list()).map(async ({ id }) => (await bank.runs.get(id)).run),
+  );
+  expect(held.map(({ steps }) => steps[1].input).sort()).toEqual(["make", "npm test"]);
+  expect(held[0].taskId).toBe(held[1].taskId);
 });

@@ -1,5 +1,7 @@
+import { gzipSync } from "node:zlib";
 import { expect, it } from "vitest";
 import { readOtlp } from "../../src/formats/otel.ts";
+import { framed, otlpRequest } from "../support/otlp.ts";
 import { lines, read, runsOf } from "./readings.ts";
 
 const span = (second, attributes, fields = {}) => ({
@@ -120,5 +122,26 @@ it("says so when content was not recorded", async () => {
 it("says why traces of something else give no run", async () => {
   expect((await read(lines(otlp(span(1, { "http.method": "GET" }))))).skipped).toEqual([
     expect.stringContaining("GenAI"),
+  ]);
+});
+
+it("reads protobuf: one request, or the Collector's file of many, whole or cut off", async () => {
+  const request = (n) =>
+    otlpRequest(
+      n,
+      tool(`c${n}`, {
+        "gen_ai.tool.call.arguments": '{"id":"17"}',
+        "gen_ai.tool.call.result": "shipped ".repeat(n * 40),
+      }),
+    );
+  const run = { project: "orders", steps: [{ tool: "get_order", input: { id: "17" } }] };
+  expect((await read(request(1))).runs).toMatchObject([run]);
+  expect((await read(gzipSync(request(1)))).runs).toMatchObject([run]);
+  const many = Buffer.concat(Array.from({ length: 100 }, (_, n) => framed(request(n + 1))));
+  expect((await read(many)).runs).toMatchObject(Array(100).fill(run));
+  const cut = await read(many.subarray(0, -9));
+  expect([cut.runs.length, cut.warnings.join()]).toEqual([99, expect.stringContaining("cut off")]);
+  expect((await read(request(1).subarray(0, -9))).skipped).toEqual([
+    "it is no OTLP protobuf: it is cut short",
   ]);
 });

@@ -206,7 +206,16 @@ describe("recording through hooks", () => {
     expect(bytesOf(user)).not.toContain(key);
   });
 
-  it("keeps no copy of a run that is forgotten, even of a turn under way", async () => {
+  it.each([
+    [
+      "a run that is forgotten",
+      async (bank) => bank.runs.forget((await bank.runs.list()).map(({ id }) => id)),
+    ],
+    [
+      "a project that is forgotten",
+      async (bank) => bank.projects.exclude((await bank.runs.list())[0].project, { forget: true }),
+    ],
+  ])("keeps no copy of %s, even of a turn under way", async (_, forget) => {
     const user = newUser();
     const talk = conversation(user, "one");
     await talk.prompt("Rename the quokka table");
@@ -215,7 +224,7 @@ describe("recording through hooks", () => {
     await user.settled();
     await talk.prompt("continue");
     await talk.after(echo("quokka again"));
-    await user.withBank(async (bank) => bank.runs.forget((await bank.runs.list()).map(({ id }) => id)));
+    await user.withBank(forget);
     expect(bytesOf(user)).not.toContain("quokka");
   });
 

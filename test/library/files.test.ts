@@ -248,5 +248,13 @@ describe("a claude-flow database", () => {
     expect(await bank.runs.list()).toMatchObject([{ verdict: { result: "success" } }]);
     expect(await bank.library.importLessons(path)).toMatchObject({ added: 0, unchanged: 3 });
     expect(readFileSync(path).equals(bytes)).toBe(true);
+
+    const again = new Connection(path, { waitMs: 0 });
+    again.run(insert, "notes/huge", "x ".repeat(600_000), null);
+    again.close();
+    expect(await bank.library.importLessons(path)).toMatchObject({
+      skipped: [{ reason: expect.stringMatching(/^notes\/huge: .*over/) }],
+      entries: { kept: 4 },
+    });
   });
 });

@@ -77,6 +77,21 @@ export function storeContract(open: () => Promise<Store>): void {
       expect((await space.log(0, 10))[0].fact).toEqual({ ...fact, payload: undefined });
     });
 
+    it("rewrites a payload where it stands in the log, unless it was erased", async () => {
+      const { space } = await fresh();
+      await space.write((writer) => writer.append([entry("1", "a".repeat(9000)), entry("2", "b")], 9));
+      await space.write((writer) => writer.erase(["2"]));
+      const before = await space.log(0, 9);
+      const payload = { value: "less" };
+      await space.write((writer) =>
+        writer.rewrite(before.map(({ fact }) => ({ ...fact, payload }) as never)),
+      );
+      expect(await space.log(0, 9)).toEqual([
+        { ...before[0], fact: { ...before[0].fact, payload } },
+        before[1],
+      ]);
+    });
+
     it("replaces a fact at the end of the log, and never brings an erased payload back", async () => {
       const { space } = await fresh();
       const own = await space.write((writer) => writer.append([entry("1", "a"), entry("2", "b")], 9));

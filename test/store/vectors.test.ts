@@ -78,6 +78,10 @@ describe.skipIf(!native())("a large space", () => {
   it.each([
     ["deleted", (file: string) => rmSync(file)],
     ["cut short", (file: string) => truncateSync(file, 5000)],
+    [
+      "overwritten in the middle",
+      (file: string) => writeFileSync(file, readFileSync(file).fill(0xfe, 9000, statSync(file).size - 9000)),
+    ],
     ["zeroed", (file: string) => writeFileSync(file, Buffer.alloc(statSync(file).size))],
   ])("answers from its rows when the index was %s, and builds it again", async (_, damage) => {
     const { path, graphs } = await large();

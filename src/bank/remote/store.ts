@@ -15,6 +15,7 @@ export function replicaStore(file: Store, url: string, only: () => Namespace): S
     namespaces: () => file.namespaces(),
     purge: () => file.purge(),
     inspect: () => file.inspect(),
+    size: () => file.size(),
     close: () => file.close(),
   };
 }

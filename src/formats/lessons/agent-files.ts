@@ -24,7 +24,9 @@ export function withBlock(path: string, text: string, body: string): string {
   const eol = text.includes("\r\n") ? "\r\n" : "\n";
   const block = [BLOCK_START, ...(body === "" ? [] : body.split("\n")), BLOCK_END].join(eol);
   const marks = (mark: string) =>
-    [...text.matchAll(new RegExp(`(?<=^\ufeff?)${mark}`, "gm"))].map(({ index }) => index);
+    [...text.matchAll(/(?<=^\ufeff?)<!--/gm)]
+      .map(({ index }) => index)
+      .filter((at) => text.startsWith(mark, at));
   const [[start, ...moreStarts], [end, ...moreEnds]] = [marks(BLOCK_START), marks(BLOCK_END)];
   if (start === undefined && end === undefined)
     return text + (text === "" ? "" : eol.repeat(text.endsWith("\n") ? 1 : 2)) + block + eol;

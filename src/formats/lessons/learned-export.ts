@@ -1,4 +1,4 @@
-import { SLOT } from "../../model/errors/signature.ts";
+import { SLOT, VARIES } from "../../model/errors/signature.ts";
 import { successRate } from "../../model/evolution.ts";
 import type { Lesson } from "../../model/lesson.ts";
 
@@ -43,6 +43,9 @@ export function patternsFile(lessons: Lesson[]) {
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
+/** Where a signature leaves text out: between words, and inside those of scripts that are written without spaces. */
+const GAP = /[' ]+|(?<=[^\0-\u024f])_|_(?=[^\0-\u024f])/g;
+
 /** For a lesson whose error no run has met: its signatures, loosened to match an error's text. */
 function errorPattern({ source, fix, triggers = [] }: Lesson): string {
   if (fix && source === "import") return fix.signature;
@@ -50,7 +53,8 @@ function errorPattern({ source, fix, triggers = [] }: Lesson): string {
     trigger.startsWith("error:") ? trigger.slice("error:".length) : [],
   );
   return signatures
-    .map((signature) => escaped(signature.replace(/^missing /, "")).replace(/[' ]+/g, ".*"))
+    .filter((signature) => signature !== VARIES)
+    .map((signature) => escaped(signature.replace(/^missing /, "")).replace(GAP, ".*"))
     .join("|");
 }
 

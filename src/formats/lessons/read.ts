@@ -36,9 +36,8 @@ type Note = (text: string) => void;
 
 function syntaxOfText(text: string): Syntax {
   if (/^(?:[{[]|\/[/*])/.test(text.trimStart())) return "json";
-  const hasField = (name: string) => new RegExp(`^[ -]{0,8}(?:${name}) ?:`, "im").test(text);
-  if ((hasField("title") && hasField("content")) || /^(?:\w{1,40}_)?(?:patterns|fixes|failures):/m.test(text))
-    return "yaml";
+  const hasFields = /^[ -]{0,8}title ?:/im.test(text) && /^[ -]{0,8}content ?:/im.test(text);
+  if (hasFields || /^(?:\w{1,40}_)?(?:patterns|fixes|failures):/m.test(text)) return "yaml";
   if (/^(?:#{1,6} |===)/m.test(text) || text.startsWith("---")) return "markdown";
   return tableStart(text) ? "csv" : "yaml";
 }

@@ -41,7 +41,7 @@ export function judgeBySignals(run: Run, failures: (Failure | undefined)[]): Ver
 function fromReaction(reaction: string): Signal | undefined {
   const opening = reaction.slice(0, OPENING).replaceAll("’", "'");
   const complaint = COMPLAINT.exec(opening);
-  if (complaint && !/\b(?:if|when|unless|in case)\b[^.!?\n]*$/i.test(opening.slice(0, complaint.index)))
+  if (complaint && !/\b(?:if|when|unless|in case)\b[^.!?\n]{0,200}$/i.test(opening.slice(0, complaint.index)))
     return { score: 0.1, reason: "The user said that the result was wrong." };
   if (THANKS.test(opening) && !RESERVATION.test(opening))
     return { score: 0.9, reason: "The user approved of the result." };

@@ -47,7 +47,7 @@ export function summarise({ run, verdict, failures }: JudgedRun): RunSummary {
   };
 }
 
-async function projectionOf(context: Context, judged: JudgedRun): Promise<RunProjection> {
+export async function projectionOf(context: Context, judged: JudgedRun): Promise<RunProjection> {
   const { notes, tallies } = await observe(context, judged);
   for (const part of [
     creditOf(judged),

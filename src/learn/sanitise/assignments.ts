@@ -127,7 +127,7 @@ const TYPE_OR_KEYWORD =
 /** Whether an unquoted value is an expression, or the name of something, in source code. */
 function isCode({ name, text, at }: Site, word: string, value: string, operator: string): boolean {
   if (/^[&*]?[A-Za-z_$][\w$.?:]{0,80}(?:\(|\[|<[A-Z])|^[[({|>]/.test(word))
-    return !/^\w+[([<]\w*\d\w*$/.test(word);
+    return !/^\w+[([<][A-Za-z_]*\d\w*$/.test(word);
   if (
     operator === "=" &&
     /^[A-Z0-9_]+$/.test(name) &&

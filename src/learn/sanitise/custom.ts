@@ -80,7 +80,7 @@ function ambiguityOf(source: string): { loops: number; choices: number } {
 function repeatOf(piece: string): [least: number, most: number] {
   if (/^[*+]/.test(piece)) return [0, Number.POSITIVE_INFINITY];
   if (piece.startsWith("?")) return [0, 1];
-  const [, least = "1", comma, most] = /^\{(\d+)(,)?(\d*)\}/.exec(piece) ?? [];
+  const [, least = "1", comma, most] = /^\{(\d+)(?:(,)(\d*))?\}/.exec(piece) ?? [];
   return [Number(least), comma ? Number(most || Number.POSITIVE_INFINITY) : Number(least)];
 }
 

@@ -7,7 +7,8 @@ export type Identity = Pick<Failure, "signature" | "template" | "subject">;
 /** Stands for the name that a template leaves open. */
 export const SLOT = "<name>";
 
-const VARIES = "_";
+/** Stands for what varies, where it is not a word of its own. Alone, it says that all of the message does. */
+export const VARIES = "_";
 /** Words beyond these are detail, such as a list of valid choices. */
 const SIGNATURE_WORDS = 16;
 

@@ -82,7 +82,7 @@ class PostgresStore implements Store {
   }
 
   async inspect(): ReturnType<Store["inspect"]> {
-    const { reading, schema } = this.#database;
+    const { reading } = this.#database;
     const [engine = ""] = await reading.column<string>(
       `SELECT 'PostgreSQL ' || current_setting('server_version') || ', pgvector ' || extversion
        FROM pg_extension WHERE extname = 'vector'`,
@@ -91,8 +91,12 @@ class PostgresStore implements Store {
       `SELECT checksum_failures || ' pages have failed their checksums' FROM pg_stat_database
        WHERE datname = current_database() AND checksum_failures > 0`,
     );
-    const sizes = [...(await tablesOf(reading, schema)).values()];
-    return { engine, bytes: sizes.reduce((sum, bytes) => sum + bytes, 0), problems };
+    return { engine, problems };
+  }
+
+  async size(): Promise<number> {
+    const sizes = await tablesOf(this.#database.reading, this.#database.schema);
+    return [...sizes.values()].reduce((sum, bytes) => sum + bytes, 0);
   }
 
   async close(): Promise<void> {

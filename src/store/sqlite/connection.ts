@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
 import { type Into, insertStatement, type Sql, type Value } from "../tables/sql.ts";
 import { escaped, isEscaped, unescaped, wellFormed } from "../tables/text.ts";
@@ -38,11 +39,13 @@ export class Connection implements Sql {
   readonly #database: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
 
-  constructor(path: string, options: { readOnly?: boolean; waitMs: number }) {
+  /** A `frozen` file is read without locks or a log, as one that nothing changes. */
+  constructor(path: string, options: { readOnly?: boolean; frozen?: boolean; waitMs: number }) {
     this.path = path;
     const sqlite = sqliteEngine();
-    const { readOnly = false, waitMs } = options;
-    this.#database = this.#guard(() => new sqlite.DatabaseSync(path, { readOnly, timeout: waitMs }));
+    const { frozen = false, readOnly = frozen, waitMs } = options;
+    const file = frozen ? new URL("?immutable=1", pathToFileURL(path)) : path;
+    this.#database = this.#guard(() => new sqlite.DatabaseSync(file, { readOnly, timeout: waitMs }));
   }
 
   get inTransaction(): boolean {

@@ -1,10 +1,11 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { BankError, messageOf } from "../../model/error.ts";
 import { DEFAULT_PATIENCE_MS, type Namespace, type Store, type Writer } from "../port.ts";
 import { sharedTables } from "../tables/index.ts";
 import type { Migration } from "../tables/migrations.ts";
 import { Connection, type Scope } from "./connection.ts";
+import { readOnlyFault } from "./faults.ts";
 import { MIGRATIONS, migrate, missingMigrations } from "./migrations.ts";
 import { SEARCH_PURGE, sqlitePostings } from "./postings.ts";
 import { vectorIndex, vectorTable } from "./vectors/index.ts";
@@ -13,6 +14,7 @@ export const IN_MEMORY = ":memory:";
 
 /** Readers wait only while another process recovers or removes the write-ahead log. */
 const READ_WAIT_MS = 5_000;
+const FACTS_AT_ONCE = 200;
 
 export interface SqliteOptions {
   /** How long to wait for another process's lock. */
@@ -51,6 +53,7 @@ async function patiently<T>(patienceMs: number, attempt: () => T): Promise<T> {
 class SqliteStore implements Store {
   readonly location: string;
   readonly #patienceMs: number;
+  readonly #frozen: boolean;
   readonly #reading: Connection;
   /** A second connection, so that readers never see a transaction that is under way. */
   #writing: Connection | undefined;
@@ -59,13 +62,16 @@ class SqliteStore implements Store {
   constructor(location: string, patienceMs: number) {
     this.location = location;
     this.#patienceMs = patienceMs;
-    this.#reading = new Connection(location, { waitMs: Math.min(patienceMs, READ_WAIT_MS) });
+    this.#frozen = location !== IN_MEMORY && isFrozen(location);
+    this.#reading = new Connection(location, {
+      frozen: this.#frozen,
+      waitMs: Math.min(patienceMs, READ_WAIT_MS),
+    });
     if (location === IN_MEMORY) this.#writing = this.#reading;
   }
 
   async migrate(migrations: Migration[]): Promise<void> {
     if (missingMigrations(this.#reading, migrations).length === 0) return;
-    await this.#exclusively((db) => patiently(this.#patienceMs, () => db.exec("PRAGMA journal_mode = WAL")));
     await this.#transaction(async (db) => migrate(db, migrations));
   }
 
@@ -99,14 +105,26 @@ class SqliteStore implements Store {
 
   async inspect(): ReturnType<Store["inspect"]> {
     const db = this.#reading;
-    const [bytes = 0] = db.column<number>(
-      "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
-    );
-    return {
-      engine: `SQLite ${db.column<string>("SELECT sqlite_version()")[0]}`,
-      bytes,
-      problems: db.column<string>("PRAGMA quick_check(10)").filter((line) => line !== "ok"),
-    };
+    const problems = db.column<string>("PRAGMA integrity_check(10)").filter((line) => line !== "ok");
+    // SQLite does not look inside a value, so each fact is read too. One that is torn throws.
+    for (const name of problems.length === 0 ? await this.namespaces() : []) {
+      const { log } = this.namespace(name);
+      for (let page = await log(0, FACTS_AT_ONCE); page.length > 0; )
+        page = await log(page.at(-1)?.position ?? 0, FACTS_AT_ONCE);
+    }
+    return { engine: `SQLite ${db.column<string>("SELECT sqlite_version()")[0]}`, problems };
+  }
+
+  async size(): Promise<number> {
+    const sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    return this.#reading.column<number>(sql)[0] ?? 0;
+  }
+
+  async backup(path: string): Promise<number> {
+    const { backUp } = await import("./backup.ts");
+    // In turn, since a bank in memory reads through the connection that writes.
+    await this.#queue;
+    return backUp(this.#reading, path);
   }
 
   async close(): Promise<void> {
@@ -118,6 +136,7 @@ class SqliteStore implements Store {
 
   #exclusively<T>(work: (db: Connection) => Promise<T>): Promise<T> {
     const result = this.#queue.then(async () => {
+      if (this.#frozen) throw readOnlyFault(this.location);
       this.#writing ??= await patiently(this.#patienceMs, () => openWriter(this.location));
       return work(this.#writing);
     });
@@ -140,9 +159,28 @@ class SqliteStore implements Store {
   }
 }
 
+/**
+ * Whether the bank may be read but not written, and nobody has it open. SQLite would make a log beside it even to
+ * read it, which fails in a read-only folder, and elsewhere leaves read-only files that later block its owner.
+ */
+function isFrozen(path: string): boolean {
+  const may = (file: string, mode: number) => {
+    try {
+      accessSync(file, mode);
+      return true;
+    } catch {
+      return false;
+    }
+  };
+  if (!may(path, constants.R_OK) || existsSync(`${path}-wal`)) return false;
+  return !may(path, constants.W_OK) || !may(dirname(realpathSync(path)), constants.W_OK);
+}
+
 function openWriter(path: string): Connection {
   const db = new Connection(path, { waitMs: 0 });
   try {
+    // Each time, since a backup is a file without a log until it is put to use.
+    db.exec("PRAGMA journal_mode = WAL");
     // FULL, so that an acknowledged write also survives the loss of power.
     db.exec("PRAGMA synchronous = FULL; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864");
     return db;

@@ -10,14 +10,16 @@ const FACTS: Into = {
   columns: "namespace id kind subject project contributor origin seq clock at payload".split(" "),
 };
 
+const UNLESS_ERASED = "payload = CASE WHEN facts.payload IS NOT NULL THEN excluded.payload END";
 const REPLACED = "position project contributor origin seq clock at".split(" ");
 const REPLACING: Into = {
   ...FACTS,
   tail: `ON CONFLICT (namespace, id) DO UPDATE SET ${REPLACED.map((name) => `${name} = excluded.${name}`)},
-    payload = CASE WHEN facts.payload IS NOT NULL THEN excluded.payload END`,
+    ${UNLESS_ERASED}`,
 };
+const REWRITING: Into = { ...FACTS, tail: `ON CONFLICT (namespace, id) DO UPDATE SET ${UNLESS_ERASED}` };
 
-interface FactRow extends Omit<Envelope, "project" | "contributor"> {
+export interface FactRow extends Omit<Envelope, "project" | "contributor"> {
   position: number;
   kind: FactKind;
   project: string | null;
@@ -31,7 +33,18 @@ interface Identity {
   clock: number;
 }
 
-function toFact({ id, kind, subject, project, contributor, origin, seq, clock, at, payload }: FactRow): Fact {
+export function toFact({
+  id,
+  kind,
+  subject,
+  project,
+  contributor,
+  origin,
+  seq,
+  clock,
+  at,
+  payload,
+}: FactRow): Fact {
   return {
     ...{ id, kind, subject, origin, seq, clock, at },
     ...(project !== null && { project }),
@@ -121,6 +134,10 @@ export function factTable({ db, namespace, identity: [isOwn, ...own] }: Scope) {
     async replace(facts) {
       for (const fact of facts) await insert([fact], REPLACING);
       await outrun(facts);
+    },
+
+    async rewrite(facts) {
+      await insert(facts, REWRITING);
     },
 
     async erase(ids) {

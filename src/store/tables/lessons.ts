@@ -1,5 +1,6 @@
-import type { Kind, Status } from "../../model/lesson.ts";
+import type { Kind, Lesson, Status } from "../../model/lesson.ts";
 import { isWaiting } from "../../model/stage.ts";
+import { unpack } from "../payload.ts";
 import type { LessonFilter, LessonProjection, Writer } from "../port.ts";
 import { type Condition, oneOf, select, startsWith, unindexedIf } from "./clauses.ts";
 import { indexLessons } from "./search.ts";
@@ -115,7 +116,7 @@ async function put(scope: Scope, lessons: Differing[], firstRevision: number): P
     scope,
     lessons.map(({ id, projection, old }) => ({
       rowid: numbers.get(id) as number,
-      before: old?.lesson ? JSON.parse(old.lesson) : undefined,
+      before: old?.lesson ? unpack(old.lesson) : undefined,
       after: projection?.lesson,
     })),
   );
@@ -136,7 +137,7 @@ export function lessonTable(scope: Scope) {
       const narrow = filter.ids || filter.idPrefix !== undefined || (filter.projects && !isPaged(filter));
       const order = `${filter.waiting ? "waiting DESC, " : ""}${unindexedIf(narrow, "key")}, id`;
       const query = select("SELECT lesson FROM lessons", conditionsOf(namespace, filter), order, filter);
-      return (await db.column<string>(...query)).map((lesson) => JSON.parse(lesson));
+      return (await db.column<string>(...query)).map((lesson) => unpack(lesson));
     },
 
     async countLessons() {
@@ -156,7 +157,7 @@ export function lessonTable(scope: Scope) {
       return rows.map(({ revision, id, lesson }) => ({
         revision,
         id,
-        ...(lesson && { lesson: JSON.parse(lesson) }),
+        ...(lesson && { lesson: unpack<Lesson>(lesson) }),
       }));
     },
 

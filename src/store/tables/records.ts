@@ -1,3 +1,4 @@
+import { unpack } from "../payload.ts";
 import type { Page, Writer } from "../port.ts";
 import { oneOf, select, startsWith } from "./clauses.ts";
 import type { Into, Scope } from "./sql.ts";
@@ -22,7 +23,7 @@ export function recordTable({ db, namespace }: Scope) {
         page,
       );
       const rows = await db.all<{ key: string; value: string }>(...query);
-      return new Map(rows.map(({ key, value }) => [key, JSON.parse(value) as T]));
+      return new Map(rows.map(({ key, value }) => [key, unpack<T>(value)]));
     },
 
     async putRecords(collection, records) {

@@ -1,4 +1,5 @@
 import type { RunSummary } from "../../model/run-summary.ts";
+import { unpack } from "../payload.ts";
 import type { RunProjection, Tallies, Writer } from "../port.ts";
 import { equalTo, oneOf, select, startsWith, unindexedIf } from "./clauses.ts";
 import { type Change, indexRuns } from "./search.ts";
@@ -44,14 +45,14 @@ async function retract({ db, namespace }: Scope, ids: string[], touched: Touched
   const changes = new Map<string, Change<RunSummary>>();
   const sql = "DELETE FROM runs WHERE namespace = ? AND id IN ? RETURNING *";
   for (const row of await db.all<RunRow>(sql, namespace, ids)) {
-    const topics: string[] = JSON.parse(row.topics);
+    const topics: string[] = unpack(row.topics);
     await db.run(
       "DELETE FROM observations WHERE namespace = ? AND topic IN ? AND at = ? AND run = ?",
       ...[namespace, topics, row.at, row.id],
     );
     for (const topic of topics) touched.topics.add(topic);
-    addTo(touched.deltas, JSON.parse(row.tallies), -1);
-    changes.set(row.id, { rowid: row.number, before: JSON.parse(row.summary) });
+    addTo(touched.deltas, unpack(row.tallies), -1);
+    changes.set(row.id, { rowid: row.number, before: unpack(row.summary) });
   }
   return changes;
 }
@@ -130,7 +131,7 @@ export function runTable(scope: Scope) {
         `${unindexedIf(byId, "at")} DESC, id`,
         filter,
       );
-      return (await db.column<string>(...query)).map((summary) => JSON.parse(summary));
+      return (await db.column<string>(...query)).map((summary) => unpack(summary));
     },
 
     async tallies(keys) {

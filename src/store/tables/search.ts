@@ -1,5 +1,6 @@
 import type { Lesson } from "../../model/lesson.ts";
 import type { RunSummary } from "../../model/run-summary.ts";
+import { unpack } from "../payload.ts";
 import { lessonTerms, runTerms, type SearchReader } from "../search.ts";
 import { type Entry, lookUp, shelfOf, shelve } from "./postings.ts";
 import type { Scope } from "./sql.ts";
@@ -24,7 +25,7 @@ export function searchReader(scope: Scope): SearchReader {
       rowids,
     );
     const texts = new Map(found.map(({ number, text }) => [number, text]));
-    return rowids.flatMap((rowid) => texts.get(rowid) ?? []).map((text) => JSON.parse(text));
+    return rowids.flatMap((rowid) => texts.get(rowid) ?? []).map((text) => unpack(text));
   }
 
   return {

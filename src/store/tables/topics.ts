@@ -1,4 +1,5 @@
 import type { Observation } from "../../model/observation.ts";
+import { unpack } from "../payload.ts";
 import type { Writer } from "../port.ts";
 import { NO_LIMIT } from "./clauses.ts";
 import type { Into, Scope } from "./sql.ts";
@@ -37,7 +38,7 @@ export function topicTable({ db, namespace }: Scope) {
       const oldest = await oneEnd(topic, "at, run", edge);
       const newest = oldest.length === edge ? (await oneEnd(topic, "at DESC, run DESC", edge)).reverse() : [];
       const byRun = new Map([...oldest, ...newest].map((row) => [row.run, row]));
-      return [...byRun.values()].map((row) => ({ ...row, data: JSON.parse(row.data) }));
+      return [...byRun.values()].map((row) => ({ ...row, data: unpack(row.data) }));
     },
 
     async candidates(ids) {
@@ -45,7 +46,7 @@ export function topicTable({ db, namespace }: Scope) {
         "SELECT id, candidate FROM candidates WHERE namespace = ? AND id IN ? ORDER BY id, topic",
         ...[namespace, ids],
       );
-      return new Map(rows.map(({ id, candidate }) => [id, JSON.parse(candidate)]));
+      return new Map(rows.map(({ id, candidate }) => [id, unpack(candidate)]));
     },
 
     async putTopic(topic, candidates, watches) {

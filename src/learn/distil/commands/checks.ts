@@ -116,7 +116,7 @@ function trialOf(judged: JudgedRun, purpose: Purpose, tool: string, uses: Use[])
 
 /** The shortest example; a path into a folder also shows where the tests are, so it comes first. */
 function shortest(commands: string[]): string | undefined {
-  const rank = (command: string) => command.length + (/ \S+\/\S*$/.test(command) ? 0 : 20);
+  const rank = (command: string) => command.length + (/ \S[^\s/]*\/\S*$/.test(command) ? 0 : 20);
   return commands.toSorted((a, b) => rank(a) - rank(b))[0];
 }
 

@@ -83,7 +83,7 @@ export function preferencesIn(message: string, occasion: Occasion): Preference[]
 }
 
 function lasts(sentence: string, { refused, programs }: Occasion): boolean {
-  const own = sentence.replace(/"[^"]{12,}"|“[^”]{12,}”/g, "");
+  const own = sentence.replace(/"[^"]{12,}"|“[^“”]{12,}”/g, "");
   if (FOR_NOW.test(own) || (own.endsWith("?") && !/^(?:can|could|would) you/i.test(own))) return false;
   if (STANDING.test(own.replace(/^(?:can|could|would) you /i, ""))) return true;
   const aboutTool = wordsOf(own).some((word) => programs.has(word) && !FILLER.has(word));

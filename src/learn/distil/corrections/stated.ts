@@ -85,7 +85,7 @@ function describe(step: Step): string {
 /** The user's words without what they rule out, which runs to the end of its clause. */
 function askedFor(said: string): string {
   return said.replace(
-    /\b(?:never|don't|do not|avoid|stop)\b(?! (?:forget|hesitate|skip))[^,;!\n]*?(?=[,;!]|\.\s|\b(?:and|always|but|just|instead|without|unless)\b|$)/gi,
+    /\b(?:never|don't|do not|avoid|stop)\b(?! (?:forget|hesitate|skip))[^,;!\n]{0,400}?(?=[,;!]|\.\s|\b(?:and|always|but|just|instead|without|unless)\b|$)/gi,
     "",
   );
 }

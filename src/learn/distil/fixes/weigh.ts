@@ -52,7 +52,7 @@ const SETS_UP =
   /(?:^|[ :_/.-])(?:install|ci|i|add|get|sync|tidy|download|restore|migrate|generate|build|compile|start|up|pull|fetch|rebase|stash|login|init|config|setup|bootstrap|format|fmt|use|chmod|mkdir|source|cd|venv|createdb)(?:$|[ :_.-])|^\.$/;
 
 const ABOUT_A_PLACE =
-  /no such file|not found|not (?:find|resolve|exist)|not a \w+ (?:repo|project)|\bno .* found|ENOENT|missing/i;
+  /no such file|not found|not (?:find|resolve|exist)|not a \w+ (?:repo|project)|\bno .{0,200} found|ENOENT|missing/i;
 
 /** Whether the evidence shows that a change is what ends the error. */
 export function isFix(tally: Tally, topic: Topic, background: Background): boolean {

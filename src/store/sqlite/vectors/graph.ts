@@ -29,16 +29,16 @@ export function emptyGraph({ Index }: Usearch, dimensions: number): Graph {
   });
 }
 
-/** A file's length and a digest of its two ends, or nothing when it cannot be read. Reading it all is too slow. */
+/** A file's length, its time and a digest of its two ends, or nothing when it cannot be read. Reading it all is too slow. */
 export function sealOf(path: string): string | undefined {
   let file: number | undefined;
   try {
     file = openSync(path, "r");
-    const { size } = fstatSync(file);
+    const { size, mtimeMs } = fstatSync(file);
     const ends = Buffer.alloc(2 * SEALED_BYTES);
     readSync(file, ends, 0, SEALED_BYTES, 0);
     readSync(file, ends, SEALED_BYTES, SEALED_BYTES, Math.max(0, size - SEALED_BYTES));
-    return `${size}:${digest(ends.toString("latin1"))}`;
+    return `${size}:${mtimeMs}:${digest(ends.toString("latin1"))}`;
   } catch {
     return undefined;
   } finally {
@@ -46,7 +46,7 @@ export function sealOf(path: string): string | undefined {
   }
 }
 
-/** The shard's file, if it is there and whole. Mapping one that was cut short would abort the process. */
+/** The shard's file, if it is there and whole. Mapping one that was cut short or written over would abort the process. */
 export function graphFile(db: Connection, shard: Shard): string | undefined {
   if (shard.graph === null) return undefined;
   const path = join(graphFolder(db), shard.graph);

@@ -1,12 +1,25 @@
 import { Argument, type Command, Option } from "commander";
+import type { Pruned, PruneOptions } from "../../../bank/retention.ts";
 import type { RunQuery } from "../../../bank/runs.ts";
-import { counted } from "../../../model/text.ts";
+import { counted, megabytes } from "../../../model/text.ts";
 import { answer, define, onBank, wholeNumber } from "../command.ts";
 import { runPage, runTable } from "../views/runs.ts";
 import { registerSimilar } from "./runs-similar.ts";
 
+function pruned({ runs, steps, bytes }: Pruned, dryRun?: boolean): string {
+  if (runs === 0) return "No run of that age has anything to drop.";
+  const what = `${counted(steps, "step")} of ${counted(runs, "run")}`;
+  if (dryRun) return `Would prune ${what}.`;
+  return `Pruned ${what}. The bank went from ${megabytes(bytes.before)} to ${megabytes(bytes.after)}.`;
+}
+
 export function register(program: Command): void {
-  const runs = define(program, "runs", "list, show, judge and forget recorded runs", "runs list --limit 20");
+  const runs = define(
+    program,
+    "runs",
+    "list, show, judge, prune and forget recorded runs",
+    "runs list --limit 20",
+  );
 
   define(runs, "list", "list runs, newest first", "runs list --project shop --result failure")
     .addOption(
@@ -64,6 +77,25 @@ export function register(program: Command): void {
       ),
     ),
   );
+
+  define(
+    runs,
+    "prune",
+    "drop old runs' raw text, but for errors and what lessons rest on",
+    "runs prune --older-than 90",
+    "runs prune --older-than 30 --project shop --dry-run",
+  )
+    .requiredOption("--older-than <days>", "only runs that ended this many days ago, or more", (days) =>
+      wholeNumber(days.replace(/d$/, "")),
+    )
+    .option("--dry-run", "count, and change nothing")
+    .action(
+      onBank(async (bank, { olderThan, project, dryRun }: PruneOptions & { olderThan: number }) =>
+        answer(await bank.runs.prune({ olderThanDays: olderThan, project, dryRun }), (done) =>
+          pruned(done, dryRun),
+        ),
+      ),
+    );
 
   registerSimilar(runs);
 }

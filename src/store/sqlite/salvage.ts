@@ -1,0 +1,106 @@
+// Reading what is left of a damaged file, row by row.
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { BankError } from "../../model/error.ts";
+import type { Fact } from "../../model/fact.ts";
+import { unpack } from "../payload.ts";
+import { type FactRow, toFact } from "../tables/facts.ts";
+import { putInPlace } from "./backup.ts";
+import { Connection } from "./connection.ts";
+import { MIGRATIONS, missingMigrations } from "./migrations.ts";
+
+const PAGE = 200;
+/** When the last row's number is lost too, the search for more ends after this many unreadable ones on end. */
+const LONGEST_GAP = 20_000;
+const COMPANIONS = ["-wal", "-shm", "-journal"];
+
+export interface SalvagedRecord {
+  namespace: string;
+  collection: string;
+  key: string;
+  value: unknown;
+}
+
+const isDamage = (error: unknown) => error instanceof BankError && error.code === "bank_damaged";
+
+/** A bank's file, read without trusting any part of it. */
+export class Salvage {
+  /** The tables of which something could not be read. */
+  readonly torn = new Set<"facts" | "records">();
+  readonly #db: Connection;
+
+  /** With `alone`, it is refused while another process has the file open, and keeps others out until it closes. */
+  constructor(path: string, { alone }: { alone: boolean }) {
+    this.#db = new Connection(path, { waitMs: 0, readOnly: !alone });
+    try {
+      if (alone) this.#db.exec("PRAGMA locking_mode = EXCLUSIVE");
+      // SQLite then reads a file that is shorter than its header says.
+      this.#db.exec("PRAGMA writable_schema = ON");
+      if (alone) this.#db.exec("BEGIN EXCLUSIVE; ROLLBACK");
+      // This refuses another program's file, and a newer release's.
+      missingMigrations(this.#db, MIGRATIONS);
+    } catch (error) {
+      if (isDamage(error)) return;
+      this.close();
+      throw error;
+    }
+  }
+
+  facts(): Generator<{ namespace: string; fact: Fact }> {
+    return this.#rows("facts", (row: FactRow & { namespace: string }) => ({
+      namespace: row.namespace,
+      fact: toFact(row),
+    }));
+  }
+
+  records(): Generator<SalvagedRecord> {
+    return this.#rows("records", (row: SalvagedRecord) => ({ ...row, value: unpack(row.value as string) }));
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+
+  *#rows<Row, T>(table: "facts" | "records", decode: (row: Row) => T): Generator<T> {
+    const attempt = <Value>(read: () => Value): Value | undefined => {
+      try {
+        return read();
+      } catch (error) {
+        // A torn schema gives "no such table", and torn bytes give values of any type.
+        if (error instanceof BankError && !isDamage(error)) throw error;
+        this.torn.add(table);
+        return undefined;
+      }
+    };
+    const rowsFrom = (first: number, limit: number) =>
+      attempt(() =>
+        this.#db.all<Row & { number: number }>(
+          `SELECT rowid AS number, * FROM ${table} WHERE rowid >= ? ORDER BY rowid LIMIT ${limit}`,
+          first,
+        ),
+      );
+    const [last = 0] = attempt(() => this.#db.column<number>(`SELECT max(rowid) FROM ${table}`)) ?? [];
+    for (let next = 1, gap = 0; next <= last || gap < LONGEST_GAP; ) {
+      const rows = (gap === 0 && rowsFrom(next, PAGE)) || rowsFrom(next, 1);
+      if (rows?.length === 0) return;
+      for (const row of rows ?? []) {
+        const value = attempt(() => decode(row));
+        if (value !== undefined) yield value;
+      }
+      gap = rows ? 0 : gap + 1;
+      next = Math.max(next, rows?.at(-1)?.number ?? 0) + 1;
+    }
+  }
+}
+
+/** Removes a bank's file, with those that SQLite keeps beside it. */
+export function removeBank(path: string): void {
+  for (const suffix of ["", ...COMPANIONS]) rmSync(path + suffix, { force: true });
+}
+
+/** Moves a bank aside, with its log, and puts a closed one in its place. */
+export function replaceBank(path: string, draft: string, aside: string): void {
+  for (const suffix of [...COMPANIONS, ""])
+    if (existsSync(path + suffix)) renameSync(path + suffix, aside + suffix);
+  putInPlace(draft, path);
+  rmSync(`${path}-vectors`, { recursive: true, force: true });
+}

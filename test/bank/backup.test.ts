@@ -1,0 +1,52 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { Connection } from "../../src/store/sqlite/connection.ts";
+import { fixedRun, scratchBank, scratchBankPath } from "../support/bank.ts";
+import { cli } from "../support/cli.ts";
+import { scratch } from "../support/scratch.ts";
+
+const RUNS = [1, 2, 3].map((n) => fixedRun(n));
+
+describe("a backup", () => {
+  it("is one private file with all that was acknowledged, taken while another process holds the lock", async () => {
+    const path = scratchBankPath();
+    const bank = await scratchBank({ bank: path });
+    await bank.learn(RUNS);
+    await (await scratchBank({ bank: path, namespace: "other" })).learn([fixedRun(9)]);
+    const writer = new Connection(path, { waitMs: 0 });
+    writer.exec("BEGIN IMMEDIATE; DELETE FROM facts");
+    const folder = scratch();
+    const { json } = await cli(["backup", folder, "--bank", path, "--json"]);
+    writer.close();
+
+    expect(readdirSync(folder)).toEqual([expect.stringMatching(/^bank-\d{8}T\d{6}Z\.db$/)]);
+    expect(statSync(json.path)).toMatchObject({ size: json.bytes, mode: 0o100600 });
+    const copy = await scratchBank({ bank: json.path });
+    await copy.rebuild();
+    expect(await copy.lessons.list()).toEqual(await bank.lessons.list());
+    expect(await copy.runs.list()).toHaveLength(3);
+    expect(await (await scratchBank({ bank: json.path, namespace: "other" })).runs.list()).toHaveLength(1);
+  });
+
+  it("can be used, and merged with the original later", async () => {
+    const bank = await scratchBank({ bank: ":memory:" });
+    await bank.learn(RUNS);
+    const copy = await scratchBank({ bank: (await bank.backup(scratchBankPath())).path });
+    await bank.learn([fixedRun(4)]);
+    await copy.learn([fixedRun(5)]);
+    const file = join(scratch(), "copy.jsonl");
+    await copy.export(file);
+    await bank.import(file);
+    expect(await bank.runs.list()).toHaveLength(5);
+  });
+
+  it("replaces no file, and says when it cannot be written", async () => {
+    const path = scratchBankPath();
+    const bank = await scratchBank({ bank: path });
+    await expect(bank.backup(path)).rejects.toThrow(/exists, and was left as it is\. Name a new file/);
+    const nowhere = join(scratch(), "missing", "copy.db");
+    await expect(bank.backup(nowhere)).rejects.toThrow(/cannot be written .* choose a folder that exists/);
+    expect(existsSync(nowhere)).toBe(false);
+  });
+});
