@@ -136,6 +136,8 @@ export interface Reader extends SearchReader, VectorReader {
 }
 
 export interface Writer extends Reader, VectorWriter {
+  /** Runs `work`, and undoes its writes alone if it fails. Throws only when the whole transaction is lost. */
+  attempt<T>(work: () => Promise<T>): Promise<PromiseSettledResult<T>>;
   /** Adds this bank's own facts, passing over ids that it holds. Returns the ones added. */
   append(drafts: FactDraft[], now: number): Promise<Fact[]>;
   /** Adds facts from another bank, envelopes unchanged, passing over ids that it holds. */

@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { digest } from "../../src/model/digest.ts";
 import type { FactDraft } from "../../src/model/fact.ts";
 import type { Lesson } from "../../src/model/lesson.ts";
+import { groupedNamespaces } from "../../src/store/grouped.ts";
 import type { RunProjection, Store } from "../../src/store/port.ts";
 
 function entry(id: string, value: string, subject = "entry:a"): FactDraft {
@@ -152,6 +153,42 @@ export function storeContract(open: () => Promise<Store>): void {
         });
       await Promise.all(Array.from({ length: 20 }, increment));
       expect((await space.records("test", ["n"])).get("n")).toBe(20);
+    });
+
+    it("commits writes together, of which each fails alone", async () => {
+      const { store, space } = await fresh();
+      const grouped = groupedNamespaces(store)("default");
+      const writers = new Set();
+      const ids = Array.from({ length: 100 }, (_, n) => String(n));
+      const results = await Promise.allSettled(
+        ids.map(async (id) => {
+          await grouped.write(async (writer) => {
+            writers.add(writer);
+            await writer.append([entry(id, "a")], 1);
+            if (id.endsWith("7")) throw new Error("midway");
+          });
+          return [...(await space.knownFacts([id]))];
+        }),
+      );
+      const kept = ids.filter((id) => !id.endsWith("7"));
+      expect(results.flatMap((result) => (result.status === "fulfilled" ? result.value : []))).toEqual(kept);
+      expect((await space.log(0, 999)).map(({ fact }) => [fact.id, fact.seq])).toEqual(
+        kept.map((id, index) => [id, index + 1]),
+      );
+      expect(writers.size).toBeLessThan(ids.length);
+    });
+
+    it("acknowledges none of a group whose commit fails", async () => {
+      const { store, space } = await fresh();
+      const write: typeof space.write = (work) =>
+        space.write((writer) => work(writer).then(() => Promise.reject(new Error("disk"))));
+      const grouped = groupedNamespaces({ ...store, namespace: () => ({ ...space, write }) })("default");
+      const writes = ["1", "2"].map((id) => grouped.write((writer) => writer.append([entry(id, "a")], 1)));
+      expect((await Promise.allSettled(writes)).map(({ status }) => status)).toEqual([
+        "rejected",
+        "rejected",
+      ]);
+      expect(await space.log(0, 9)).toEqual([]);
     });
 
     it("keeps namespaces apart", async () => {

@@ -3,12 +3,14 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context as Exchange, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import type { Logger } from "pino";
-import { allows, forbidden } from "../../bank/access/grant.ts";
+import { allows, forbidden, type Grant } from "../../bank/access/grant.ts";
 import { permitting, writingThrough } from "../../bank/access/permit.ts";
 import { hasTokens } from "../../bank/access/tokens.ts";
 import { Bank } from "../../bank.ts";
-import { type Context, inNamespace } from "../../context.ts";
+import type { Context } from "../../context.ts";
 import { BankError } from "../../model/error.ts";
+import { groupedNamespaces } from "../../store/grouped.ts";
+import type { Namespace } from "../../store/port.ts";
 import { readBody } from "./body.ts";
 import { type Admitted, admit, checkHost, checkOrigin, rateLimiter } from "./door.ts";
 import { faultResponse } from "./faults.ts";
@@ -37,13 +39,15 @@ const HEADERS = [
 /** The bank as one request sees it. Reading may do upkeep, which is the server's own and needs no permit. */
 function contextFor(
   served: Context,
-  { grant, namespace }: Admitted,
+  namespace: Namespace,
+  grant: Grant,
   route: Route,
   project?: string,
 ): Context {
   const context = {
-    ...inNamespace(served, namespace),
+    ...served,
     ...{
+      namespace,
       serving: true,
       cwd: parse(served.cwd).root,
       project: project || served.project,
@@ -56,6 +60,7 @@ function contextFor(
 /** Makes the function that lets a request in, or throws. */
 function doorkeeper(served: Context, local: boolean) {
   const spend = rateLimiter(served.settings["server.rate"], served.now);
+  const namespaceOf = groupedNamespaces(served.store);
   return async (route: Route, c: Exchange<Env>): Promise<Visit> => {
     const { incoming, outgoing } = c.env;
     const closed = new Promise((resolve) => outgoing.once("close", resolve));
@@ -68,7 +73,7 @@ function doorkeeper(served: Context, local: boolean) {
     const { grant, token = "local" } = admitted;
     spend(token);
     if (!allows(grant, route.scope)) throw forbidden(route.at, route.scope, grant);
-    const context = contextFor(served, admitted, route, c.req.query("project"));
+    const context = contextFor(served, namespaceOf(admitted.namespace), grant, route, c.req.query("project"));
     const body = () => readBody(incoming, served.settings["server.maxBodyMb"]);
     return { bank: new Bank(context), context, grant, request: c.req.raw, closed, body, confirm };
   };
