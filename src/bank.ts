@@ -21,7 +21,7 @@ import { type Stats, stats } from "./bank/stats.ts";
 import { type Suggestion, type SuggestionQuery, suggest } from "./bank/suggest.ts";
 import * as swarm from "./bank/swarm.ts";
 import * as sync from "./bank/sync.ts";
-import { exportBank, type Imported, importBank } from "./bank/transfer.ts";
+import { exportBank, type ImportBankOptions, type Imported, importBank } from "./bank/transfer.ts";
 import { type Tuning, tune } from "./bank/tune.ts";
 import type { Context } from "./context.ts";
 import type { Embedded, Embeddings, EmbedOptions } from "./embed/explicit.ts";
@@ -169,8 +169,8 @@ export class Bank {
   }
 
   /** Adds the facts of an exported bank to this one's. */
-  import(path: string): Promise<Imported> {
-    return importBank(this.#context, path);
+  import(path: string, options?: ImportBankOptions): Promise<Imported> {
+    return importBank(this.#context, path, options);
   }
 
   /** Works every projection out again from the facts. The result is what the bank already holds, unless it is damaged. */

@@ -7,15 +7,26 @@ import { type Context, inNamespace } from "../context.ts";
 import { checkHeader, EXPORT_HEADER, parseFactLine } from "../formats/bank-file.ts";
 import { readLines } from "../formats/text-file.ts";
 import { mergeFacts } from "../learn/admit.ts";
+import { foreignFact } from "../learn/foreign.ts";
 import { settle } from "../learn/settle.ts";
+import { dangerIn } from "../model/advice.ts";
 import { BankError, messageOf } from "../model/error.ts";
-import type { Fact } from "../model/fact.ts";
+import { type Fact, isFromPeer, nameOf, peerContributor } from "../model/fact.ts";
+import { isWaiting } from "../model/stage.ts";
 
 /** Facts read or written at a time, which bounds memory. */
 const PAGE = 200;
+const IMPORTER = peerContributor("import");
+
+export interface ImportBankOptions {
+  /** Keeps the file's approvals of dangerous advice, and its text as it is. For a bank of your own. */
+  trust?: boolean;
+}
 
 export interface Imported {
   facts: { added: number; unchanged: number };
+  /** Lessons whose dangerous advice was written or approved in the other bank, and now waits for review. */
+  held: number;
   /** Lines that were no fact. The rest of the file was imported. */
   skipped: { line: number; reason: string }[];
 }
@@ -60,14 +71,21 @@ export async function exportBank(context: Context, path: string): Promise<{ fact
   }
 }
 
-export async function importBank(context: Context, path: string): Promise<Imported> {
-  const imported: Imported = { facts: { added: 0, unchanged: 0 }, skipped: [] };
+export async function importBank(
+  context: Context,
+  path: string,
+  { trust = false }: ImportBankOptions = {},
+): Promise<Imported> {
+  const imported: Imported = { facts: { added: 0, unchanged: 0 }, held: 0, skipped: [] };
+  const doubted = new Map<string, Set<string>>();
   const waiting = new Map<string, Fact[]>();
   const flush = async (namespace: string, facts: Fact[]): Promise<void> => {
     const batch = facts.splice(0);
     const added = await context.store.namespace(namespace).write((writer) => mergeFacts(writer, batch));
     imported.facts.added += added.length;
     imported.facts.unchanged += batch.length - added.length;
+    for (const { subject } of added.filter(({ contributor }) => !trust && contributor === IMPORTER))
+      doubted.set(namespace, (doubted.get(namespace) ?? new Set<string>()).add(nameOf(subject)));
   };
 
   let headed = false;
@@ -78,7 +96,7 @@ export async function importBank(context: Context, path: string): Promise<Import
       headed = true;
       continue;
     }
-    const read = tryFact(context, text);
+    const read = tryFact(context, text, trust);
     if ("reason" in read) {
       imported.skipped.push({ line: number, reason: read.reason });
       continue;
@@ -91,14 +109,32 @@ export async function importBank(context: Context, path: string): Promise<Import
 
   for (const [namespace, facts] of waiting) {
     await flush(namespace, facts);
-    await settle(inNamespace(context, namespace));
+    const there = inNamespace(context, namespace);
+    await settle(there);
+    for (const id of doubted.get(namespace) ?? []) {
+      const lessons = await there.namespace.lessons({ ids: [id] });
+      imported.held += lessons.filter(isWaiting).length;
+    }
   }
   return imported;
 }
 
-function tryFact(context: Context, line: string): ReturnType<typeof parseFactLine> | { reason: string } {
+/** Marks what would vouch for dangerous advice as a peer's, whose word on that does not count here. */
+function unvouched(fact: Fact): Fact {
+  const vouches =
+    (fact.kind === "revision" && fact.payload && dangerIn(fact.payload.advice)) ||
+    (fact.kind === "review" && (fact.payload?.action === "accept" || fact.payload?.action === "rollback"));
+  return vouches && !isFromPeer(fact) ? { ...fact, contributor: IMPORTER } : fact;
+}
+
+function tryFact(
+  context: Context,
+  line: string,
+  trust: boolean,
+): ReturnType<typeof parseFactLine> | { reason: string } {
   try {
-    return parseFactLine(line, context.redact);
+    const read = parseFactLine(line, context.redact);
+    return trust ? read : { ...read, fact: unvouched(foreignFact(context, read.fact)) };
   } catch (error) {
     return { reason: error instanceof SyntaxError ? "it is not whole JSON" : messageOf(error) };
   }

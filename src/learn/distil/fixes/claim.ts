@@ -57,6 +57,9 @@ function assignment(name: string, worked: Success[]): string {
 export function spelled({ change, worked }: Tally): string {
   const [sort, target, detail] = change;
   const short = shortForm(change);
+  const texts = worked.map(({ tried }) => tried.text);
+  // No part of a pipeline or a substitution stands for the whole.
+  if (sort === "run" && texts.every((text) => / \| |[$<]\(/.test(text))) return sharedWords(texts);
   if ((sort !== "run" && sort !== "flag") || worked.some(({ tried }) => tried.instead)) return short;
   if (installs(target) && (sort === "flag" || detail.includes(SLOT))) return short;
   const open = ({ tried, episode: { subject } }: Success) =>

@@ -1,8 +1,10 @@
 import { SHELL, toolFamily } from "../../../model/call.ts";
 import type { Change } from "../../../model/change.ts";
+import { dangerOf } from "../../../model/danger.ts";
 import { isCodeBug, isTelling, otherSignatures } from "../../../model/errors/detect.ts";
 import { during, SLOT } from "../../../model/errors/signature.ts";
 import type { Failure } from "../../../model/failure.ts";
+import { remembering } from "../../../model/shell/memo.ts";
 import { clip, oneLine } from "../../../model/text.ts";
 import type { Move } from "./moves.ts";
 import { type Recovery, recover, type Trail } from "./recovery.ts";
@@ -21,6 +23,7 @@ export interface Episode extends Failure, Recovery, Pick<Trail, "call" | "head">
 
 /** Enough for a command or a line of code to be recognised. */
 const TEXT_CHARS = 140;
+const DANGEROUS_CHARS = 1000;
 /** An error that recurs more often than this in one run teaches nothing more by it. */
 const MAX_TRIES = 4;
 const FILE_CHARS = 20_000;
@@ -83,6 +86,12 @@ function episodeAt(moves: Move[], position: number, files: Map<string, string>):
 const short = (text: string) =>
   clip(oneLine(text.slice(0, TEXT_CHARS * 2).replace(/ 2>(?:&1|\/dev\/null)/g, "")), TEXT_CHARS);
 
+/** A cut could hide from review what makes a command dangerous, so such a one is kept whole. */
+const quoted = remembering((text) => {
+  const whole = text.slice(0, DANGEROUS_CHARS);
+  return text.length > TEXT_CHARS && dangerOf(whole) ? oneLine(whole) : short(text);
+});
+
 /** The name that the error is about becomes a slot, so that "install numpy" and "install scipy" are one change. */
 function condensed(recovery: Recovery, { subject }: Failure): Recovery {
   const open = (change: Change): Change => {
@@ -105,7 +114,7 @@ function condensed(recovery: Recovery, { subject }: Failure): Recovery {
     worked: recovery.worked.map((tried) => ({
       ...tried,
       change: open(tried.change),
-      text: short(tried.text),
+      text: quoted(tried.text),
     })),
     failed: recovery.failed.map(open),
   };

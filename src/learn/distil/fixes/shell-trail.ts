@@ -6,6 +6,7 @@ import type { Failure } from "../../../model/failure.ts";
 import { type Action, installs, runsInline } from "../../../model/shell/action.ts";
 import { baseName } from "../../../model/shell/parse.ts";
 import { extensionsIn, isShellSyntax } from "../../../model/shell/syntax.ts";
+import { deedOf } from "./deed.ts";
 import { acts, culpritOf, type Move } from "./moves.ts";
 import { EDIT, type Reading, type Trail, type Tried } from "./recovery.ts";
 import { type Failed, isConclusive, retryIn, wordsOf } from "./shell-retry.ts";
@@ -150,11 +151,13 @@ function changesBeside(
   move: Move,
   withRetry: boolean,
 ): Tried[] {
-  const { head, operands, command } = action;
+  const { head, operands } = action;
   const own = files.has(baseName(head)) || move.writes.some(([file]) => file === baseName(head));
   const helps =
     NEEDS_OPERAND.test(head) || (!isEveryday(action) && (acts(action) || (!!absent && withRetry)));
   if (own || runsInline(action) || !helps) return [];
+  const { leader, text } = deedOf(action, move);
+  if (leader !== action) return [];
   const specific = operands.length > 0 && (NEEDS_OPERAND.test(head) || installs(head));
   return changesInAction(action)
     .filter(([sort, , detail]) =>
@@ -162,7 +165,7 @@ function changesBeside(
     )
     .map((change) => ({
       change,
-      text: command.text,
+      text,
       step: move.index,
       ...(supplies(change, failure) && { direct: true }),
     }));

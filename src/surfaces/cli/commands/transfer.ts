@@ -32,15 +32,19 @@ async function exportTo(bank: Bank, file: string, format?: ExportFormat | typeof
   );
 }
 
-async function importBank(bank: Bank, file: string): Promise<Answer> {
-  const imported = await bank.import(file);
-  const { facts, skipped } = imported;
+async function importBank(bank: Bank, file: string, trust?: boolean): Promise<Answer> {
+  const imported = await bank.import(file, { trust });
+  const { facts, held, skipped } = imported;
   for (const { line, reason } of skipped.slice(0, SHOWN_SKIPS))
     warn(`${file}, line ${line} was skipped: ${reason}.`);
   const skips = skipped.length > 0 ? ` Skipped ${counted(skipped.length, "line")}.` : "";
+  const waits =
+    held > 0
+      ? `\nHeld back for dangerous advice: ${counted(held, "lesson")}. See \`reasoningbank review\`.`
+      : "";
   return answer(
     imported,
-    () => `Added ${counted(facts.added, "fact")}; ${facts.unchanged} already held.${skips}`,
+    () => `Added ${counted(facts.added, "fact")}; ${facts.unchanged} already held.${skips}${waits}`,
   );
 }
 
@@ -67,16 +71,22 @@ export function register(program: Command): void {
     program,
     "import <path>",
     "add an exported bank, a published folder, or another tool's lessons",
-    "import backup.jsonl.gz",
+    "import --trust backup.jsonl.gz",
     "import docs/lessons",
     "import .swarm/memory.db",
   )
     .addOption(new Option("--format <format>", "default: from the file").choices([BANK, ...IMPORT_FORMATS]))
+    .option("--trust", "keep an exported bank's approvals of dangerous advice; for a bank of your own")
     .action(
-      onBank(async (bank, path: string, { format }: { format?: ImportFormat | typeof BANK }) =>
-        format === BANK || !(format || holdsLessons(path))
-          ? importBank(bank, path)
-          : importAnswer(await bank.library.importLessons(path, { format })),
+      onBank(
+        async (
+          bank,
+          path: string,
+          { format, trust }: { format?: ImportFormat | typeof BANK; trust?: boolean },
+        ) =>
+          format === BANK || !(format || holdsLessons(path))
+            ? importBank(bank, path, trust)
+            : importAnswer(await bank.library.importLessons(path, { format })),
       ),
     );
 }
