@@ -57,7 +57,7 @@ export class Ledger {
 
   /** The time of the last decision that the bank has learned from. Trading up to there again would be cheating. */
   async lastDecision(): Promise<number | undefined> {
-    const [newest] = await this.#runs(GLANCE);
+    const newest = (await this.#runs(GLANCE))[0] ?? (await this.#runs(undefined))[0];
     return newest && (await this.bank.runs.get(newest.id)).run.steps.at(-1)?.at;
   }
 

@@ -108,12 +108,11 @@ export async function planWalk(
       // A peer may have traded the same period too. Money can be in only one of them.
       const episodes = apart(history.episodes.filter(isOfMarket), trader.name);
       const noMemory: EpisodeSummary[] = [];
-      for (const [index, { times }] of episodes.entries()) {
-        const episodeSteps = times.length - 1;
-        const period = periodAt(places.get(times[0] ?? 0) ?? 0, episodeSteps);
-        noMemory.push(
-          await trade({ ...trader, rules: { ...rules, episodeSteps }, ledger: undefined }, { period, index }),
-        );
+      // The rules may have changed since an earlier call, so each period is traded under its own.
+      for (const [index, { times, rules: then, barsPerYear }] of episodes.entries()) {
+        const period = periodAt(places.get(times[0] ?? 0) ?? 0, then.episodeSteps);
+        const forgetful = { ...trader, rules: { ...then, barsPerYear }, ledger: undefined };
+        noMemory.push(await trade(forgetful, { period, index }));
       }
       const standing = open && (await standingOf(trader, { period: open, index: earlier + whole.length }));
       const comparison = compare(episodes, noMemory, rules.cost);

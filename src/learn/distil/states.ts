@@ -38,6 +38,10 @@ const FEWEST_STEPS: Record<Sort, number> = { step: 12, run: 60 };
 const FEWEST_TASKS: Record<Sort, number> = { step: 1, run: 3 };
 /** Above this, a mean reward or a mean score speaks for the action. */
 const PAR: Record<Sort, number> = { step: 0, run: 0.5 };
+const SAID = {
+  step: { above: "pays when", below: "does not pay when" },
+  run: { above: "scores well in runs where", below: "scores poorly in runs where" },
+};
 /** A failure costs more than a success earns, so that a pattern which works half the time sinks. */
 const WEIGHT = { first: 0.5, success: 0.1, failure: -0.15, unknown: 0 };
 
@@ -145,7 +149,7 @@ function lessonOf(
     key: `${of === "step" ? "state" : "archetype"}/${slug(project)}/${slug(`${action} ${where}`)}-${id.slice(0, 4)}`,
     kind,
     project,
-    title: `"${action}" ${pays ? "pays" : "does not pay"} ${of === "step" ? "when" : "in runs where"} ${where}`,
+    title: `"${action}" ${SAID[of][pays ? "above" : "below"]} ${where}`,
     when: `${of === "step" ? "In a state" : "In a run"} where ${where}`,
     content: `The mean ${of === "step" ? "reward" : "score"} of "${action}" was ${rounded(value, 2)}, over ${counted(count, of)}.`,
     statePattern: state,

@@ -1,5 +1,4 @@
 import type { Action, Portfolio, Terms } from "../episode/episode.ts";
-import type { Rules } from "../rules.ts";
 import { clamp } from "../statistics.ts";
 import type { Experience } from "./experience.ts";
 
@@ -18,7 +17,7 @@ const DRIFT = 0.02;
 const signed = (value: number) => `${value < 0 ? "" : "+"}${value.toFixed(2)}`;
 
 /** Blends signal and experience into a position within the limits, and orders the difference. */
-export function decide(grounds: Grounds, { symbol, strategy, parameters }: Terms, rules: Rules): Action {
+export function decide(grounds: Grounds, { symbol, strategy, parameters, rules }: Terms): Action {
   const { own, experience, portfolio, stopped } = grounds;
   const signal = experience ? (1 - rules.experience) * own + rules.experience * experience.signal : own;
   const wanted = stopped || Math.abs(signal) < parameters.threshold ? 0 : signal * parameters.size;

@@ -3,7 +3,6 @@ import type { Action, State, Terms, TradingStep } from "../episode/episode.ts";
 import { ALL_CASH, takeStep } from "../episode/fill.ts";
 import { type Bar, dateOf } from "../market/market.ts";
 import { LOOK_BACK, type Period } from "../market/periods.ts";
-import type { Rules } from "../rules.ts";
 import { clamp } from "../statistics.ts";
 import { decide } from "./decide.ts";
 import { experienceOf } from "./experience.ts";
@@ -12,7 +11,6 @@ import type { Strategy } from "./strategies.ts";
 export interface Player {
   strategy: Strategy;
   terms: Terms;
-  rules: Rules;
   /** Absent for an agent with no memory. */
   recall?(features: Features): Promise<Near[]>;
   onStep?(step: TradingStep, index: number, last: boolean): Promise<void>;
@@ -37,7 +35,8 @@ async function signalOf(strategy: Strategy, state: State, bars: Bar[]): Promise<
 
 /** Trades a period bar by bar. One that is shorter than an episode is left open, with its position held. */
 export async function play({ before, readings }: Period, player: Player) {
-  const { strategy, terms, rules, recall, onStep } = player;
+  const { strategy, terms, recall, onStep } = player;
+  const { rules } = terms;
   const seen = [...before];
   let stopped = false;
   const act = async (state: State): Promise<Action> => {
@@ -47,7 +46,7 @@ export async function play({ before, readings }: Period, player: Player) {
     const own = await signalOf(strategy, state, seen.slice(-LOOK_BACK));
     const experience =
       recall && !stopped ? experienceOf(await recall(features), rules.tradePenalty) : undefined;
-    return decide({ own, experience, portfolio, stopped }, terms, rules);
+    return decide({ own, experience, portfolio, stopped }, terms);
   };
 
   const steps: TradingStep[] = [];

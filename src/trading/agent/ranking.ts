@@ -16,8 +16,8 @@ export interface Rank {
 const RANKED = 3;
 /** A lead of this much profit multiplies a weight by e. */
 const LEAD = 0.2;
-/** How much a strategy that has seldom been tried is given the benefit of the doubt. */
-const CURIOSITY = 0.3;
+/** The benefit of the doubt for a strategy that has seldom been tried. With less, some tuning seeds never found the best. */
+const CURIOSITY = 0.45;
 
 function recordOf(strategy: string, episodes: EpisodeSummary[]): Omit<Rank, "weight"> {
   const profits = episodes

@@ -41,15 +41,15 @@ async function playerFor(trader: Trader, { period, index, blind }: Turn): Promis
   const inTurn = [...strategies.slice(first), ...strategies.slice(0, first)] as Trader["strategies"];
   const strategy =
     ledger && learning.includes("meta") ? chooseStrategy(inTurn, episodes, regime, own.at(-1)) : inTurn[0];
-  const { barsPerYear, discount, judge, patterns: limit, similarity } = rules;
+  const { barsPerYear, patterns: limit, similarity } = rules;
   const terms: Terms = {
-    ...{ symbol: period.symbol, agent: name, strategy: strategy.name, regime, barsPerYear, discount, judge },
+    ...{ symbol: period.symbol, agent: name, strategy: strategy.name, regime, barsPerYear, rules },
     parameters: adapted(own.findLast((episode) => episode.strategy === strategy.name)),
   };
   const recall =
     ledger &&
     ((state: Features) => ledger.bank.nearest(state, { project: ledger.project, limit, similarity }));
-  return { strategy, terms, rules, recall };
+  return { strategy, terms, recall };
 }
 
 async function playRecorded(

@@ -1,6 +1,6 @@
 import type { Reading } from "../market/indicators.ts";
 import type { Regime } from "../market/regime.ts";
-import type { JudgeRules } from "../rules.ts";
+import type { Rules } from "../rules.ts";
 
 /** An episode begins with an equity of 1, all in cash. */
 export interface Portfolio {
@@ -56,8 +56,7 @@ export interface Terms {
   regime: Regime;
   parameters: Parameters;
   barsPerYear: number;
-  discount: number;
-  judge: JudgeRules;
+  rules: Rules;
 }
 
 export interface Episode extends Terms {
@@ -72,12 +71,12 @@ export function statesOf({ steps }: Pick<Episode, "steps">): State[] {
 }
 
 /** For each step, its reward plus the discounted rewards of the later ones. */
-export function discountedReturns({ steps, discount }: Pick<Episode, "steps" | "discount">): number[] {
+export function discountedReturns({ steps, rules }: Pick<Episode, "steps" | "rules">): number[] {
   let later = 0;
   return steps
     .toReversed()
     .map(({ reward }) => {
-      later = reward + discount * later;
+      later = reward + rules.discount * later;
       return later;
     })
     .reverse();

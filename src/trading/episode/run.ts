@@ -55,7 +55,7 @@ const storedIn = (step: Step | undefined) => step?.state as unknown as Partial<S
 /** The episode in a run. Nothing for a run of another kind, or one that was cut short. */
 export function episodeIn({ steps }: Pick<Run, "steps">): Episode | undefined {
   const [terms, last] = [storedIn(steps[0])?.terms, storedIn(steps.at(-1))?.next];
-  if (!terms?.judge?.weights || !last?.portfolio) return undefined;
+  if (!terms?.rules?.judge?.weights || !last?.portfolio) return undefined;
   const states = steps.map((step) => {
     const { fill: _, terms: __, next: ___, ...state } = storedIn(step) ?? {};
     return state as State;

@@ -3,7 +3,7 @@ import { type Judgement, judge } from "./judge.ts";
 import { type Metrics, metricsOf } from "./metrics.ts";
 
 /** An episode without its steps. */
-export interface EpisodeSummary extends Omit<Terms, "judge" | "discount"> {
+export interface EpisodeSummary extends Terms {
   /** The run that holds it. */
   id: string;
   /** One for each bar. */
@@ -18,7 +18,7 @@ export interface EpisodeSummary extends Omit<Terms, "judge" | "discount"> {
 }
 
 export function summarise(id: string, episode: Episode): EpisodeSummary {
-  const { steps, judge: rules, discount: _, ...terms } = episode;
+  const { steps, ...terms } = episode;
   const states = statesOf(episode);
   const metrics = metricsOf(episode);
   return {
@@ -30,6 +30,6 @@ export function summarise(id: string, episode: Episode): EpisodeSummary {
     trades: steps.filter(({ action }) => action.type !== "hold").length,
     discountedReturn: discountedReturns(episode)[0] ?? 0,
     metrics,
-    judgement: judge({ ...metrics, steps: steps.length }, rules),
+    judgement: judge({ ...metrics, steps: steps.length }, terms.rules.judge),
   };
 }

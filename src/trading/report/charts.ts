@@ -11,6 +11,7 @@ const MOST_POINTS = 800;
 export interface Tick {
   at: number;
   label: string;
+  dashed?: boolean;
 }
 
 /** Something that spans part of the width, from 0 to 1. */
@@ -29,11 +30,11 @@ function figure(label: string, height: number, parts: string[]): string {
 }
 
 function axes(levels: Tick[], dates: Tick[], height: number, yOf: (value: number) => number): string[] {
-  const anchor = (at: number) => (at === 0 ? "start" : at === 1 ? "end" : "middle");
+  const anchor = (at: number) => (at < 0.03 ? "start" : at > 0.97 ? "end" : "middle");
   return [
     ...levels.map(
-      ({ at, label }) =>
-        `<path class="grid" d="M${xOf(0)} ${yOf(at)}H${xOf(1)}"/><text x="${FRAME.left - 8}" y="${yOf(at) + 4}" text-anchor="end">${escaped(label)}</text>`,
+      ({ at, label, dashed }) =>
+        `<path class="${dashed ? "idle" : "grid"}" d="M${xOf(0)} ${yOf(at)}H${xOf(1)}"/><text x="${FRAME.left - 8}" y="${yOf(at) + 4}" text-anchor="end">${escaped(label)}</text>`,
     ),
     ...dates.map(
       ({ at, label }) =>
@@ -103,10 +104,11 @@ export function barChart(
 
 const BAND = 22;
 
-export function bandChart(label: string, bands: [name: string, spans: Span[]][]): string {
+export function bandChart(label: string, bands: [name: string, spans: Span[]][], dates: Tick[]): string {
   const drawn = bands.flatMap(([name, spans], row) => [
     `<text x="${FRAME.left - 8}" y="${row * (BAND + 6) + 15}" text-anchor="end">${escaped(name)}</text>`,
     ...spans.map((span) => box(span, row * (BAND + 6), BAND)),
   ]);
-  return figure(label, bands.length * (BAND + 6), drawn);
+  const height = bands.length * (BAND + 6) + FRAME.foot - 6;
+  return figure(label, height, [...axes([], dates, height, () => 0), ...drawn]);
 }

@@ -21,46 +21,56 @@ export const GENERATED_NOTE =
   "These prices are generated, with regimes planted in them. Real markets are far harder.";
 
 const decimal = (value: number) => value.toFixed(2).replace(/^-(?=0\.00)/, "");
-const counted = (count: number, noun: string) =>
+export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 /** Compounding over many episodes can pass what a percentage shows well. */
-const gain = (share: number) =>
-  share >= 10 ? `×${Number((1 + share).toPrecision(3)).toLocaleString("en-US")}` : percent(share);
+const MOST_AS_PERCENT = 10;
+const multiple = (share: number) =>
+  `×${(1 + share).toLocaleString("en-US", { maximumSignificantDigits: 3 })}`;
 
 export function spelled({ mean, interval }: Estimate, format: (value: number) => string): string {
   return interval ? `${format(mean)} (${interval.map(format).join(" to ")})` : format(mean);
 }
 
-export function headline({ symbol, episodes, rules, patterns, archetypes, played }: Result): string {
+export function headline({ symbol, episodes, patterns, archetypes, played }: Result): string {
   const [from, to] = [episodes[0]?.times[0] ?? 0, episodes.at(-1)?.times.at(-1) ?? 0];
   const fresh = played === episodes.length ? "" : ` (${played} new)`;
+  const costs = new Set(episodes.map(({ rules }) => `${Number((100 * rules.cost).toPrecision(3))}%`));
   return [
-    `${symbol}, ${dateOf(from)} to ${dateOf(to)}: ${counted(episodes.length, "episode")}${fresh}, walked forward at a cost of ${Number((100 * rules.cost).toPrecision(3))}% a trade.`,
+    `${symbol}, ${dateOf(from)} to ${dateOf(to)}: ${counted(episodes.length, "episode")}${fresh}, walked forward at a cost of ${[...costs].join(", then ")} a trade.`,
     `The bank holds ${counted(patterns, "pattern")} and ${counted(archetypes.length, "archetype")}.`,
   ].join(" ");
 }
 
 export function performanceTable({ comparison }: Result): Table {
+  const arms = Object.keys(ARMS) as Arm[];
+  const gain = arms.some((arm) => comparison[arm].totalReturn >= MOST_AS_PERCENT) ? multiple : percent;
   const row = ({ totalReturn, sharpe, maxDrawdown, episodeReturn, score, verdicts }: Performance) => [
     gain(totalReturn),
     decimal(sharpe),
     percent(maxDrawdown),
     spelled(episodeReturn, percent),
-    score ? decimal(score.mean) : "",
-    verdicts ? Object.values(verdicts).join("/") : "",
+    score ? decimal(score.mean) : "-",
+    verdicts ? Object.values(verdicts).join("/") : "-",
   ];
   return {
-    header: ["", "Return", "Sharpe", "Drawdown", "An episode (95%)", "Score", "Good/neutral/bad"],
-    rows: (Object.keys(ARMS) as Arm[]).map((arm) => [ARMS[arm], ...row(comparison[arm])]),
+    header: ["Agent", "Return", "Sharpe", "Drawdown", "Per episode (95% CI)", "Score", "Good/neutral/bad"],
+    rows: arms.map((arm) => [ARMS[arm], ...row(comparison[arm])]),
   };
 }
 
+export interface Lead extends Estimate {
+  rival: string;
+  standing: "a clear lead" | "clearly worse" | "no clear difference" | "too few to tell";
+}
+
 /** It goes by returns, since the score can be raised by trading less. */
-export function findings({ comparison: { lead } }: Result): string[] {
-  const against = (rival: string, estimate: Estimate) => {
-    const [low = -1, high = 1] = estimate.interval ?? [];
-    const found = low > 0 ? "a clear lead" : high < 0 ? "clearly worse" : "no clear difference";
-    return `Learning against ${rival}: ${spelled(estimate, percent)} an episode, ${estimate.interval ? found : "too few to tell"}.`;
+export function leads({ comparison: { lead } }: Result): Lead[] {
+  const against = (rival: string, estimate: Estimate): Lead => {
+    if (!estimate.interval) return { rival, ...estimate, standing: "too few to tell" };
+    const [low, high] = estimate.interval;
+    const standing = low > 0 ? "a clear lead" : high < 0 ? "clearly worse" : "no clear difference";
+    return { rival, ...estimate, standing };
   };
   return [against("no memory", lead.overNoMemory), against("buy and hold", lead.overBuyAndHold)];
 }

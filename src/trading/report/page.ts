@@ -9,38 +9,26 @@ import { bandChart, barChart, escaped, lineChart, type Span, type Tick } from ".
 import {
   ARMS,
   type Arm,
-  findings,
+  counted,
   GENERATED_NOTE,
   headline,
+  leads,
   performanceTable,
   type Result,
   standingLine,
   swarmLines,
   type Table,
 } from "./figures.ts";
-
-const STYLE = `
-:root { color-scheme: light dark; --ink: #1c2024; --soft: #5c646e; --line: #d9dde2; --page: #fff }
-@media (prefers-color-scheme: dark) { :root { --ink: #eceef0; --soft: #a3abb5; --line: #363b41; --page: #141618 } }
-body { font: 16px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page); max-width: 56rem; margin: 2.5rem auto; padding: 0 1rem }
-h1 { margin-bottom: 0 } h2 { font-size: 1.15rem; margin: 2.2rem 0 .3rem } h3 { font-size: 1rem; margin: 0 0 .3rem } p, th, small { color: var(--soft) } p { margin: .4rem 0; overflow-wrap: anywhere }
-.found { color: var(--ink); font-weight: 600 } .wide { overflow-x: auto; margin: .8rem 0 } .key span { white-space: nowrap; margin-right: .9rem }
-table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums } th { font-weight: 500 }
-th, td { padding: .4rem .5rem; border-bottom: 1px solid var(--line); text-align: right; white-space: nowrap } tr > :first-child { text-align: left; white-space: normal }
-svg { width: 100%; min-width: 40rem; display: block } text { font-size: 12px; fill: var(--soft) } .grid { stroke: var(--line) }
-polyline { fill: none; stroke: currentColor; stroke-width: 1.3; stroke-linejoin: round } polyline.learning { stroke-width: 1.9 } rect { fill: currentColor } .mark { fill: var(--ink); color: var(--ink) }
-.ranks { display: grid; grid-template-columns: repeat(auto-fit, minmax(12rem, 1fr)); gap: .75rem } .ranks > div { border: 1px solid var(--line); border-radius: 8px; padding: .7rem .9rem; overflow-wrap: anywhere }
-.ranks b { float: right } .ranks i { display: block; height: 6px; min-width: 2px; border-radius: 3px; background: currentColor } .ranks small { display: block; margin-bottom: .5rem }
-.learning, .s0 { color: #2f7de1 } .noMemory, .volatile { color: #e08a1e } .buyAndHold, .neutral, .ranging { color: #98a1ab }
-.good, .rising { color: #1f9d74 } .bad, .falling { color: #d9534a } .s1 { color: #a463d6 } .s2 { color: #19b3c4 } .s3 { color: #c9a400 } .s4 { color: #e06ba8 } .s5 { color: #8a6d4b }`;
+import { STYLE } from "./style.ts";
+import { dateTicks, multipleTicks } from "./ticks.ts";
 
 const STRATEGY_STYLES = 6;
-const DATE_TICKS = [0, 0.25, 0.5, 0.75, 1];
+const IDLE_SCORE = 0.5;
 const SHOWN_LESSONS = 8;
 /** A ruined account has no logarithm. */
 const LEAST_EQUITY = 1e-6;
 
-const wide = (content: string) => `<div class="wide">${content}</div>`;
+const wide = (content: string) => `<div class="wide" tabindex="0">${content}</div>`;
 const lines = (texts: (string | undefined)[], style = "") =>
   texts.flatMap((text) => (text ? `<p class="${style}">${escaped(text)}</p>` : [])).join("\n");
 const key = (items: [style: string, name: string][]) =>
@@ -48,15 +36,23 @@ const key = (items: [style: string, name: string][]) =>
 
 function table({ header, rows }: Table): string {
   const row = (tag: string, cells: string[]) =>
-    `<tr>${cells.map((cell) => `<${tag}>${escaped(cell)}</${tag}>`).join("")}</tr>`;
+    `<tr>${cells.map((cell) => `<${tag}>${escaped(cell.replace(/(?<=^|[ (])-(?=\d)/g, "−"))}</${tag}>`).join("")}</tr>`;
   return wide(
     `<table><thead>${row("th", header)}</thead><tbody>${rows.map((cells) => row("td", cells)).join("\n")}</tbody></table>`,
   );
 }
 
-function datesOf(episodes: EpisodeSummary[]): Tick[] {
-  const times = episodes.flatMap((episode, at) => episode.times.slice(at === 0 ? 0 : 1));
-  return DATE_TICKS.map((at) => ({ at, label: dateOf(times[Math.round(at * (times.length - 1))] ?? 0) }));
+function leadCards(result: Result): string {
+  const signed = (share: number) =>
+    percent(share)
+      .replace(/^(?=\d)/, "+")
+      .replace("-", "−");
+  const cards = leads(result).map(({ rival, mean, interval, standing }) => {
+    const style = standing === "a clear lead" ? "good" : standing === "clearly worse" ? "bad" : "neutral";
+    const range = interval ? `; 95% interval ${interval.map(signed).join(" to ")}` : "";
+    return `<div><h2>Learning against ${rival}</h2><strong>${signed(mean)}</strong> <span class="tag ${style}"><span>${standing}</span></span><small>return per episode${range}</small></div>`;
+  });
+  return `<div class="cards leads">${cards.join("\n")}</div>`;
 }
 
 function equityCharts({ episodes, noMemory, rules }: Result, dates: Tick[]): string {
@@ -70,19 +66,13 @@ function equityCharts({ episodes, noMemory, rules }: Result, dates: Tick[]): str
     curve.map((value) => Math.log(Math.max(LEAST_EQUITY, value))),
   ]);
   const all = logs.flatMap(([, values]) => values);
-  const [low, high] = [smallest(all), largest(all)];
-  // Levels a quarter of the range apart, with one at the start.
-  const step = (high - low) / 4 || 1;
-  const levels = [-4, -3, -2, -1, 0, 1, 2, 3, 4]
-    .filter((count) => count * step >= low && count * step <= high)
-    .map((count) => Number(Math.exp(count * step).toPrecision(step > 0.2 ? 2 : 3)))
-    .map((value) => ({
-      at: Math.log(value),
-      label: `×${value.toLocaleString("en-US", { maximumSignificantDigits: 3, notation: "compact" })}`,
-    }));
+  const levels = multipleTicks(smallest(all), largest(all));
   const falls = curves.map(([arm, curve]): [Arm, number[]] => [arm, drawdowns(curve).map((value) => -value)]);
   const deepest = Math.max(1, Math.ceil(-10 * smallest(falls.flatMap(([, values]) => values)))) / 10;
-  const depths = [0, -deepest / 2, -deepest].map((at) => ({ at, label: `${Math.round(100 * at)}%` }));
+  const depths = [0, -deepest / 2, -deepest].map((at) => ({
+    at,
+    label: `${Math.round(100 * at)}%`.replace("-", "−"),
+  }));
   const arms = key(Object.entries(ARMS));
   return `<h2>Equity, on a logarithmic scale</h2>${arms}
 ${wide(lineChart(logs, { label: "Equity over time", height: 280, levels, dates }))}
@@ -113,7 +103,11 @@ function episodeCharts(
   });
   const styled = (style: (episode: EpisodeSummary) => string) =>
     spans.map((span) => ({ ...span, style: style(span.episode) }));
-  const levels = [0, rules.judge.bad, rules.judge.good, 1].map((at) => ({ at, label: String(at) }));
+  const levels = [...new Set([0, rules.judge.bad, IDLE_SCORE, rules.judge.good, 1])].map((at) => ({
+    at,
+    label: String(at),
+    dashed: at === IDLE_SCORE,
+  }));
   const bands: [string, Span[]][] = [
     ["Regime", styled(({ regime }) => escaped(regime))],
     ["Strategy", styled(({ strategy }) => styleOf(strategy))],
@@ -127,22 +121,23 @@ ${wide(
     { label: "Each episode's score", height: 200, levels, dates },
   ),
 )}
-<p>Doing nothing scores about 0.5, so read the scores beside the returns.</p>
+<p>The dashed line is what doing nothing scores, so read the scores beside the returns.</p>
 <h2>Regimes, and the strategy taken</h2>
-${key([...REGIMES.map((name): [string, string] => [name, name]), ...strategies.map((name): [string, string] => [styleOf(name), name])])}
-${wide(bandChart("The regime at each episode's start, and its strategy", bands))}`;
+${key(REGIMES.map((name) => [name, name]))}
+${wide(bandChart("The regime at each episode's start, and its strategy", bands, dates))}
+${key(strategies.map((name) => [styleOf(name), name]))}`;
 }
 
 function weights({ rankings }: Result, styleOf: (strategy: string) => string): string {
   const cards = REGIMES.map((regime) => {
     const ranks = rankings[regime].map(({ strategy, weight, episodes, profit }) => {
       const share = `${Math.round(100 * weight)}%`;
-      return `<b>${share}</b>${escaped(strategy)}<i class="${styleOf(strategy)}" style="width: ${share}"></i><small>profit ${profit.toFixed(2)}, episodes ${episodes}</small>`;
+      return `<b>${share}</b>${escaped(strategy)}<i class="${styleOf(strategy)}" style="width: ${share}"></i><small>${counted(episodes, "episode")}, profit ${profit.toFixed(2).replace("-", "−")}</small>`;
     });
     return `<div><h3>${regime}</h3>${ranks.join("\n") || "<small>No episode began in it.</small>"}</div>`;
   });
   return `<h2>Strategy weights</h2><p>By the judge's profit part, from −1 to 1, in the episodes that began in each regime.</p>
-<div class="ranks">${cards.join("\n")}</div>`;
+<div class="cards ranks">${cards.join("\n")}</div>`;
 }
 
 function lessonTables({ archetypes, consensus = [] }: Result): string {
@@ -184,7 +179,7 @@ export function reportHtml(result: Result): string {
   const { episodes, symbol, generated } = result;
   const strategies = [...new Set(episodes.map(({ strategy }) => strategy))];
   const styleOf = (strategy: string) => `s${Math.max(0, strategies.indexOf(strategy)) % STRATEGY_STYLES}`;
-  const dates = datesOf(episodes);
+  const dates = dateTicks(episodes.flatMap(({ times }, at) => times.slice(at === 0 ? 0 : 1)));
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -192,15 +187,20 @@ export function reportHtml(result: Result): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>ReasoningBank trading: ${escaped(symbol)}</title>
 <style>${STYLE}</style>
-<h1>ReasoningBank trading</h1>
-${lines([headline(result), generated ? GENERATED_NOTE : undefined, ...swarmLines(result)])}
+<main>
+<p class="brand">ReasoningBank trading</p>
+<h1>Backtest of ${escaped(symbol)}</h1>
+${lines([headline(result), ...swarmLines(result)])}
+${lines([generated ? GENERATED_NOTE : undefined], "notice")}
+${leadCards(result)}
 ${table(performanceTable(result))}
-${lines(findings(result), "found")}
-${lines([standingLine(result)])}
 ${equityCharts(result, dates)}
 ${episodeCharts(result, dates, styleOf)}
 ${weights(result, styleOf)}
 ${lessonTables(result)}
+${result.standing ? `<h2>The paper position</h2>${lines([standingLine(result)])}` : ""}
+<footer>A backtest on past prices. No order was placed, and it promises no profit.</footer>
+</main>
 </html>
 `;
 }
