@@ -15,6 +15,7 @@ try() {
   npm install --silent --no-audit --no-fund "$@"
   node_modules/.bin/reasoningbank learn node_modules/reasoningbank/examples/history --bank bank.db >/dev/null
   node_modules/.bin/reasoningbank recall --error "sh: 1: checkup: not found" --project shop --bank bank.db | grep -q "npm ci"
+  test -f node_modules/reasoningbank/dist/web/index.html
   node --input-type=module --eval '
     const bank = await (await import("reasoningbank")).openBank({ bank: "bank.db" });
     if ((await bank.stats()).runs === 0) throw new Error("the library sees no runs");

@@ -14,6 +14,7 @@ import { Runs } from "./views/runs/list.tsx";
 import { RunView } from "./views/runs/run.tsx";
 import { SignIn } from "./views/sign-in.tsx";
 import { Swarm } from "./views/swarm.tsx";
+import { Trading } from "./views/trading/trading.tsx";
 
 function View({ view, id }: ReturnType<typeof usePlace>) {
   if (view === "lessons") return id ? <LessonView id={id} /> : <Lessons />;
@@ -21,6 +22,7 @@ function View({ view, id }: ReturnType<typeof usePlace>) {
   if (view === "review") return <Review />;
   if (view === "playground") return <Playground />;
   if (view === "swarm") return <Swarm />;
+  if (view === "trading") return <Trading />;
   return <Overview />;
 }
 

@@ -14,6 +14,8 @@ export const percent = (share: number | undefined, digits = 0) =>
 export const signed = (value: number, digits = 0) =>
   (value < 0 ? "−" : "+") + number(Math.abs(value), digits);
 
+export const signedPercent = (share: number) => `${signed(100 * share, 1)}%`;
+
 export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const sentence = (text: string) => capital(/[.!?]$/.test(text) ? text : `${text}.`);
@@ -26,6 +28,9 @@ export function day(at: number): string {
   const year = new Date(at).getFullYear() === new Date().getFullYear() ? undefined : "numeric";
   return new Date(at).toLocaleDateString("en-US", { month: "short", day: "numeric", year });
 }
+
+/** A market’s day is the same wherever it is read. */
+export const isoDay = (at: number) => new Date(at).toISOString().slice(0, 10);
 
 export const clock = (at: number) => new Date(at).toLocaleTimeString("en-US", { timeStyle: "short" });
 

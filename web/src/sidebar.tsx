@@ -17,7 +17,7 @@ import { Link, ToggleButton, ToggleButtonGroup } from "react-aria-components";
 import { setParams, to, usePlace, useProject } from "./address.ts";
 import { token } from "./api/client.ts";
 import { useLive } from "./api/live.ts";
-import { type Access, useApi, useProjects, useReviewCount } from "./api/queries.ts";
+import { type Access, useFeatures, useProjects, useReviewCount } from "./api/queries.ts";
 import { number, projectName } from "./format.ts";
 import mark from "./mark.svg";
 import { Button, Choice } from "./parts/controls.tsx";
@@ -90,7 +90,7 @@ function signOut(): void {
 
 export function Sidebar({ access }: { access: Access }) {
   const link = useLive();
-  const { data: present } = useApi<{ swarm: boolean; trading: string[] }>("features");
+  const { data: present } = useFeatures();
   return (
     <header className="sidebar">
       <div className="brand">

@@ -53,6 +53,8 @@ export function useMay(needed: Exclude<Scope, "read">): boolean {
 export const useProjects = () =>
   useApi<{ items: { name: string; runs: number; lessons: number }[] }>("projects");
 
+export const useFeatures = () => useApi<{ swarm: boolean; trading: string[] }>("features");
+
 export interface FoundLessons {
   items: Lesson[];
   total: number;

@@ -18,3 +18,5 @@ export type { RunSummary } from "../../../src/model/run-summary.ts";
 export type { TreeNode } from "../../../src/model/tree.ts";
 export type { Result, Verdict } from "../../../src/model/verdict.ts";
 export type { PeerStatus } from "../../../src/swarm/lag.ts";
+export type { EpisodeSummary } from "../../../src/trading/episode/summary.ts";
+export type { History } from "../../../src/trading/history.ts";

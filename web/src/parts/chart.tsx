@@ -1,81 +1,17 @@
-// The chart library is most of the page's weight, so this file is loaded only by the views that draw one.
-import { CartesianGrid, Line, LineChart, ResponsiveContainer, Tooltip, XAxis, YAxis } from "recharts";
+import { lazy, Suspense } from "react";
+import type PlotType from "./plot.tsx";
+import type { ChartProps } from "./plot.tsx";
+import { Loading } from "./states.tsx";
 
-export interface Series<Point> {
-  name: string;
-  color: string;
-  value(point: Point): number | undefined;
-}
+const Plot = lazy(() => import("./plot.tsx")) as typeof PlotType;
 
-export interface ChartProps<Point> {
-  label: string;
-  points: Point[];
-  series: Series<Point>[];
-  /** A point's label on the axis, and its fuller one in the tooltip. */
-  tick(point: Point): string;
-  caption(point: Point): string;
-  format(value: number): string;
-  domain?: [number | "auto", number | "auto"];
-  height?: number;
-}
-
-const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)", fontSize: 11.5 } };
-/** With more points than this, dots would hide the line. */
-const MOST_DOTS = 24;
-
-export default function Chart<Point>({
-  label,
-  points,
-  series,
-  tick,
-  caption,
-  format,
-  domain,
-  height = 220,
-}: ChartProps<Point>) {
-  const data = points.map((point, place) => ({ place, values: series.map(({ value }) => value(point)) }));
-  const describing = (describe: (point: Point) => string) => (place: unknown) => {
-    const point = points[Number(place)];
-    return point === undefined ? "" : describe(point);
-  };
+/** Lines over points. Its room is kept while the library loads, so that nothing below it jumps. */
+export function Chart<Point>(props: ChartProps<Point>) {
   return (
-    <div className="chart">
-      <ResponsiveContainer height={height}>
-        <LineChart data={data} aria-label={label} margin={{ top: 8, right: 12, bottom: 0, left: 0 }}>
-          <CartesianGrid vertical={false} stroke="var(--line)" />
-          <XAxis
-            {...AXIS}
-            dataKey="place"
-            tickFormatter={describing(tick)}
-            minTickGap={36}
-            tickMargin={8}
-            interval="preserveStartEnd"
-            padding={{ left: 8, right: 8 }}
-          />
-          <YAxis {...AXIS} width={46} domain={domain} tickFormatter={format} />
-          <Tooltip
-            isAnimationActive={false}
-            cursor={{ stroke: "var(--line-strong)" }}
-            wrapperClassName="chart-tip"
-            labelFormatter={describing(caption)}
-            formatter={(value) => format(Number(value))}
-            separator=": "
-          />
-          {series.map(({ name, color }, at) => (
-            <Line
-              key={name}
-              name={name}
-              dataKey={({ values }: (typeof data)[number]) => values[at]}
-              stroke={color}
-              strokeWidth={2}
-              connectNulls
-              isAnimationActive={false}
-              dot={points.length <= MOST_DOTS && { r: 2.5, fill: color }}
-              activeDot={{ r: 4, stroke: "var(--surface)" }}
-            />
-          ))}
-        </LineChart>
-      </ResponsiveContainer>
+    <div className="chart" style={{ height: props.height }}>
+      <Suspense fallback={<Loading />}>
+        <Plot {...props} />
+      </Suspense>
     </div>
   );
 }

@@ -129,3 +129,31 @@ export function Table({ label, heads, children }: { label: string; heads: string
     </div>
   );
 }
+
+export function Tile({
+  name,
+  value,
+  href,
+  note,
+}: {
+  name: string;
+  value?: string;
+  href?: string;
+  note?: string;
+}) {
+  const content = (
+    <>
+      <span className="muted">{name}</span>
+      <span>
+        <strong>{value ?? "–"}</strong> <span className="muted">{note}</span>
+      </span>
+    </>
+  );
+  return href ? (
+    <Link className="tile" href={href}>
+      {content}
+    </Link>
+  ) : (
+    <div className="tile">{content}</div>
+  );
+}

@@ -1,7 +1,7 @@
 // Users' text only ever becomes text nodes. Nothing here or elsewhere in the page parses markup.
 import { Check, Copy } from "lucide-react";
 import { createElement, Fragment, useState } from "react";
-import { ago } from "../format.ts";
+import { ago, oneLine } from "../format.ts";
 import { Button } from "./controls.tsx";
 
 /** Text in which `backticks` set off code. */
@@ -51,4 +51,11 @@ export function Code({ text, tone }: { text: string; tone?: "bad" }) {
 
 export function When({ at }: { at?: number }) {
   return <span title={at ? new Date(at).toLocaleString() : undefined}>{ago(at)}</span>;
+}
+
+const TASK_CHARS = 300;
+
+/** A task in one line, however long it is. */
+export function TaskLine({ task }: { task: string }) {
+  return <Prose text={oneLine(task.slice(0, TASK_CHARS).replace(/^```.*$/gm, "")) || "No task given"} />;
 }

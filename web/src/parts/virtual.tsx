@@ -28,7 +28,6 @@ function useRows(count: number, height: number, kept: number, initialOffset = 0)
         : [...indexes, kept].sort((a, b) => a - b);
     },
   });
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the rows are measured anew when their height changes.
   useEffect(() => rows.measure(), [rows, height]);
   const placed = (index: number) => ({
     className: "placed",

@@ -2,8 +2,9 @@
 import { z } from "zod";
 import { learningCurve } from "../../../bank/browse/curve.ts";
 import { KINDS, STATUSES } from "../../../model/lesson.ts";
+import type { History } from "../../../trading/history.ts";
 import { name, nothing, operation, project } from "../route.ts";
-import { numbers } from "../schemas.ts";
+import { numbers, opaque } from "../schemas.ts";
 
 const text = z.string();
 const effect = z.object({
@@ -13,6 +14,8 @@ const effect = z.object({
   moreRuns: z.number().nullable(),
 });
 const effects = z.object({ recurrence: effect, steps: effect, success: effect });
+
+const trading = () => import("../../../trading/history.ts");
 
 export const PANELS = [
   operation({
@@ -49,6 +52,23 @@ export const PANELS = [
     about: "Whether the bank has peers, and which of its projects hold trading episodes",
     input: nothing,
     output: z.object({ swarm: z.boolean(), trading: z.array(text) }),
-    call: async ({ bank }) => ({ swarm: (await bank.sync.peers()).length > 0, trading: [] }),
+    call: async ({ bank }) => ({
+      swarm: (await bank.sync.peers()).length > 0,
+      trading: await (await trading()).tradingProjects(bank),
+    }),
+  }),
+  operation({
+    ...{ name: "trading", at: "GET /v1/trading", scope: "read" },
+    about:
+      "A project's newest 500 trading episodes, oldest first, and its strategies' weights in each regime",
+    input: z.object({ project: name }),
+    output: z.object({
+      episodes: z.array(opaque<History["episodes"][number]>("An episode's equity, metrics and judgement")),
+      rankings: opaque<History["rankings"]>("The best strategies and their weights, by regime"),
+    }),
+    async call({ bank }, query) {
+      const { episodes, rankings } = await (await trading()).readHistory(bank, query);
+      return { episodes, rankings };
+    },
   }),
 ];

@@ -8,7 +8,7 @@ import { counted, oneLine } from "../../format.ts";
 import { Badge, ResultIcon } from "../../parts/badges.tsx";
 import { Button } from "../../parts/controls.tsx";
 import { Loaded } from "../../parts/states.tsx";
-import { Code, Passage, Prose, When } from "../../parts/text.tsx";
+import { Code, Passage, Prose, TaskLine, When } from "../../parts/text.tsx";
 import { Tree } from "./tree.tsx";
 
 export const AUTHORS: Record<Source, string> = {
@@ -147,7 +147,9 @@ export function RunRow({
   return (
     <Link className="row" href={toRun(run.id, steps)}>
       <ResultIcon result={run.verdict.result} />
-      <span className="clip grow">{oneLine(run.task)}</span>
+      <span className="clip grow">
+        <TaskLine task={run.task} />
+      </span>
       {children}
       <small className="date wide">
         <When at={run.startedAt} />

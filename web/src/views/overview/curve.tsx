@@ -1,15 +1,12 @@
 import { ChartLine } from "lucide-react";
-import { lazy, Suspense } from "react";
 import { setParams, useChoice, useProject } from "../../address.ts";
 import { useApi } from "../../api/queries.ts";
 import type { Curve, CurvePoint } from "../../api/types.ts";
 import { clock, counted, day, percent } from "../../format.ts";
-import type ChartType from "../../parts/chart.tsx";
+import { Chart } from "../../parts/chart.tsx";
 import { Segments } from "../../parts/controls.tsx";
 import { Card } from "../../parts/page.tsx";
-import { Empty, Loaded, Loading } from "../../parts/states.tsx";
-
-const Chart = lazy(() => import("../../parts/chart.tsx")) as typeof ChartType;
+import { Empty, Loaded } from "../../parts/states.tsx";
 
 const MEASURES = {
   errors: {
@@ -55,28 +52,20 @@ function Drawn({ points, undated, measure }: Curve & { measure: Measure }) {
         <strong className="headline">{percent(shareIn(known.slice(half), measure), 1)}</strong> in the later
         half, from {percent(shareIn(known.slice(0, half), measure), 1)} in the earlier
       </p>
-      <Suspense
-        fallback={
-          <div className="chart-room">
-            <Loading />
-          </div>
+      <Chart
+        label={measure.name}
+        points={points}
+        series={[
+          { name: measure.name, color: "var(--accent-ink)", value: (point) => shareIn([point], measure) },
+        ]}
+        tick={({ to }) => time(to)}
+        caption={({ from, to, runs }) =>
+          `${[...new Set([time(from), time(to)])].join(" – ")} · ${counted(runs, "run")}`
         }
-      >
-        <Chart
-          label={measure.name}
-          points={points}
-          series={[
-            { name: measure.name, color: "var(--accent-ink)", value: (point) => shareIn([point], measure) },
-          ]}
-          tick={({ to }) => time(to)}
-          caption={({ from, to, runs }) =>
-            `${[...new Set([time(from), time(to)])].join(" – ")} · ${counted(runs, "run")}`
-          }
-          format={(share) => `${Number((100 * share).toFixed(1))}%`}
-          domain={[0, measure === MEASURES.success ? 1 : "auto"]}
-          height={190}
-        />
-      </Suspense>
+        format={(share) => `${Number((100 * share).toFixed(1))}%`}
+        domain={[0, measure === MEASURES.success ? 1 : "auto"]}
+        height={190}
+      />
       <small>
         {counted(runs, "run")}, in order{undated > 0 && `, without ${counted(undated, "undated one")}`}. Tasks
         change too, so a trend alone proves nothing.

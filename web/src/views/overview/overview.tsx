@@ -6,7 +6,7 @@ import type { Findings, Lift } from "../../api/types.ts";
 import { counted, number, percent, projectName } from "../../format.ts";
 import { KindIcon } from "../../parts/badges.tsx";
 import { EffectList, hasTrials } from "../../parts/lift.tsx";
-import { Card, Page } from "../../parts/page.tsx";
+import { Card, Page, Tile } from "../../parts/page.tsx";
 import { Empty, Loaded } from "../../parts/states.tsx";
 import { Code, Prose, When } from "../../parts/text.tsx";
 import { lastActive } from "../lessons/lesson-parts.tsx";
@@ -15,24 +15,6 @@ import { LearningCurve } from "./curve.tsx";
 import { Mistakes } from "./mistakes.tsx";
 
 const LATEST = 8;
-
-function Tile({ name, value, href, note }: { name: string; value?: string; href?: string; note?: string }) {
-  const content = (
-    <>
-      <span className="muted">{name}</span>
-      <span>
-        <strong>{value ?? "–"}</strong> <span className="muted">{note}</span>
-      </span>
-    </>
-  );
-  return href ? (
-    <Link className="tile" href={href}>
-      {content}
-    </Link>
-  ) : (
-    <div className="tile">{content}</div>
-  );
-}
 
 function Helping({ lift }: { lift: Lift }) {
   if (hasTrials(lift.bank)) return <EffectList effects={lift.bank} />;

@@ -95,21 +95,19 @@ export function Answer({ guidance }: { guidance: Guidance }) {
       <p className="unseen" role="status">
         {about || "Nothing would be said."}
       </p>
+      {explanation && <Gate gate={explanation.gate} path={path} />}
       <div className="answer">
-        <div className="stack">
-          <Card title="What the agent is told" about={about}>
-            {text ? (
-              <div className="card-body">
-                <Code text={text} />
-              </div>
-            ) : (
-              <Empty icon={VolumeX} title="Nothing">
-                <p>No lesson fits well enough, and silence beats a wrong hint.</p>
-              </Empty>
-            )}
-          </Card>
-          {explanation && <Gate gate={explanation.gate} path={path} />}
-        </div>
+        <Card title="What the agent is told" about={about}>
+          {text ? (
+            <div className="card-body">
+              <Code text={text} />
+            </div>
+          ) : (
+            <Empty icon={VolumeX} title="Nothing">
+              <p>No lesson fits well enough, and silence beats a wrong hint.</p>
+            </Empty>
+          )}
+        </Card>
         <Card
           title="Consensus map"
           about="The nearer the centre, the more a lesson agrees. A larger one has more say."

@@ -5,12 +5,12 @@ import { Link } from "react-aria-components";
 import { queryOf, setParams, toRun, useChoice, useParam, useProject } from "../../address.ts";
 import { get } from "../../api/client.ts";
 import type { RunSummary } from "../../api/types.ts";
-import { number, oneLine, projectName } from "../../format.ts";
+import { number, projectName } from "../../format.ts";
 import { ResultIcon } from "../../parts/badges.tsx";
 import { Button, SearchBox, Segments } from "../../parts/controls.tsx";
 import { Page } from "../../parts/page.tsx";
 import { Empty, Loaded } from "../../parts/states.tsx";
-import { Code, When } from "../../parts/text.tsx";
+import { Code, TaskLine, When } from "../../parts/text.tsx";
 import { LinkList } from "../../parts/virtual.tsx";
 
 const PAGE = 200;
@@ -27,7 +27,9 @@ function Row({ run }: { run: RunSummary }) {
     <Link className="row run-columns" href={toRun(run.id)}>
       <span className="inline">
         <ResultIcon result={run.verdict.result} />
-        <span className="clip title">{oneLine(run.task) || "No task given"}</span>
+        <span className="clip title">
+          <TaskLine task={run.task} />
+        </span>
       </span>
       <span className="clip muted wide">{projectName(run.project)}</span>
       <span className="clip muted wide">{run.agent}</span>

@@ -3,12 +3,12 @@ import { useState } from "react";
 import { runPath } from "../../api/client.ts";
 import { useApi, useMay } from "../../api/queries.ts";
 import type { Timeline, Verdict } from "../../api/types.ts";
-import { clock, day, duration, number, oneLine, projectName, sentence } from "../../format.ts";
+import { clock, day, duration, number, projectName, sentence } from "../../format.ts";
 import { ResultBadge } from "../../parts/badges.tsx";
 import { Button } from "../../parts/controls.tsx";
 import { Facts, Page } from "../../parts/page.tsx";
 import { Loaded } from "../../parts/states.tsx";
-import { Prose } from "../../parts/text.tsx";
+import { Prose, TaskLine } from "../../parts/text.tsx";
 import { ForgetDialog, VerdictDialog } from "./dialogs.tsx";
 import { Steps } from "./steps.tsx";
 
@@ -43,7 +43,9 @@ function Summary({ run, verdict, marks }: Timeline) {
     `${JUDGES[verdict.judge]}, with a score of ${Number(verdict.score.toFixed(2))}.`;
   return (
     <div className="run-summary">
-      <h2 className="clip">{oneLine(run.task) || "No task given"}</h2>
+      <h2 className="clip title">
+        <TaskLine task={run.task} />
+      </h2>
       <p className="verdict">
         <ResultBadge result={verdict.result} />
         <span className="muted">

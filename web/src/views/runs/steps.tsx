@@ -15,8 +15,8 @@ const ADDRESS_MS = 200;
 const isError = (mark: Mark) => mark.error !== undefined;
 const SORTS: [tone: Tone, noun: string, plural: string, has: (mark: Mark) => boolean][] = [
   ["bad", "error", "errors", (mark) => isError(mark) && !mark.expected],
-  ["warn", "failing test", "failing tests", (mark) => isError(mark) && mark.expected === true],
   ["good", "recovery", "recoveries", (mark) => mark.recovers !== undefined],
+  ["warn", "failing test", "failing tests", (mark) => isError(mark) && mark.expected === true],
   ["accent", "step with guidance", "steps with guidance", (mark) => mark.given !== undefined],
 ];
 const toneOf = (mark: Mark) => SORTS.find(([, , , has]) => has(mark))?.[0];

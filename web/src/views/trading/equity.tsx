@@ -1,0 +1,67 @@
+import { chained, curvesOf, heldCurves } from "../../../../src/trading/comparison.ts";
+import { curveMetrics } from "../../../../src/trading/episode/metrics.ts";
+import type { EpisodeSummary } from "../../api/types.ts";
+import { isoDay, number, percent, signedPercent } from "../../format.ts";
+import { Chart } from "../../parts/chart.tsx";
+import { Card, Tile } from "../../parts/page.tsx";
+
+/** About one for every other pixel. */
+const MOST_POINTS = 500;
+/** A ruined account has no logarithm. */
+const LEAST_EQUITY = 0.001;
+
+const level = (equity = 0) => Math.max(LEAST_EQUITY, equity);
+const multiple = (value: number) => `×${Number(value.toPrecision(3)).toLocaleString("en-US")}`;
+/** A gain of thousands of percent reads better as a multiple. */
+const gain = (share: number) => (share >= 9 ? multiple(1 + share) : signedPercent(share));
+
+/** One agent's episodes in one market, each going on from where the last ended. */
+export function Equity({ episodes }: { episodes: EpisodeSummary[] }) {
+  const times = episodes.flatMap((episode, at) => episode.times.slice(at === 0 ? 0 : 1));
+  const [equity, held] = [chained(curvesOf(episodes)), chained(heldCurves(episodes, 0))];
+  const { totalReturn, sharpe, maxDrawdown } = curveMetrics(equity, episodes[0]?.barsPerYear ?? 0);
+  const length = Math.min(times.length, MOST_POINTS);
+  const bars = Array.from({ length }, (_, at) => Math.round((at * (times.length - 1)) / (length - 1)));
+  const date = (bar: number) => isoDay(times[bar] ?? 0);
+  const series = [
+    {
+      name: "The agent, after costs",
+      color: "var(--accent-ink)",
+      value: (bar: number) => level(equity[bar]),
+    },
+    { name: "Buy and hold, before costs", color: "var(--muted)", value: (bar: number) => level(held[bar]) },
+  ];
+  return (
+    <>
+      <div className="tiles">
+        <Tile name="Episodes" value={number(episodes.length)} />
+        <Tile name="Return" value={gain(totalReturn)} note={`holding: ${gain((held.at(-1) ?? 1) - 1)}`} />
+        <Tile name="Sharpe ratio" value={number(sharpe, 2)} />
+        <Tile name="Largest drawdown" value={percent(maxDrawdown, 1)} />
+      </div>
+      <Card title="Equity" about="On paper, as a multiple of the first day’s, on a logarithmic scale">
+        <div className="card-body">
+          <Chart
+            label="Equity"
+            points={bars}
+            series={series}
+            tick={date}
+            caption={date}
+            format={multiple}
+            domain={["auto", "auto"]}
+            logarithmic
+            height={240}
+          />
+          <ul className="legend centred">
+            {series.map(({ name, color }) => (
+              <li key={name}>
+                <i className="dot" style={{ background: color }} />
+                {name}
+              </li>
+            ))}
+          </ul>
+        </div>
+      </Card>
+    </>
+  );
+}

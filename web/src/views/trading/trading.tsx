@@ -1,0 +1,139 @@
+import { ChartCandlestick } from "lucide-react";
+import { useState } from "react";
+import { Link } from "react-aria-components";
+import { setParams, toRun, useChoice, useProject } from "../../address.ts";
+import { useApi, useFeatures } from "../../api/queries.ts";
+import type { EpisodeSummary, History } from "../../api/types.ts";
+import { capital, counted, isoDay, number, percent, projectName, signedPercent } from "../../format.ts";
+import { Badge } from "../../parts/badges.tsx";
+import { Button, Choice } from "../../parts/controls.tsx";
+import { Bar, Card, Page, Table } from "../../parts/page.tsx";
+import { Empty, Loaded } from "../../parts/states.tsx";
+import { Code } from "../../parts/text.tsx";
+import { Equity } from "./equity.tsx";
+
+type Traded = Pick<History, "episodes" | "rankings">;
+
+const SHOWN_AT_FIRST = 12;
+const TONES = { good: "good", neutral: "plain", bad: "bad" } as const;
+
+/** Episodes follow one another only for one agent in one market. */
+const accountOf = ({ agent, symbol }: EpisodeSummary) => `${agent} in ${symbol}`;
+
+function Weights({ rankings }: Pick<History, "rankings">) {
+  return (
+    <Card title="Strategy weights" about="By the profit of every agent’s episodes that began in each regime">
+      <div className="regimes">
+        {Object.entries(rankings).map(([regime, ranks]) => (
+          <div className="ranks" key={regime}>
+            <h3>{capital(regime)}</h3>
+            {ranks.length === 0 && <small>No episode began in it.</small>}
+            <ul>
+              {ranks.map(({ strategy, weight, episodes }) => (
+                <li className="inline" key={strategy}>
+                  <span className="clip grow">{strategy}</span>
+                  <small>{counted(episodes, "episode")}</small>
+                  <Bar share={weight} />
+                  <span className="figure">{percent(weight)}</span>
+                </li>
+              ))}
+            </ul>
+          </div>
+        ))}
+      </div>
+    </Card>
+  );
+}
+
+function Episodes({ episodes }: Pick<History, "episodes">) {
+  const [all, setAll] = useState(false);
+  const more = episodes.length > SHOWN_AT_FIRST && (
+    <Button tone="quiet" onPress={() => setAll(!all)}>
+      {all ? "Show fewer" : `Show all ${episodes.length}`}
+    </Button>
+  );
+  const shown = episodes.toReversed().slice(0, all ? undefined : SHOWN_AT_FIRST);
+  return (
+    <Card title="Episodes" about="The newest first. Doing nothing scores about 0.5" aside={more}>
+      <Table label="Episodes" heads={["From", "Regime", "Strategy", "Trades", "Return", "Score", "Verdict"]}>
+        {shown.map(({ id, times, regime, strategy, trades, metrics, judgement: { score, verdict } }) => (
+          <tr key={id}>
+            <td>
+              <Link className="link" href={toRun(id)}>
+                {isoDay(times[0] ?? 0)}
+              </Link>
+            </td>
+            <td className="muted">{capital(regime)}</td>
+            <td>{strategy}</td>
+            <td className="muted">{number(trades)}</td>
+            <td>{signedPercent(metrics.totalReturn)}</td>
+            <td className="muted">{number(score, 2)}</td>
+            <td>
+              <Badge tone={TONES[verdict]}>{capital(verdict)}</Badge>
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+}
+
+function NoEpisodes() {
+  return (
+    <Empty icon={ChartCandlestick} title="No episodes">
+      <p>They appear here once an agent has traded on paper with this bank.</p>
+      <Code text="reasoningbank trade --help" />
+    </Empty>
+  );
+}
+
+function Account({ episodes, rankings }: Traded) {
+  const accounts = [...new Set(episodes.map(accountOf))].sort();
+  const account = useChoice("account", accounts) ?? accounts[0];
+  if (account === undefined) return <NoEpisodes />;
+  const own = episodes.filter((episode) => accountOf(episode) === account);
+  return (
+    <div className="cards">
+      {accounts.length > 1 && (
+        <Choice
+          label="Agent and market"
+          value={account}
+          options={accounts.map((name) => [name, name])}
+          onChange={(account) => setParams({ account })}
+        />
+      )}
+      {own[0]?.symbol === "GENERATED" && (
+        <p className="notice" data-tone="warn">
+          These prices are generated. Real markets are far harder.
+        </p>
+      )}
+      <Equity episodes={own} />
+      <Weights rankings={rankings} />
+      <Episodes episodes={own} />
+    </div>
+  );
+}
+
+function Project({ project }: { project: string }) {
+  return <Loaded query={useApi<Traded>("trading", { project })}>{(data) => <Account {...data} />}</Loaded>;
+}
+
+export function Trading() {
+  const features = useFeatures();
+  const projects = features.data?.trading ?? [];
+  const chosen = useProject();
+  const project = chosen !== undefined && projects.includes(chosen) ? chosen : projects[0];
+  const choice = project && (
+    <Choice
+      label="Trading project"
+      value={project}
+      options={projects.map((name) => [name, projectName(name)])}
+      onChange={(project) => setParams({ project })}
+    />
+  );
+  return (
+    <Page title="Trading" actions={choice}>
+      <Loaded query={features}>{() => (project ? <Project project={project} /> : <NoEpisodes />)}</Loaded>
+    </Page>
+  );
+}
