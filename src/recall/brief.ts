@@ -1,4 +1,5 @@
 import type { Context } from "../context.ts";
+import { briefOrder, briefPart } from "../model/brief.ts";
 import type { Exposure } from "../model/exposure.ts";
 import type { Arms, Guidance } from "../model/guidance.ts";
 import type { Lesson } from "../model/lesson.ts";
@@ -23,22 +24,7 @@ export interface BriefOptions {
   budget?: number;
 }
 
-/** Whether a lesson is worth its place in every conversation. */
-function belongs({ tags, fix, support, project }: Lesson): boolean {
-  if (tags?.includes("brief")) return true;
-  if (!fix?.beforehand || project === null) return false;
-  // Met once and mended with an absolute path, it was about that day's working folder.
-  return support.tasks > 1 || !/(?:^|[\s=])(?:\/|[A-Z]:\\)/.test(fix.works ?? "");
-}
-
-/** The user's wishes come first, then the mistakes, then the commands. */
-const rank = ({ pinned, tags, fix }: Lesson) => (pinned || tags?.includes("preference") ? 0 : fix ? 1 : 2);
-
-const byWorth = (a: Lesson, b: Lesson) =>
-  rank(a) - rank(b) ||
-  b.support.tasks - a.support.tasks ||
-  (b.fix?.wastedSteps ?? 0) - (a.fix?.wastedSteps ?? 0) ||
-  compareText(a.key, b.key);
+const byWorth = (a: Lesson, b: Lesson) => compareText(briefOrder(a), briefOrder(b));
 
 /** A mined lesson says the same in its title, its condition and its text. The brief keeps one of them. */
 function inShort(lesson: Lesson): Lesson {
@@ -59,14 +45,14 @@ export async function brief(
 ): Promise<{ guidance: Guidance; exposures: Exposure[] }> {
   const { budget = context.settings["brief.budget"] } = options;
   const project = await currentProject(context, options.project);
-  const all = await context.namespace.lessons({ projects: [project, null], statuses: ["active"] });
-  const worthy = all.filter(belongs).sort(byWorth);
+  const worthy = await context.namespace.lessons({ projects: [project, null], briefed: MAX_CONSIDERED });
+  worthy.sort(byWorth);
   const instructions = worthy.length > 0 ? standingInstructions(context.cwd) : [];
   const unsaid = (some: Lesson[]) =>
     some.slice(0, MAX_CONSIDERED).filter((one) => !isSaid(one, instructions));
   const chosen = [
-    ...unsaid(worthy.filter((lesson) => rank(lesson) === 1)).slice(0, MAX_MISTAKES),
-    ...unsaid(worthy.filter((lesson) => rank(lesson) !== 1)),
+    ...unsaid(worthy.filter((lesson) => briefPart(lesson) === "mistake")).slice(0, MAX_MISTAKES),
+    ...unsaid(worthy.filter((lesson) => briefPart(lesson) !== "mistake")),
   ].sort(byWorth);
 
   const render = (some: Lesson[]) => renderLessons(some.map(inShort), { budget, heading: HEADING });

@@ -74,6 +74,8 @@ export interface LessonFilter extends Page {
   triggers?: string[];
   /** Lessons whose written evidence cites this run. */
   cites?: string;
+  /** Only the lessons that belong in a brief: this many of the worthiest, for each part and each of `projects`. */
+  briefed?: number;
 }
 
 export interface Contributor {

@@ -296,6 +296,26 @@ export function storeContract(open: () => Promise<Store>): void {
       });
     });
 
+    it("gives the worthiest lessons of each part of a brief, and follows their changes", async () => {
+      const { space } = await fresh();
+      const briefed = (id: string, tasks: number, more = {}) =>
+        lesson(id, { tags: ["brief"], support: { ...lesson(id).support, tasks }, ...more });
+      const put = (...lessons) => space.write((writer) => writer.putLessons(projections(...lessons)));
+      const best = async () =>
+        ids(await space.lessons({ projects: [lesson("a").project, null], briefed: 2 }));
+      await put(
+        ...[briefed("a", 2), briefed("b", 9), briefed("c", 10), briefed("d", 1, { pinned: true })],
+        ...[
+          briefed("e", 1, { project: null }),
+          briefed("f", 99, { project: "blog" }),
+          briefed("g", 99, { tags: [] }),
+        ],
+      );
+      expect(await best()).toEqual(["b", "c", "d", "e"]);
+      await put(briefed("c", 10, { status: "retired" }));
+      expect(await best()).toEqual(["a", "b", "d", "e"]);
+    });
+
     it("reports each change to a lesson once, removals too", async () => {
       const { space } = await fresh();
       await space.write((writer) =>

@@ -1,8 +1,10 @@
+import { BRIEF_PARTS, belongsInBrief, briefOrder } from "../../model/brief.ts";
 import type { Kind, Lesson, Status } from "../../model/lesson.ts";
 import { isWaiting } from "../../model/stage.ts";
 import { unpack } from "../payload.ts";
 import type { LessonFilter, LessonProjection, Writer } from "../port.ts";
 import { type Condition, oneOf, select, startsWith, unindexedIf } from "./clauses.ts";
+import { shelfOf } from "./postings.ts";
 import { indexLessons } from "./search.ts";
 import type { Into, Scope } from "./sql.ts";
 import { wellFormed } from "./text.ts";
@@ -21,6 +23,24 @@ const LINKS: Into = {
 
 const triggerLink = (trigger: string): string => `trigger:${trigger}`;
 const runLink = (run: string): string => `run:${run}`;
+const briefLink = (project: string | null, order: string): string => `brief:${shelfOf(project)}/${order}`;
+
+function ownLinks(lesson: Lesson): string[] {
+  const brief = belongsInBrief(lesson) ? [briefLink(lesson.project, briefOrder(lesson))] : [];
+  return [...(lesson.triggers ?? []).map(triggerLink), ...brief];
+}
+
+/** The links of a part are in the order of worth, so only their beginning is read. */
+function worthiest(namespace: string, projects: (string | null)[], most: number): Condition {
+  const starts = projects.flatMap((project) => BRIEF_PARTS.map((_, part) => briefLink(project, `${part}`)));
+  const first = `SELECT lesson FROM (
+    SELECT lesson FROM lesson_links WHERE namespace = ? AND link > ? AND link < ? ORDER BY link LIMIT ?) AS part`;
+  if (starts.length === 0) return ["FALSE"];
+  return [
+    `number IN (${starts.map(() => first).join(" UNION ALL ")})`,
+    ...starts.flatMap((start) => [namespace, start, `${start}~`, most]),
+  ];
+}
 
 /** Longer patterns narrow little more, and PostgreSQL keeps only the start of a very long key. */
 const LONGEST_PATTERN = 100;
@@ -41,7 +61,7 @@ function conditionsOf(namespace: string, filter: LessonFilter): Condition[] {
       namespace,
       links,
     ];
-  const byLink = filter.triggers || filter.cites !== undefined;
+  const byLink = filter.triggers || filter.cites !== undefined || filter.briefed !== undefined;
   const project = unindexedIf(
     byLink || filter.ids || filter.idPrefix !== undefined || isPaged(filter),
     "project",
@@ -65,6 +85,7 @@ function conditionsOf(namespace: string, filter: LessonFilter): Condition[] {
     filter.keyParts && ["key LIKE ?", likePattern(filter.keyParts)],
     linked(filter.triggers?.map(triggerLink)),
     linked(filter.cites === undefined ? undefined : [runLink(filter.cites)]),
+    filter.briefed !== undefined && worthiest(namespace, projects ?? [], filter.briefed),
   ];
 }
 
@@ -107,9 +128,11 @@ async function put(scope: Scope, lessons: Differing[], firstRevision: number): P
   const replaced = lessons.flatMap(({ old }) => old?.number ?? []);
   if (replaced.length > 0) await db.run("DELETE FROM lesson_links WHERE lesson IN ?", replaced);
   const links = lessons.flatMap(({ id, projection }) =>
-    [...(projection?.lesson.triggers ?? []).map(triggerLink), ...(projection?.cites ?? []).map(runLink)].map(
-      (link) => [namespace, link, numbers.get(id) as number],
-    ),
+    (projection ? [...ownLinks(projection.lesson), ...projection.cites.map(runLink)] : []).map((link) => [
+      namespace,
+      link,
+      numbers.get(id) as number,
+    ]),
   );
   await db.insert(LINKS, links);
   await indexLessons(
