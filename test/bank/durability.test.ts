@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { copyFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
@@ -78,4 +78,13 @@ describe("a bank", () => {
     expect(await bank.lessons.list()).toEqual(await expected.lessons.list());
     expect((await cli(["doctor", "--bank", path, "--json"])).json.ok).toBe(true);
   });
+});
+
+it("leaves a file that is whole by itself, once closed", async () => {
+  const [path, copy] = [scratchBankPath(), scratchBankPath()];
+  const bank = await scratchBank({ bank: path });
+  await bank.lessons.add({ title: "Migrate first", content: "Then test." });
+  await bank.close();
+  copyFileSync(path, copy);
+  expect(await (await scratchBank({ bank: copy })).lessons.list()).toHaveLength(1);
 });

@@ -129,6 +129,7 @@ class SqliteStore implements Store {
 
   async close(): Promise<void> {
     await this.#queue;
+    if (this.#writing && this.#writing !== this.#reading) emptyLog(this.#writing);
     this.#writing?.close();
     this.#reading.close();
     this.#writing = this.#reading;
@@ -187,6 +188,19 @@ function openWriter(path: string): Connection {
   } catch (error) {
     db.close();
     throw error;
+  }
+}
+
+/**
+ * Leaves the bank's file whole by itself, unless another process is using it. SQLite would on closing, but the
+ * binding puts that off until its statements are collected.
+ */
+function emptyLog(db: Connection): void {
+  try {
+    db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  } catch (error) {
+    // On a busy bank or a full disk the log stays, and nothing is lost.
+    if (!(error instanceof BankError)) throw error;
   }
 }
 

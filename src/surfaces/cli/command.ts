@@ -22,13 +22,17 @@ export function answer<T>(value: T, text: (value: T) => string | Promise<string>
   return { value, text: () => text(value), failed };
 }
 
+/** The end of a command's help. */
+export function examplesOf(...examples: string[]): string {
+  return `\nExamples:\n${examples.map((example) => `  reasoningbank ${example}`).join("\n")}`;
+}
+
 /** Adds a command whose help ends with examples of its arguments. */
 export function define(parent: Command, usage: string, description: string, ...examples: string[]): Command {
-  const lines = examples.map((example) => `  reasoningbank ${example}`).join("\n");
   return parent
     .command(usage)
     .description(description)
-    .addHelpText("after", examples.length > 0 ? `\nExamples:\n${lines}` : "");
+    .addHelpText("after", examplesOf(...examples));
 }
 
 export function bankOptions(command: Command): BankOptions {

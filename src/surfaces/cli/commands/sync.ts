@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import type { Bank } from "../../../bank.ts";
 import type { NodeOptions, SyncEvent } from "../../../swarm/node.ts";
 import { parseAddress } from "../../../swarm/transport/port.ts";
-import { answer, define, type GlobalOptions, onBank, reply } from "../command.ts";
+import { answer, define, examplesOf, type GlobalOptions, onBank, reply } from "../command.ts";
 import { warn } from "../terminal.ts";
 import {
   consensusTable,
@@ -116,6 +116,7 @@ function registerPeers(sync: Command): void {
   peers
     .command("list", { isDefault: true })
     .description("list peers, with what each is given")
+    .addHelpText("after", examplesOf("sync peers list"))
     .action(onBank(async (bank) => answer(await bank.sync.peers(), peerTable)));
 
   const add = define(

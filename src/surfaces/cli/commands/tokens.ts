@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { SCOPES, type Scope } from "../../../bank/access/grant.ts";
 import { createToken, listTokens, revokeTokens, type Token } from "../../../bank/access/tokens.ts";
 import { counted } from "../../../model/text.ts";
-import { answer, define, onBank, onContext } from "../command.ts";
+import { answer, define, examplesOf, onBank, onContext } from "../command.ts";
 import { table, warn } from "../terminal.ts";
 
 const day = (at?: number) => (at === undefined ? "" : new Date(at).toISOString().slice(0, 10));
@@ -29,7 +29,7 @@ function registerTokens(program: Command): void {
     "create, list and revoke the tokens that `serve` takes",
     "tokens list",
   );
-  define(tokens, "list", "show the tokens, without their secrets").action(
+  define(tokens, "list", "show the tokens, without their secrets", "tokens list").action(
     onContext(async (context) => answer(await listTokens(context), tokenTable)),
   );
   define(
@@ -65,10 +65,16 @@ function registerTokens(program: Command): void {
 }
 
 function registerContributors(program: Command): void {
-  const contributors = define(program, "contributors", "see who gave what to a shared bank, and withdraw it");
+  const contributors = define(
+    program,
+    "contributors",
+    "see who gave what to a shared bank, and withdraw it",
+    "contributors",
+  );
   contributors
     .command("list", { isDefault: true })
     .description("show each contributor's runs and written lessons")
+    .addHelpText("after", examplesOf("contributors list"))
     .action(
       onBank(async (bank) =>
         answer(await bank.contributors.list(), (all) =>

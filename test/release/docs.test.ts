@@ -1,0 +1,89 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Command } from "commander";
+import { describe, expect, it } from "vitest";
+import { parseShell } from "../../src/model/shell/parse.ts";
+import { buildProgram } from "../../src/surfaces/cli/main.ts";
+import { BIN } from "../support/cli.ts";
+import { scratch } from "../support/scratch.ts";
+
+const ROOT = join(import.meta.dirname, "../..");
+const manual = readdirSync(join(ROOT, "docs"))
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
+const pages = ["README.md", "SECURITY.md", "examples/README.md", ...manual];
+const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
+const blocks = (page: string, language: string) =>
+  Array.from(read(page).matchAll(/^```(\w*)\n(.*?)^```/gms)).flatMap(([, said, text]) =>
+    said === language ? text : [],
+  );
+const anchorsOf = (page: string) =>
+  Array.from(read(page).matchAll(/^#+ (.+)/gm), ([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\p{L}\d _-]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+
+const program = await buildProgram();
+
+/** The words of a command line that the program does not know. */
+function unknownIn(args: string[]): string[] {
+  const path: Command[] = [program];
+  const unknown: string[] = [];
+  const optionOf = (word = "") =>
+    path
+      .flatMap(({ options }) => options)
+      .find(({ long, short }) => [long, short].includes(word.split("=")[0]));
+  for (const [n, word] of args.entries()) {
+    if (word === "--") break;
+    if (n > 0 && optionOf(args[n - 1])?.required && !args[n - 1].includes("=")) continue;
+    const here = path[path.length - 1];
+    const inner = here.commands.find((one) => one.name() === word);
+    if (inner) path.push(inner);
+    else if (/^--?[a-z]/.test(word) ? !optionOf(word) && word !== "--help" : here === program)
+      unknown.push(word);
+  }
+  return unknown;
+}
+
+describe.each(pages)("%s", (page) => {
+  it("links only to pages and headings that exist", () => {
+    const links = Array.from(read(page).matchAll(/\]\((?!https?:)([^)\s]+)\)/g), ([, link]) => link);
+    const dead = links.filter((link) => {
+      const [file, anchor] = link.split("#");
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+    });
+    expect(dead).toEqual([]);
+  });
+
+  it("shows only commands and options that exist", () => {
+    const lines = blocks(page, "sh").flatMap((block) => parseShell(block));
+    expect(
+      lines.flatMap(({ program, args }) => (program === "reasoningbank" ? unknownIn(args) : [])),
+    ).toEqual([]);
+  });
+});
+
+describe("the README", () => {
+  it("lists every page of the manual", () => {
+    expect(manual.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
+  });
+
+  it("shows what the demo prints", () => {
+    const bank = ["--bank", join(scratch(), "demo.db")];
+    const run = (...args: string[]) =>
+      execFileSync(process.execPath, [BIN, ...args, ...bank], { cwd: ROOT, encoding: "utf8" });
+    const printed =
+      run("learn", "examples/history") +
+      run("recall", "--project", "shop", "--error", "sh: 1: checkup: not found");
+    const shown = blocks("README.md", "text")
+      .join("")
+      .split("\n")
+      .filter((line) => line && line !== "…");
+    expect(shown.length).toBeGreaterThan(5);
+    expect(printed.split("\n")).toEqual(expect.arrayContaining(shown));
+  });
+});
