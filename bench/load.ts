@@ -1,7 +1,7 @@
 // Many clients at once against the built server, which is then killed: is every acknowledged write there?
 //   npm run build && npx tsx bench/load.ts [--bank FILE|URL] [--clients 100] [--seconds 60] [--halfway COMMAND]
 // `--halfway` runs a shell command in the middle, such as one that restarts the database.
-import { exec, spawn } from "node:child_process";
+import { exec } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -9,10 +9,10 @@ import { Agent, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { parseArgs, promisify } from "node:util";
 import { createToken } from "../src/bank/access/tokens.ts";
 import { openContext } from "../src/bank/open.ts";
+import { startServer } from "./served.ts";
 
 const text = (fallback: string) => ({ type: "string", default: fallback }) as const;
 const { values } = parseArgs({
@@ -24,23 +24,6 @@ const [clients, seconds] = [Number(values.clients), Number(values.seconds)];
 const MOST_RETRIES = 30;
 const TOOLS = 50;
 
-async function startServer() {
-  const bin = fileURLToPath(new URL("../dist/bin.cjs", import.meta.url));
-  const child = spawn(
-    process.execPath,
-    [bin, "serve", "--port", "0", "--embedder", "none", "--llm", "none"],
-    {
-      env: { ...process.env, REASONINGBANK_BANK: bank },
-      stdio: ["ignore", "pipe", "ignore"],
-    },
-  );
-  process.on("exit", () => child.kill("SIGKILL"));
-  const [said] = await Promise.race([once(child.stdout, "data"), once(child, "exit")]);
-  const url = / at (http\S+)/.exec(String(said))?.[1];
-  if (!url) throw new Error("The server did not start. Try `reasoningbank serve` on that bank.");
-  return { child, url };
-}
-
 const setup = await openContext({ bank, embedder: "none", llm: "none" });
 const tokens: string[] = [];
 for (let n = 0; n < clients; n++)
@@ -49,7 +32,7 @@ for (let n = 0; n < clients; n++)
   );
 await setup.close();
 
-let server = await startServer();
+let server = await startServer(bank);
 const agent = new Agent({ keepAlive: true });
 
 function send(
@@ -136,7 +119,7 @@ killed = true;
 server.child.kill("SIGKILL");
 await Promise.all(running);
 
-server = await startServer();
+server = await startServer(bank);
 let lost = 0;
 const owed = [...promised];
 await Promise.all(

@@ -32,9 +32,13 @@ const examineStore: Examiner = async (context) => {
   await catchUp(context);
   await purgeIfDue(context);
   const { runs } = await readCounts(namespace);
-  const detail = `${store.location}: sound and writable, ${counted(runs, "run")}, ${megabytes(await store.size())}`;
+  const held = context.replica ? `this machine's copy of ${store.location}` : store.location;
+  const detail = `${held}: sound and writable, ${counted(runs, "run")}, ${megabytes(await store.size())}`;
   return [...checks, { name: "bank", status: "ok", detail }];
 };
+
+const examineServer: Examiner = async (context) =>
+  context.replica ? [await (await import("./remote/checkup.ts")).checkServer(context)] : [];
 
 const examineSurroundings: Examiner = async (context) => {
   const project = await currentProject(context);
@@ -78,12 +82,17 @@ export function checkup(options: BankOptions, more: Record<string, Examiner> = {
     try {
       for (const [name, examine] of Object.entries({
         bank: examineStore,
+        server: examineServer,
         project: examineSurroundings,
         ...more,
       })) {
         checks.push(...(await orFailed(name, () => examine(context))));
       }
-      return checks;
+      // That the server is away has a line of its own.
+      const away = checks.find(({ name, status }) => name === "server" && status === "failed");
+      return checks.filter(
+        ({ name, detail }) => !(away && name === "settings" && detail.includes(context.store.location)),
+      );
     } finally {
       await context.close();
     }

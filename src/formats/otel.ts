@@ -29,6 +29,8 @@ export function readOtlp(document: unknown): Reading[] {
   return [...traces.read(fieldsOf(document)), ...traces.end()];
 }
 
+export const unnamedTask = (traceId: string): string => `Trace ${traceId}`;
+
 /** Tempo's second API wraps the document. */
 function tracesIn(record: Fields): Fields {
   return isObject(record.trace) ? record.trace : record;
@@ -86,7 +88,7 @@ class Traces implements RecordReader {
     const [first] = draft?.steps ?? [];
     if (!draft || !first) return;
     if (!trace.request || draft.steps.every((step) => step.input === undefined)) this.#withoutContent++;
-    const task = trace.request?.task ?? `Trace ${traceId}`;
+    const task = trace.request?.task ?? unnamedTask(traceId);
     // With no span around them, the model calls of one turn are separate traces, each repeating the last.
     const id = (trace.tools.size === 0 && idFromFirstCall(task, first)) || traceId;
     yield* draft.finish({ ...trace.facts, id, task, answer: trace.told?.draft.answer });

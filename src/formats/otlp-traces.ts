@@ -1,5 +1,7 @@
+import type { RecordedRun, Step } from "../model/run.ts";
 import { type Fields, listOf } from "./fields.ts";
 import { MAX_RUN_LENGTH } from "./limits.ts";
+import { unnamedTask } from "./otel.ts";
 
 /** An agent's turn seldom pauses for longer between two calls. */
 const HELD_MS = 30 * 60_000;
@@ -48,4 +50,20 @@ export class HeldTraces {
     this.#length += length;
     return trace;
   }
+}
+
+/** Only a tool's own span says when it ran. */
+const isSpan = ({ at }: Step) => at !== undefined;
+const isSameCall = (a: Step, b: Step) => a.at === b.at && a.tool === b.tool && a.id === b.id;
+
+/** A trace's run, with what the bank has of spans that are not held here: they came before a restart, or to another server. */
+export function withEarlier(run: RecordedRun, stored: RecordedRun | undefined): RecordedRun {
+  if (!stored) return run;
+  const task = run.task === unnamedTask(run.id ?? "") ? stored.task : run.task;
+  const spans = run.steps.filter(isSpan);
+  const earlier = stored.steps.filter((step) => isSpan(step) && !spans.some((one) => isSameCall(one, step)));
+  if (earlier.length === 0) return { ...run, task };
+  const steps = [...earlier, ...spans].sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
+  const startedAt = Math.min(...[run.startedAt, stored.startedAt, steps[0]?.at].flatMap((at) => at ?? []));
+  return { ...run, task, steps, startedAt };
 }

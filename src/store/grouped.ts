@@ -2,6 +2,7 @@
 // transaction. Each still runs alone, fails alone, and resolves only once it survives a crash.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Namespace, Store, Writer } from "./port.ts";
+import { yielding } from "./yielding.ts";
 
 /** PostgreSQL slows every session once one transaction has more than 64 savepoints that wrote. */
 const MOST_WRITES = 48;
@@ -65,7 +66,7 @@ export function groupedNamespaces(store: Store): (name: string) => Namespace {
   const kept = new Map<string, Namespace>();
   return (name) => {
     if (kept.size >= MOST_NAMESPACES && !kept.has(name)) kept.clear();
-    const namespace = kept.get(name) ?? grouped(store.namespace(name));
+    const namespace = kept.get(name) ?? grouped(yielding(store.namespace(name)));
     kept.set(name, namespace);
     return namespace;
   };

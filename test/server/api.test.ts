@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { yielding } from "../../src/store/yielding.ts";
 import { metrics } from "../../src/surfaces/http/metrics.ts";
 import { routeTable } from "../../src/surfaces/http/table.ts";
 import { fixedRun, MISSING_VITEST } from "../support/bank.ts";
@@ -37,7 +38,7 @@ test("every GET answers as its schema says", async () => {
       .replace("runs/{id}", "runs/run-1")
       .replace("{space}", "default")
       .replace("{key}", "k");
-    const { status, json } = await server.ask(`${at}?q=vitest&all=true`);
+    const { status, json } = await server.ask(`${at}?q=vitest&all=true&project=shop`);
     expect([at, status, route.output.safeParse(json).error]).toEqual([at, 200, undefined]);
   }
 });
@@ -122,4 +123,15 @@ test("stopping answers the request that is under way", async () => {
   expect(response.resume().statusCode).toBe(200);
   await stopped;
   expect((await server.bank.stats()).runs).toBe(1);
+});
+
+test("an operation of many reads lets other work in", async () => {
+  const { context } = await serving();
+  const namespace = yielding(context.namespace);
+  let turned = false;
+  setImmediate(() => {
+    turned = true;
+  });
+  for (const end = Date.now() + 30_000; !turned && Date.now() < end; ) await namespace.log(0, 1);
+  expect(turned).toBe(true);
 });

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { conversation, FAILING, WORKING } from "../hooks/conversation.ts";
@@ -48,7 +48,10 @@ test("the CLI is a client", async () => {
   const env = { REASONINGBANK_TOKEN: await server.token("ada") };
   const options = ["--bank", server.url, "--project", "shop"];
   const refused = await user.command(["stats", ...options]);
-  expect([refused.status, refused.stderr]).toEqual([1, expect.stringContaining("REASONINGBANK_TOKEN")]);
+  expect([refused.status, refused.stderr]).toEqual([
+    1,
+    expect.stringContaining("REASONINGBANK_TOKEN, or send it in the Authorization header."),
+  ]);
   await user.command(["learn", join(user.home, "runs.json"), ...options], { env });
   const { json } = await newUser().command(["recall", "--error", MISSING_VITEST, "--json", ...options], {
     env,
@@ -100,6 +103,34 @@ test("hooks share what they learn, outlast the server, and leave no process behi
       SOON,
     )
     .toBe(false);
+}, 300_000);
+
+test("hooks under a token that only reads keep no turns, and doctor tells of the token and of an outage", async () => {
+  const server = await serving();
+  const user = newUser();
+  Object.assign(user.env, {
+    REASONINGBANK_BANK: server.url,
+    REASONINGBANK_TOKEN: await server.token("eve", "read"),
+  });
+  const talk = conversation(user, "eve");
+  onTestFinished(async () => void (await talk.close()));
+  await talk.prompt("Add a customer");
+  await talk.after(FAILING);
+  const events = filesUnder(user.data).filter(
+    (path) =>
+      path.includes("queue") &&
+      !path.includes("follower") &&
+      readFileSync(path, "latin1").includes("tools/seed.py"),
+  );
+  expect(events).not.toEqual([]);
+  await talk.stop();
+  await expect.poll(() => events.filter((path) => existsSync(path)), SOON).toEqual([]);
+  expect(user.log()).toContain("A turn is not recorded");
+  expect((await user.command(["doctor"])).stdout).toContain("reached as eve, with the scope read");
+  await server.stop();
+  const { status, stdout } = await user.command(["doctor"]);
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/server +The server at \S+ cannot be reached/)]);
+  expect(stdout).not.toMatch(/settings +The server/);
 }, 300_000);
 
 describeOnPostgres(

@@ -114,4 +114,19 @@ describe("OTLP", () => {
     expect((await send(encode(SPANS[0]).subarray(0, 30))).status).toBe(400);
     expect(await bank.runs.list()).toMatchObject([{ task: "Where is order 17?", steps: 1 }]);
   });
+
+  test("a trace that goes on after a restart keeps its task and its earlier steps", async () => {
+    const server = await serving();
+    const call = (n: number) => {
+      const document = JSON.parse(String(asJson({ ...SPANS[1], id: `aaa19b7ec3c1b17${n}` })));
+      document.resourceSpans[0].scopeSpans[0].spans[0].startTimeUnixNano = `170000000${n}000000000`;
+      return document;
+    };
+    for (const body of [asJson(SPANS[0]), call(1), call(3)]) await server.ask("POST /v1/traces", { body });
+    await server.restart();
+    for (const body of [call(2), call(3)]) await server.ask("POST /v1/traces", { body });
+    const { run } = await server.bank.runs.get(TRACE);
+    expect([run.task, run.startedAt]).toEqual(["Where is order 17?", 1_700_000_001_000]);
+    expect(run.steps.map(({ at }) => (at / 1000) % 10)).toEqual([1, 2, 3]);
+  });
 });

@@ -99,6 +99,10 @@ export async function pull(context: Context, ask: Ask, seconds = 0): Promise<voi
     const page = await ask<FactPage>(`${FACTS_PATH}?cursor=${encodeURIComponent(pulled)}&wait=${seconds}`);
     if (!Array.isArray(page.facts)) throw unexpected(context);
     if (page.facts.length === 0) break;
+    if (pulled === "" && page.more)
+      context.warn(
+        `Copying the bank from ${context.store.location}. This is done once, and resumes if stopped.`,
+      );
     added += await context.namespace.write((writer) => store(writer, pulled, page));
     more = page.more;
   }

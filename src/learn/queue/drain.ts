@@ -64,6 +64,15 @@ async function store(writer: Writer, ready: Ready, now: number): Promise<string 
   return id;
 }
 
+/** Under a token that only reads, turns would otherwise wait in the queue for ever. */
+async function storeIfPermitted({ warn }: Context, writer: Writer, ready: Ready, now: number) {
+  const result = await writer.attempt(() => store(writer, ready, now));
+  if (result.status === "fulfilled") return result.value;
+  if (!(result.reason instanceof BankError && result.reason.code === "forbidden")) throw result.reason;
+  warn(`A turn is not recorded. ${result.reason.message}`);
+  return undefined;
+}
+
 async function drainConversation(context: Context, key: string, everything: boolean): Promise<string[]> {
   const { namespace } = context;
   const folder = join(queueOf(context), key);
@@ -82,7 +91,7 @@ async function drainConversation(context: Context, key: string, everything: bool
       const at = context.now();
       let run: string | undefined;
       for (const one of ready) {
-        run = await store(writer, one, at);
+        run = await storeIfPermitted(context, writer, one, at);
         if (run !== undefined) stored.push(run);
       }
       const progress: Progress = { taken, run, shown, last: lastInjection(events) ?? before?.last, at };

@@ -79,7 +79,7 @@ export async function admit(request: Request, context: Context, local: boolean):
     throw new BankError(
       "unauthorized",
       secret === undefined
-        ? "This server needs a token: set REASONINGBANK_TOKEN, or send Authorization: Bearer TOKEN."
+        ? "This server needs a token. Set REASONINGBANK_TOKEN, or send it in the Authorization header."
         : "The token is unknown or revoked. Ask whoever runs the server for a new one.",
     );
   }

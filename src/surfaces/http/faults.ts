@@ -15,8 +15,8 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   bank_unavailable: 503,
 };
 
-/** The answer to a request that failed. The server's own faults name its files and addresses, so they stay in its log. */
-export function faultResponse(error: unknown, redact: (text: string) => string): Response {
+/** What a caller is told of a failure. The server's own faults name its files and addresses, so they stay in its log. */
+export function toldOf(error: unknown, redact: (text: string) => string) {
   const known = error instanceof BankError ? error : undefined;
   const status = (known && STATUS[known.code]) ?? 500;
   const own =
@@ -24,9 +24,14 @@ export function faultResponse(error: unknown, redact: (text: string) => string):
       ? "The server cannot use its bank just now. Try again."
       : "The server failed. Its log says why.";
   const message = known && status < 500 ? redact(known.message) : own;
+  return { status, body: { error: { code: known?.code ?? "internal", message } } };
+}
+
+export function faultResponse(error: unknown, redact: (text: string) => string): Response {
+  const { status, body } = toldOf(error, redact);
   const headers = {
     ...(status === 401 && { "WWW-Authenticate": "Bearer" }),
     ...((status === 429 || status === 503) && { "Retry-After": "1" }),
   };
-  return Response.json({ error: { code: known?.code ?? "internal", message } }, { status, headers });
+  return Response.json(body, { status, headers });
 }

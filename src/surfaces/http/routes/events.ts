@@ -1,6 +1,7 @@
 import { catchUp } from "../../../learn/settle.ts";
-import { BankError, messageOf } from "../../../model/error.ts";
+import { BankError } from "../../../model/error.ts";
 import { nameOf } from "../../../model/fact.ts";
+import { toldOf } from "../faults.ts";
 import { endOfLog, type Lookout } from "../lookout.ts";
 import type { Endpoint, Visit } from "../route.ts";
 
@@ -65,7 +66,7 @@ async function* follow(
     }
   } catch (error) {
     if (!(error instanceof BankError)) throw error;
-    yield event("end", place, { error: { code: error.code, message: messageOf(error) } });
+    yield event("end", place, toldOf(error, visit.context.redact).body);
   }
 }
 

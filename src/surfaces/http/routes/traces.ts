@@ -1,7 +1,8 @@
 import { fieldsOf } from "../../../formats/fields.ts";
 import { readOtlp } from "../../../formats/otel.ts";
 import { decodeOtlp } from "../../../formats/otlp-protobuf.ts";
-import { HeldTraces } from "../../../formats/otlp-traces.ts";
+import { HeldTraces, withEarlier } from "../../../formats/otlp-traces.ts";
+import { loadRun } from "../../../learn/projections/runs.ts";
 import { BankError } from "../../../model/error.ts";
 import { parseJson } from "../body.ts";
 import type { Endpoint } from "../route.ts";
@@ -28,7 +29,10 @@ export function traces(): Endpoint {
         if (warning && !warned.has(sender)) context.warn(warning.reason);
         if (warning) warned.add(sender);
         const runs = readings.flatMap((reading) => (reading.type === "run" ? reading.run : []));
-        if (runs.length > 0) await bank.learn(runs);
+        const whole = await Promise.all(
+          runs.map(async (run) => withEarlier(run, (await loadRun(context.namespace, run.id ?? ""))?.run)),
+        );
+        if (whole.length > 0) await bank.learn(whole);
       });
       // An empty ExportTraceServiceResponse says that all was taken.
       return binary ? new Response("", { headers: { "Content-Type": PROTOBUF } }) : Response.json({});
