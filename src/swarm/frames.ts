@@ -83,7 +83,7 @@ export async function* framesFrom({ input }: Link): AsyncGenerator<Frame> {
   let bytes = 0;
   let timer = watch();
   try {
-    for await (const chunk of input as AsyncIterable<Buffer>) {
+    for await (const chunk of input.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
       // Time spent on a frame is ours, and is not the peer's silence.
       clearTimeout(timer);
       for (let from = 0; from < chunk.length; ) {
@@ -98,6 +98,8 @@ export async function* framesFrom({ input }: Link): AsyncGenerator<Frame> {
       }
       timer = watch();
     }
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
   } finally {
     clearTimeout(timer);
   }

@@ -50,7 +50,7 @@ export async function wanted(reader: Reader, stamps: Stamp[]): Promise<string[]>
  * What this bank's user wrote stays theirs when a peer wrote the same, and only then. Dangerous advice becomes
  * the peer's, or a new date or source could pass it off as approved here.
  */
-function inPlaceOf(held: Fact, fact: Fact): Fact {
+function inPlaceOf(held: Fact, fact: Fact): Fact | [] {
   const said = (one: Fact) =>
     one.kind === "revision" && one.payload ? checksumOf(one.payload.advice) : JSON.stringify(one.payload);
   // Retention is each bank's own affair: a peer neither undoes it here, nor brings its own.
@@ -62,6 +62,8 @@ function inPlaceOf(held: Fact, fact: Fact): Fact {
     differByPruning(held.payload, fact.payload);
   const payload = pruned ? held.payload : (fact.payload ?? held.payload);
   const twin = { ...fact, project: held.project, payload } as Fact;
+  // A revision's id is a digest of its advice, so other advice under that id is not its twin.
+  if (held.kind === "revision" && held.payload && !held.contributor && said(held) !== said(twin)) return [];
   const isDangerous = held.kind === "revision" && held.payload && dangerIn(held.payload.advice);
   return said(held) === said(twin) && !isDangerous ? { ...twin, contributor: held.contributor } : twin;
 }

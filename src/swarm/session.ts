@@ -54,8 +54,8 @@ export class Session {
     this.#link = link;
     this.#peer = peer;
     this.#role = role;
-    link.input.on("error", (error) => this.close(error));
-    link.output.on("error", (error) => this.close(error));
+    link.input.on("error", (error) => this.#lose(error));
+    link.output.on("error", (error) => this.#lose(error));
   }
 
   /** Resolves when the session has ended as it should, and rejects when it was cut short. */
@@ -86,14 +86,13 @@ export class Session {
           giving = this.#give(outlet, live).catch((error) => this.close(error));
         }
       }
-      this.close(new Error("the connection was lost"));
+      this.#lose(new Error("the connection was lost"));
     } catch (error) {
       this.close(error);
     }
     clearInterval(pings);
     await giving;
-    // A caller that has all it came for hangs up without a word.
-    if (this.#fault && !(this.#role === "answer" && this.#done.ours)) throw this.#fault;
+    if (this.#fault) throw this.#fault;
   }
 
   close(fault?: unknown): void {
@@ -102,6 +101,11 @@ export class Session {
     this.#fault = fault;
     this.#link.close();
     this.#wake?.();
+  }
+
+  /** A caller that has all it came for hangs up without a word, and that is no fault. */
+  #lose(error: Error): void {
+    this.close(this.#role === "answer" && this.#done.ours ? undefined : error);
   }
 
   #send(frame: Frame): void {

@@ -26,6 +26,8 @@ export interface Faults {
   lossPercent?: number;
   cutFrom?: Host[];
   blocksUdp?: boolean;
+  /** After this many bytes, it hears nothing more. */
+  deafAfter?: number;
 }
 
 export interface Host {
@@ -43,11 +45,12 @@ const ip = (namespace: string, ...commands: string[]) =>
 const nft = (namespace: string, args: string[], input?: string) =>
   execFileSync("ip", ["netns", "exec", namespace, "nft", ...args], { input, encoding: "utf8" });
 
-function rules({ lossPercent, cutFrom = [], blocksUdp }: Faults): string {
+function rules({ lossPercent, cutFrom = [], blocksUdp, deafAfter }: Faults): string {
   const drops = [
     ...cutFrom.map(({ address }) => `ip saddr ${address} drop`),
     ...(blocksUdp ? ["meta l4proto udp drop"] : []),
     ...(lossPercent ? [`numgen random mod 100 < ${lossPercent} counter drop`] : []),
+    ...(deafAfter ? [`quota over ${deafAfter} bytes drop`] : []),
   ];
   return `flush ruleset
     table ip faults {

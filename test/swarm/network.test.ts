@@ -44,7 +44,8 @@ it("converges among five peers, through loss, delay, a partition and a kill", LI
     const path = scratchBankPath();
     const bank = await scratchBank({ bank: path });
     const host = await network.host({ delayMs: 10, jitterMs: 3 });
-    const start = () => command(host, path, "sync", "live", "--listen", host.address);
+    const start = (...more: string[]) =>
+      command(host, path, "sync", "live", "--listen", host.address, ...more);
     return { n, bank, host, start, name: `peer${n}`, key: await bank.sync.key() };
   };
   const peers = [await make(1), await make(2), await make(3), await make(4), await make(5)] as const;
@@ -66,13 +67,14 @@ it("converges among five peers, through loss, delay, a partition and a kill", LI
     [a, b, c],
     [d, e],
   ];
-  const impair = (parted: boolean) => {
+  const impair = (parted: boolean, stalled?: typeof a) => {
     for (const peer of peers) {
       const beyond = left.includes(peer) ? right : left;
       peer.host.suffer({
         lossPercent: 5,
         cutFrom: parted ? beyond.map(({ host }) => host) : [],
         blocksUdp: peer === c,
+        deafAfter: peer === stalled ? 30_000 : undefined,
       });
     }
   };
@@ -82,13 +84,13 @@ it("converges among five peers, through loss, delay, a partition and a kill", LI
   };
   const held = async ({ bank }: typeof a) => (await bank.runs.list()).length;
 
-  // A backlog that goes one fact at a time, so that the kill falls inside it.
-  const BACKLOG = 60;
+  // The backlog is more than the victim's link lets through, so the kill falls inside it on any machine.
+  const BACKLOG = 80;
   await learn(d, 0, BACKLOG);
-  impair(true);
-  expect(await cli(["config", "set", "sync.batchFacts", "1"])).toMatchObject({ status: 0 });
+  impair(true, e);
+  expect(await cli(["config", "set", "sync.batchFacts", "5"])).toMatchObject({ status: 0 });
   for (const peer of [a, b, c, d]) peer.start();
-  const victim = e.start();
+  const victim = e.start("--transport", "quic");
   await eventually(() => expect(victim.output).toMatch(/received [1-9]/));
   victim.child.kill("SIGKILL");
   await once(victim.child, "exit");
@@ -97,7 +99,8 @@ it("converges among five peers, through loss, delay, a partition and a kill", LI
   expect(before).toBeLessThan(BACKLOG);
 
   for (const peer of [a, b, c, e]) await learn(peer, 0, 3);
-  const again = e.start();
+  impair(true);
+  const again = e.start("--transport", "quic");
   for (const peer of left) await eventually(async () => expect(await held(peer)).toBe(9));
   for (const peer of right) await eventually(async () => expect(await held(peer)).toBe(BACKLOG + 3));
   const received = [...again.output.matchAll(/received (\d+)/g)].map(([, count]) => Number(count));
@@ -109,6 +112,7 @@ it("converges among five peers, through loss, delay, a partition and a kill", LI
   for (const bank of [b.bank, whole]) await bank.runs.forget("run-1000");
   expect(peers.reduce((sum, { host }) => sum + host.lost(), 0)).toBeGreaterThan(0);
   expect(await held(a)).toBeLessThanOrEqual(9);
+  expect(await held(e)).toBe(BACKLOG + 3);
   impair(false);
 
   const ids = async (bank: typeof whole) => (await bank.runs.list()).map(({ id }) => id).sort();
@@ -120,6 +124,7 @@ it("converges among five peers, through loss, delay, a partition and a kill", LI
       expect(await ids(peer.bank)).toEqual(runs);
       expect(await lessonsOf(peer)).toEqual(lessons);
     });
+  expect(await e.bank.sync.status()).toMatchObject([{ transport: "quic" }, { transport: "quic" }]);
   expect(await c.bank.sync.status()).toMatchObject([{ transport: "https" }, { transport: "https" }]);
 });
 

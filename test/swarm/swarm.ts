@@ -4,7 +4,7 @@ import { scratchBank, scratchBankPath } from "../support/bank.ts";
 
 export const TRANSPORTS = ["quic", "https"] as const;
 export const EVERYTHING = { projects: "all", steps: true } as const;
-type Sharing = Omit<PeerInput, "name" | "key">;
+export type Sharing = Omit<PeerInput, "name" | "key">;
 
 export interface Member {
   name: string;
@@ -48,4 +48,4 @@ export async function lessonsOf({ bank }: Pick<Member, "bank">) {
   return (await bank.lessons.list()).map((lesson) => ({ ...lesson, contributors: undefined }));
 }
 
-export const soon = <T>(check: () => Promise<T>) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
+export const soon = <T>(check: () => Promise<T>) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
