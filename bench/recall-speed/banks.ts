@@ -6,7 +6,7 @@ import { openBank } from "./package.ts";
 import { type Cost, costOf } from "./timing.ts";
 
 /** Nearly all lessons are in one project, which is the hard case for speed. The rest test the filter. */
-export const projectOf = (number: number): string => (number % 100 === 0 ? "small" : "large");
+const projectOf = (number: number): string => (number % 100 === 0 ? "small" : "large");
 const LESSONS_PER_CALL = 50_000;
 
 export interface BuiltBank {

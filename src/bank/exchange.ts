@@ -1,9 +1,7 @@
 // The server's half of replication: facts out from a cursor, and facts in under a grant.
 import type { Context } from "../context.ts";
-import { parseFactLine } from "../formats/bank-file.ts";
 import { appendFacts, mergeFacts } from "../learn/admit.ts";
-import { assertEntry } from "../learn/memory/check.ts";
-import { redactJson } from "../learn/sanitise/redact.ts";
+import { foreignFact } from "../learn/foreign.ts";
 import { catchUp, settle } from "../learn/settle.ts";
 import { BankError, messageOf } from "../model/error.ts";
 import type { Fact, FactDraft } from "../model/fact.ts";
@@ -37,17 +35,6 @@ export async function factsAfter(context: Context, cursor: string, limit: number
   };
 }
 
-function checked({ redact, namespace }: Context, offered: object): Fact {
-  const { fact } = parseFactLine(JSON.stringify({ ...offered, namespace: namespace.name }), redact);
-  if (fact.kind === "entry") assertEntry(fact.subject, fact.payload?.value);
-  if (fact.kind !== "run" || !fact.payload) return fact;
-  // A secret in a call's arguments may be known only by the name that it stands under.
-  for (const step of fact.payload.steps)
-    for (const field of ["input", "state"] as const)
-      if (typeof step[field] === "object") step[field] = redactJson(step[field], redact);
-  return fact;
-}
-
 /** An approval covers the versions before it, so a writer's version must not be dated back past one. */
 async function isMisdated(reader: Reader, fact: Fact, grant: Grant, now: number): Promise<boolean> {
   if (Math.max(fact.clock, fact.at) > now + CLOCK_SLACK_MS) return true;
@@ -65,14 +52,14 @@ async function admit(writer: Writer, offered: Fact, grant: Grant, now: number): 
 /** Adds the facts that are valid and permitted, redacted again, and says why the others were refused. */
 export async function receiveFacts(
   context: Context,
-  offered: { id: string }[],
+  offered: { id: string; subject?: unknown }[],
   grant: Grant,
 ): Promise<Receipt> {
   const receipt: Receipt = { added: 0, refused: [] };
   const known = await context.namespace.knownFacts(offered.map(({ id }) => id));
   const facts = offered.flatMap((one) => {
     try {
-      return known.has(one.id) ? [] : checked(context, one);
+      return known.has(one.id) ? [] : foreignFact(context, one);
     } catch (error) {
       receipt.refused.push({ id: one.id, reason: `It is no valid fact (${messageOf(error)}).` });
       return [];

@@ -1,7 +1,7 @@
 /** The chance that an interval ever misses the truth, over all looks. We state 5%, since its variance is an estimate. */
 const ERROR_RATE = 0.04;
 /** The size of effect, as a share of the outcome's range, that intervals are tightest for and must tell from none. */
-export const EFFECT_OF_NOTE = 0.2;
+const EFFECT_OF_NOTE = 0.2;
 /** With fewer trials in an arm, its mean is too far from normal. Checked by bench/lift.ts. */
 const LEAST_TRIALS = 5;
 /** Each arm's variance starts as if from this many trials of the greatest spread, so a lucky streak narrows nothing. */

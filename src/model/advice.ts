@@ -4,7 +4,7 @@ import { isObject } from "./json.ts";
 import type { Advice } from "./lesson.ts";
 import { compareText } from "./text.ts";
 
-export const ADVICE_FIELDS = [
+const ADVICE_FIELDS = [
   ...["key", "kind", "title", "when", "content", "example", "project", "triggers", "tasks", "tags"],
   ...["fix", "routine", "pattern", "tree", "statePattern", "claimed"],
 ] as const satisfies (keyof Advice)[];

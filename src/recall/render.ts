@@ -22,7 +22,7 @@ export interface Rendering {
 const INVISIBLE = /[^\t-\r -~\u00a0-\uffff]|[\u200b\u202a-\u202e\u2060-\u2069\ufeff]|\udb40[\udc00-\udc7f]/g;
 
 /** Every line of a lesson is marked as quoted, so that none can pass for the product's or the host's own. */
-export function quote(text: string): string {
+function quote(text: string): string {
   const lines = text.replace(INVISIBLE, "").split(/[\n\v\f\r\u2028\u2029]/);
   return lines.flatMap((line) => (line.trim() === "" ? [] : [`> ${line.trimEnd()}`])).join("\n");
 }

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Bank } from "../../src/index.ts";
@@ -120,6 +120,30 @@ describe.each(Object.entries(WAYS_IN))("from %s", (_, bring) => {
 
 it.each([writes, minesAndAccepts])("keeps approvals in a bank that is imported with trust", async (teach) => {
   expect(await told(await imported(teach, true)(DANGEROUS))).toContain("kit.example");
+});
+
+describe("a command that an invisible character splits", () => {
+  async function exported(): Promise<string> {
+    const [theirs, file] = [await scratchBank(), join(scratch(), "bank.jsonl")];
+    await writes(theirs, DANGEROUS);
+    await theirs.export(file);
+    writeFileSync(file, readFileSync(file, "utf8").replaceAll("curl", "cu\u200brl"));
+    return file;
+  }
+
+  it("waits when it is imported", async () => {
+    expect((await (await scratchBank()).import(await exported())).held).toBe(1);
+  });
+
+  it("waits when a token sends it as facts", async () => {
+    const [, ...lines] = readFileSync(await exported(), "utf8")
+      .trim()
+      .split("\n");
+    const server = await serving();
+    const body = { facts: lines.map((line) => JSON.parse(line)) };
+    await server.ask("POST /v1/facts", { token: await server.token("bot"), body });
+    expect(await server.bank.lessons.list()).toMatchObject([{ status: "proposed" }]);
+  });
 });
 
 describe("advice that only stood in what an agent read", () => {

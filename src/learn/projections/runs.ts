@@ -30,7 +30,7 @@ export async function loadRun(reader: Reader, id: string): Promise<JudgedRun | u
   return judgedFrom(reader, facts);
 }
 
-export function summarise({ run, verdict, failures }: JudgedRun): RunSummary {
+function summarise({ run, verdict, failures }: JudgedRun): RunSummary {
   const { id, task, taskId, project, agent, session, startedAt } = run;
   const counts = { steps: run.steps.length, errors: failures.filter(Boolean).length };
   return {

@@ -5,8 +5,6 @@ import { fixLesson, guardrailLesson } from "./lessons.ts";
 import { feature, featuresOf, notesOf, type Sighting } from "./notes.ts";
 import { talliesOf, tasksIn, topicOf } from "./tally.ts";
 
-export { costOfErrors, type ErrorCost } from "./cost.ts";
-
 /** Mines fixes within each project, or with `shared`, those that have worked in several. */
 function fixDistiller(name: string, shared: boolean): Distiller<Sighting> {
   return {
