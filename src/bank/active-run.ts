@@ -2,7 +2,7 @@ import type { Context } from "../context.ts";
 import { parseRun, parseStep } from "../formats/native.ts";
 import { uniqueId } from "../learn/admit.ts";
 import { domainVerdict, judgeRun, statedVerdict } from "../learn/judge/chain.ts";
-import { note, partFact } from "../learn/live.ts";
+import { note, partFact, stepsHeld } from "../learn/live.ts";
 import { placer } from "../learn/placement.ts";
 import { identify } from "../learn/prepare.ts";
 import { loadRun } from "../learn/projections/runs.ts";
@@ -64,11 +64,17 @@ export async function start(context: Context, { learning, ...given }: RunStart):
   let finished = false;
   /** How many steps are stored or on their way. After a failed write, the next one carries its steps too. */
   let stored = steps.length;
+  /** The steps that another server added after this one had read the run. Ours go behind them. */
+  let overtaken = earlier ? undefined : 0;
   const store = async (part: Pick<RunPart, "head" | "urgent">, ...more: FactDraft[]): Promise<void> => {
     const from = stored;
+    const added = steps.slice(from);
     stored = steps.length;
     try {
-      await note(context, head, [partFact(head, { ...part, from, steps: steps.slice(from) }), ...more]);
+      await note(context, head, async (reader) => {
+        overtaken ??= Math.max(0, ((await stepsHeld(reader, head)) ?? 0) - from);
+        return [partFact(head, { ...part, from: from + overtaken, steps: added }), ...more];
+      });
     } catch (error) {
       stored = Math.min(stored, from);
       throw error;

@@ -2,6 +2,8 @@ import type { Context } from "../context.ts";
 import type { Exposure } from "../model/exposure.ts";
 import type { FactDraft, RunPart } from "../model/fact.ts";
 import type { Run } from "../model/run.ts";
+import { assembleRun } from "../model/run-parts.ts";
+import type { Reader } from "../store/port.ts";
 import { followMerges } from "../store/projects.ts";
 import { appendFacts, uniqueId } from "./admit.ts";
 
@@ -15,9 +17,22 @@ export function exposureFact({ id, project }: Whose, payload: Exposure[], factId
   return { id: factId, kind: "exposure", subject: `run:${id}`, project, payload };
 }
 
-/** Makes facts about a run under way durable, unless its project is excluded. Lessons are drawn from them later. */
-export async function note(context: Context, { project }: Whose, drafts: FactDraft[]): Promise<void> {
+export async function stepsHeld(reader: Reader, { id }: Whose): Promise<number | undefined> {
+  const [facts = []] = (await reader.facts([`run:${id}`])).values();
+  return assembleRun(facts)?.steps.length;
+}
+
+/**
+ * Makes facts about a run under way durable, unless its project is excluded. Lessons are drawn from them later.
+ * A function that gives the facts is called while nobody else writes.
+ */
+export async function note(
+  context: Context,
+  { project }: Whose,
+  drafts: FactDraft[] | ((reader: Reader) => Promise<FactDraft[]>),
+): Promise<void> {
   await context.namespace.write(async (writer) => {
-    if (!(await followMerges(writer, project)).excluded) await appendFacts(writer, drafts, context.now());
+    if ((await followMerges(writer, project)).excluded) return;
+    await appendFacts(writer, Array.isArray(drafts) ? drafts : await drafts(writer), context.now());
   });
 }

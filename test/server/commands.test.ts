@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,20 +6,10 @@ import { conversation, FAILING, WORKING } from "../hooks/conversation.ts";
 import { filesUnder, newUser } from "../hooks/user.ts";
 import { ownPostgres, PROGRAMS } from "../store/postgres-server.ts";
 import { fixedRun, MISSING_VITEST, scratchBank, scratchBankPath } from "../support/bank.ts";
-import { BIN } from "../support/cli.ts";
 import { describeOnPostgres } from "../support/postgres.ts";
-import { serving } from "./serving.ts";
+import { served, serving } from "./serving.ts";
 
 const SOON = { timeout: 90_000, interval: 200 };
-
-async function served(bank: string) {
-  const child = spawn(process.execPath, [BIN, "serve", "--port", "0", "--bank", bank, "--json"], {
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  onTestFinished(() => void child.kill("SIGKILL"));
-  const [said] = await once(child.stdout, "data");
-  return { child, url: JSON.parse(said).url as string };
-}
 
 const learn = async (url: string, n: number) =>
   (await fetch(`${url}/v1/learn`, { method: "POST", body: JSON.stringify({ runs: [fixedRun(n)] }) })).status;
