@@ -1,5 +1,6 @@
 // Makes a sound bank of what is left of a damaged one, and of a backup. Banks merge as a union of facts, so all that
 // either still holds is kept, and what either says was forgotten stays so.
+
 import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { type Context, inNamespace } from "../context.ts";
@@ -9,7 +10,9 @@ import { settle } from "../learn/settle.ts";
 import { BankError } from "../model/error.ts";
 import type { Fact } from "../model/fact.ts";
 import { loadSettings } from "../settings/load.ts";
-import { removeBank, replaceBank, Salvage } from "../store/sqlite/salvage.ts";
+import { readOnlyFault } from "../store/sqlite/faults.ts";
+import { isReadOnly } from "../store/sqlite/reading.ts";
+import { releaseClosedFiles, removeBank, replaceBank, Salvage } from "../store/sqlite/salvage.ts";
 import { timestamp } from "./backup.ts";
 import { type BankOptions, bankLocation, openContext } from "./open.ts";
 
@@ -89,8 +92,12 @@ function openOld(path: string): Salvage | undefined {
   }
 }
 
-async function fill(context: Context, path: string, from?: string): Promise<Omit<Repaired, "path">> {
-  const old = openOld(path);
+async function fill(
+  context: Context,
+  path: string,
+  old?: Salvage,
+  from?: string,
+): Promise<Omit<Repaired, "path">> {
   let backup: Salvage | undefined;
   try {
     backup = from === undefined ? undefined : new Salvage(from, { alone: false });
@@ -107,7 +114,6 @@ async function fill(context: Context, path: string, from?: string): Promise<Omit
     for (const name of await context.store.namespaces()) await settle(inNamespace(context, name));
     return { facts: { salvaged, fromBackup }, whole: salvaged > 0 && !old?.torn.has("facts") };
   } finally {
-    old?.close();
     backup?.close();
   }
 }
@@ -129,12 +135,24 @@ export async function repair({ from, ...options }: RepairOptions = {}): Promise<
   const exists = existsSync(location);
   const path = exists ? realpathSync(location) : location;
   const [draft, aside] = [`${path}.${process.pid}.tmp`, `${path}.before-${timestamp(Date.now())}`];
+  if (isReadOnly(path)) throw readOnlyFault(path);
+  await releaseClosedFiles();
+  // It stays locked until the new file is whole, so that nobody adds to it in the meantime.
+  const old = openOld(path);
   try {
     const context = await openContext({ ...options, bank: draft, embedder: "none" });
-    const filled = await fill(context, path, backup).finally(() => context.close());
+    const filled = await fill(context, path, old, backup).finally(() => context.close());
+    old?.close();
+    await releaseClosedFiles();
     replaceBank(path, draft, aside);
     return { path, ...filled, ...(exists && { movedTo: aside }) };
+  } catch (error) {
+    if (!(error instanceof BankError && error.message.includes(draft))) throw error;
+    const message = `${error.message.replaceAll(draft, path)} Nothing was changed: a repair writes a whole new bank beside the old.`;
+    throw new BankError(error.code, message, { cause: error });
   } finally {
+    old?.close();
+    await releaseClosedFiles();
     removeBank(draft);
   }
 }

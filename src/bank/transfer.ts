@@ -11,6 +11,7 @@ import { foreignFact } from "../learn/foreign.ts";
 import { settle } from "../learn/settle.ts";
 import { dangerIn } from "../model/advice.ts";
 import { BankError, messageOf } from "../model/error.ts";
+import { cannotWrite } from "../model/error-code.ts";
 import { type Fact, isFromPeer, nameOf, peerContributor } from "../model/fact.ts";
 import { isWaiting } from "../model/stage.ts";
 
@@ -47,7 +48,10 @@ export async function exportBank(context: Context, path: string): Promise<{ fact
   const written = { facts: 0 };
   const lines = factLines(context, written);
   if (path === "-") {
-    await pipeline(lines, process.stdout, { end: false });
+    await pipeline(lines, process.stdout, { end: false }).catch((error) => {
+      if (error instanceof BankError) throw error;
+      throw new BankError("invalid_input", cannotWrite("Standard output", error));
+    });
     return written;
   }
   const target = resolve(context.cwd, path);
@@ -57,17 +61,14 @@ export async function exportBank(context: Context, path: string): Promise<{ fact
   // An earlier export stays whole until this one is.
   const draft = `${target}.${process.pid}.tmp`;
   try {
-    const file = createWriteStream(draft, { mode: 0o600 });
+    const file = createWriteStream(draft, { mode: 0o600, flush: true });
     await (path.endsWith(".gz") ? pipeline(lines, createGzip(), file) : pipeline(lines, file));
     await rename(draft, target);
     return written;
   } catch (error) {
     await rm(draft, { force: true });
     if (error instanceof BankError) throw error;
-    throw new BankError(
-      "invalid_input",
-      `${path} cannot be written (${messageOf(error)}). Choose another path.`,
-    );
+    throw new BankError("invalid_input", cannotWrite(path, error));
   }
 }
 

@@ -47,7 +47,7 @@ function notesIn(message: string): { field: Field; lines: string[] }[] {
 }
 
 /** The learnings in a commit's message. Each item of a list is one, and a detail belongs to those just above it. */
-function learningsIn(message: string, commit: string, at: number): Learning[] {
+export function learningsIn(message: string, commit: string, at: number): Learning[] {
   const learnings: Learning[] = [];
   const notes = notesIn(message);
   const [subject = ""] = message.split("\n", 1);

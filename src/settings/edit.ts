@@ -1,4 +1,5 @@
-import { BankError, messageOf } from "../model/error.ts";
+import { BankError } from "../model/error.ts";
+import { cannotWrite } from "../model/error-code.ts";
 import { DEFINITIONS, type SettingName } from "./definitions.ts";
 import { readSettingsFile, writeSettingsFile } from "./file.ts";
 import { isSetting, type Place, parseSetting, settingsFiles } from "./load.ts";
@@ -27,11 +28,9 @@ export function saveSetting(
   else values.set(name, parseSetting(name, given, path));
   try {
     // The user's own file may hold a token or a database password.
-    writeSettingsFile(path, values, file === "user" ? 0o600 : 0o666);
+    writeSettingsFile(path, values, file === "user");
   } catch (error) {
-    throw new BankError("invalid_setting", `${path} cannot be written: ${messageOf(error)}.`, {
-      cause: error,
-    });
+    throw new BankError("invalid_setting", cannotWrite(path, error), { cause: error });
   }
   return path;
 }

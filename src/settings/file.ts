@@ -1,15 +1,7 @@
-import {
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { BankError, messageOf } from "../model/error.ts";
 import { isObject } from "../model/json.ts";
+import { replaceFile } from "./replace-file.ts";
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 4;
@@ -46,11 +38,7 @@ export function readSettingsFile(path: string): Map<string, unknown> {
   }
 }
 
-export function writeSettingsFile(path: string, values: Map<string, unknown>, mode = 0o666): void {
-  mkdirSync(dirname(path), { recursive: true });
-  // Through a link, the file that it points to is replaced, and the link stays.
-  const target = existsSync(path) ? realpathSync(path) : path;
-  const draft = `${target}.${process.pid}.tmp`;
-  writeFileSync(draft, `${JSON.stringify(Object.fromEntries(values), null, 2)}\n`, { mode });
-  renameSync(draft, target);
+export function writeSettingsFile(path: string, values: Map<string, unknown>, isPrivate = false): void {
+  const text = `${JSON.stringify(Object.fromEntries(values), null, 2)}\n`;
+  replaceFile(path, text, { private: isPrivate, flush: true });
 }

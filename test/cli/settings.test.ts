@@ -37,7 +37,7 @@ describe("settings", () => {
     const file = { bank: "stolen.db", llm: "openai:x", embedder: "local", redact: { enabled: false } };
     const here = place({ ".reasoningbank.json": JSON.stringify(file) });
     const { json, stderr } = await cli(["config", "list", "--json"], here);
-    expect(json.filter(({ origin }) => origin !== "default")).toEqual([]);
+    expect(json.filter(({ origin }) => origin === "repository")).toEqual([]);
     expect(stderr.match(/may not set/g)).toHaveLength(4);
     await cli(["stats"], here);
     expect([

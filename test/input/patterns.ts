@@ -66,3 +66,20 @@ export async function allPatterns(exercise: () => Promise<unknown>) {
     unseen: composing.filter((file) => !composed.some((one) => one.file === file)),
   };
 }
+
+/** An escape, a class, a counted repeat, or any other character. */
+const PIECE = /\\[pPu]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\{(\d+)(?:(,)(\d*))?\}|./gs;
+
+/** A pattern that repeats nothing without bound does a bounded amount of work at each place in a text. */
+export function repeatsWithoutBound(source: string): boolean {
+  return [...source.matchAll(PIECE)].some(
+    ([piece, , , most]) => piece === "*" || piece === "+" || most === "",
+  );
+}
+
+/** The pattern with small counts in its repeats. That changes only a constant, and keeps its automaton small. */
+export function withSmallCounts(source: string): string {
+  return source.replace(PIECE, (piece, least, comma = "", most = "") =>
+    least === undefined ? piece : `{${Math.min(least, 2)}${comma}${most && Math.min(most, 3)}}`,
+  );
+}

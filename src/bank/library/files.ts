@@ -1,41 +1,24 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context } from "../../context.ts";
-import { BankError, messageOf } from "../../model/error.ts";
+import { BankError } from "../../model/error.ts";
+import { cannotWrite } from "../../model/error-code.ts";
 import { repositorySettings } from "../../settings/load.ts";
+import { replaceFile } from "../../settings/replace-file.ts";
 import { findRepository } from "../../settings/repository.ts";
 
 /** Replaces a file in one step, through a link if it is one. Returns false when it already held the text. */
 export function writeText(path: string, text: string): boolean {
   const exists = existsSync(path);
-  const target = exists ? realpathSync(path) : path;
-  const draft = `${target}.${process.pid}.tmp`;
   try {
     // Git may have changed the line ends, and would change them again.
     const same = (held: string) => held === text || held === text.replaceAll("\n", "\r\n");
-    if (exists && !statSync(target).isFile()) throw new Error("it is not a file");
-    if (exists && same(readFileSync(target, "utf8"))) return false;
-    mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(draft, text, { flag: "wx", mode: exists ? statSync(target).mode : undefined });
-    renameSync(draft, target);
+    if (exists && !statSync(path).isFile()) throw new Error("it is not a file");
+    if (exists && same(readFileSync(path, "utf8"))) return false;
+    replaceFile(path, text);
     return true;
   } catch (cause) {
-    if (existsSync(draft)) rmSync(draft);
-    throw new BankError(
-      "invalid_input",
-      `${path} cannot be written (${messageOf(cause)}). Choose another path.`,
-      { cause },
-    );
+    throw new BankError("invalid_input", cannotWrite(path, cause), { cause });
   }
 }
 

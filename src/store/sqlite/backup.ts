@@ -24,11 +24,12 @@ export function putInPlace(draft: string, target: string): void {
 function finish(draft: string): void {
   const copy = new Connection(draft, { waitMs: 0 });
   try {
+    // No statement is prepared, since one would keep the file open until it is collected as garbage.
     copy.exec(`
       UPDATE identity SET origin = lower(hex(randomblob(10))), seq = 0;
-      UPDATE vector_shards SET graph = NULL, graph_seal = NULL, graph_size = 0, graph_through = 0`);
-    const [problem] = copy.column<string>("PRAGMA quick_check(1)");
-    if (problem !== "ok") throw new Error(`the copy failed its check: ${problem}`);
+      UPDATE vector_shards SET graph = NULL, graph_seal = NULL, graph_size = 0, graph_through = 0;
+      CREATE TEMP TABLE checked (result CONSTRAINT "the copy is sound" CHECK (result = 'ok'));
+      INSERT INTO checked SELECT * FROM pragma_quick_check`);
   } finally {
     copy.close();
   }
@@ -39,7 +40,7 @@ export function backUp(db: Connection, target: string): number {
   const draft = `${target}.${process.pid}.tmp`;
   try {
     closeSync(openSync(draft, "w", 0o600));
-    db.run("VACUUM INTO ?", draft);
+    db.all("VACUUM INTO ?", draft);
     finish(draft);
     putInPlace(draft, target);
     return statSync(target).size;

@@ -33,19 +33,24 @@ export interface Scope {
   namespace: string;
 }
 
+interface Opening {
+  waitMs: number;
+  readOnly?: boolean;
+  /** Reads without locks or a log, as a file that nothing changes. */
+  frozen?: boolean;
+  /** False lets through the pragmas that a damaged file needs. */
+  defensive?: boolean;
+}
+
 /** A SQLite connection that keeps its prepared statements and reports faults in the user's terms. */
 export class Connection implements Sql {
   readonly path: string;
-  readonly #database: DatabaseSyncInstance;
+  #database: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
 
-  /** A `frozen` file is read without locks or a log, as one that nothing changes. */
-  constructor(path: string, options: { readOnly?: boolean; frozen?: boolean; waitMs: number }) {
+  constructor(path: string, options: Opening) {
     this.path = path;
-    const sqlite = sqliteEngine();
-    const { frozen = false, readOnly = frozen, waitMs } = options;
-    const file = frozen ? new URL("?immutable=1", pathToFileURL(path)) : path;
-    this.#database = this.#guard(() => new sqlite.DatabaseSync(file, { readOnly, timeout: waitMs }));
+    this.#database = this.#open(options);
   }
 
   get inTransaction(): boolean {
@@ -92,6 +97,17 @@ export class Connection implements Sql {
   close(): void {
     if (this.#database.isOpen) this.#database.close();
     this.#statements.clear();
+  }
+
+  protected reopen(options: Opening): void {
+    this.close();
+    this.#database = this.#open(options);
+  }
+
+  #open({ frozen = false, readOnly = frozen, defensive = true, waitMs }: Opening): DatabaseSyncInstance {
+    const sqlite = sqliteEngine();
+    const file = frozen ? new URL("?immutable=1", pathToFileURL(this.path)) : this.path;
+    return this.#guard(() => new sqlite.DatabaseSync(file, { readOnly, defensive, timeout: waitMs }));
   }
 
   #prepare(sql: string): StatementSyncInstance {

@@ -10,6 +10,10 @@ const BUSY: [ErrorCode, string] = [
 const READ_ONLY =
   "is read-only. Make it, its folder and any -wal and -shm file beside it writable, or choose another with --bank";
 
+const FULL = 13;
+/** SQLITE_IOERR_SHMSIZE, which is how a full disk shows when a bank is opened. */
+const LOG_INDEX_CANNOT_GROW = 4874;
+
 /** By SQLite's primary result code (sqlite.org/rescode.html). */
 const FAULTS = new Map<number, [ErrorCode, string]>([
   [3, ["bank_unavailable", "may not be opened by this user. Check its permissions"]],
@@ -24,7 +28,7 @@ const FAULTS = new Map<number, [ErrorCode, string]>([
     ],
   ],
   [11, ["bank_damaged", `is damaged. ${REPAIR}`]],
-  [13, ["bank_unavailable", "is on a full disk. Free some space and try again; what was saved is intact"]],
+  [FULL, ["bank_unavailable", "is on a full disk. Free some space and try again; what was saved is intact"]],
   [
     14,
     [
@@ -42,14 +46,54 @@ const FAULTS = new Map<number, [ErrorCode, string]>([
   ],
 ]);
 
+/** The driver gives no code with a fault that it meets while reading rows, only SQLite's words for it. */
+const WORDS: [start: string, code: number][] = [
+  ["access permission denied", 3],
+  ["database is locked", 5],
+  ["database table is locked", 6],
+  ["attempt to write a readonly database", 8],
+  ["disk I/O error", 10],
+  ["database disk image is malformed", 11],
+  ["malformed database schema", 11],
+  ["database or disk is full", FULL],
+  ["unable to open database file", 14],
+  ["locking protocol", 15],
+  ["file is not a database", 26],
+];
+/** What torn tables of a search index, and a torn header, give instead of a code for damage. */
+const TORN =
+  /^(?:fts5: (?:corrupt|missing row)|invalid fts5 file format|vtable constructor failed|unsupported file format)/;
+
+function primaryCode(error: Record<string, unknown>): number | undefined {
+  if (error.code !== "ERR_SQLITE_ERROR") return undefined;
+  if (error.sqliteExtendedCode === LOG_INDEX_CANNOT_GROW) return FULL;
+  const message = messageOf(error);
+  if (TORN.test(message)) return 11;
+  if (typeof error.errcode === "number") return error.errcode & 0xff;
+  return WORDS.find(([start]) => message.startsWith(start))?.[1];
+}
+
 export function explainFault(error: unknown, path: string): unknown {
   if (!isObject(error)) return error;
   if (error.code === "ERR_INVALID_STATE") {
     return new BankError("bank_unavailable", `The bank at ${path} is closed. Open it again with openBank().`);
   }
-  const fault = typeof error.errcode === "number" ? FAULTS.get(error.errcode & 0xff) : undefined;
+  const fault = FAULTS.get(primaryCode(error) ?? 0);
   if (!fault) return error;
   return new BankError(fault[0], `The bank at ${path} ${fault[1]} (${messageOf(error)}).`, { cause: error });
+}
+
+export function lacksRoomForLog(error: unknown): boolean {
+  const cause = error instanceof BankError ? error.cause : undefined;
+  return isObject(cause) && cause.sqliteExtendedCode === LOG_INDEX_CANNOT_GROW;
+}
+
+export function isUnexplained(error: unknown): boolean {
+  return isObject(error) && error.code === "ERR_SQLITE_ERROR";
+}
+
+export function damageFault(path: string, cause: unknown): BankError {
+  return new BankError("bank_damaged", `The bank at ${path} is damaged. ${REPAIR}.`, { cause });
 }
 
 export function readOnlyFault(path: string): BankError {

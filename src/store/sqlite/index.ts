@@ -1,13 +1,14 @@
-import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { BankError, messageOf } from "../../model/error.ts";
 import { DEFAULT_PATIENCE_MS, type Namespace, type Store, type Writer } from "../port.ts";
 import { sharedTables } from "../tables/index.ts";
 import type { Migration } from "../tables/migrations.ts";
 import { Connection, type Scope } from "./connection.ts";
-import { readOnlyFault } from "./faults.ts";
+import { damageFault, isUnexplained, readOnlyFault } from "./faults.ts";
 import { MIGRATIONS, migrate, missingMigrations } from "./migrations.ts";
 import { SEARCH_PURGE, sqlitePostings } from "./postings.ts";
+import { isReadOnly, ReadingConnection } from "./reading.ts";
 import { vectorIndex, vectorTable } from "./vectors/index.ts";
 
 export const IN_MEMORY = ":memory:";
@@ -53,7 +54,6 @@ async function patiently<T>(patienceMs: number, attempt: () => T): Promise<T> {
 class SqliteStore implements Store {
   readonly location: string;
   readonly #patienceMs: number;
-  readonly #frozen: boolean;
   readonly #reading: Connection;
   /** A second connection, so that readers never see a transaction that is under way. */
   #writing: Connection | undefined;
@@ -62,12 +62,9 @@ class SqliteStore implements Store {
   constructor(location: string, patienceMs: number) {
     this.location = location;
     this.#patienceMs = patienceMs;
-    this.#frozen = location !== IN_MEMORY && isFrozen(location);
-    this.#reading = new Connection(location, {
-      frozen: this.#frozen,
-      waitMs: Math.min(patienceMs, READ_WAIT_MS),
-    });
-    if (location === IN_MEMORY) this.#writing = this.#reading;
+    const waitMs = Math.min(patienceMs, READ_WAIT_MS);
+    if (location === IN_MEMORY) this.#writing = new Connection(location, { waitMs });
+    this.#reading = this.#writing ?? new ReadingConnection(location, waitMs);
   }
 
   async migrate(migrations: Migration[]): Promise<void> {
@@ -137,7 +134,6 @@ class SqliteStore implements Store {
 
   #exclusively<T>(work: (db: Connection) => Promise<T>): Promise<T> {
     const result = this.#queue.then(async () => {
-      if (this.#frozen) throw readOnlyFault(this.location);
       this.#writing ??= await patiently(this.#patienceMs, () => openWriter(this.location));
       return work(this.#writing);
     });
@@ -153,31 +149,19 @@ class SqliteStore implements Store {
         const result = await work(db);
         db.exec("COMMIT");
         return result;
-      } finally {
+      } catch (error) {
         if (db.inTransaction) db.exec("ROLLBACK");
+        // An index that has lost rows shows as a broken constraint.
+        if (isUnexplained(error) && db.column("PRAGMA integrity_check(1)")[0] !== "ok")
+          throw damageFault(this.location, error);
+        throw error;
       }
     });
   }
 }
 
-/**
- * Whether the bank may be read but not written, and nobody has it open. SQLite would make a log beside it even to
- * read it, which fails in a read-only folder, and elsewhere leaves read-only files that later block its owner.
- */
-function isFrozen(path: string): boolean {
-  const may = (file: string, mode: number) => {
-    try {
-      accessSync(file, mode);
-      return true;
-    } catch {
-      return false;
-    }
-  };
-  if (!may(path, constants.R_OK) || existsSync(`${path}-wal`)) return false;
-  return !may(path, constants.W_OK) || !may(dirname(realpathSync(path)), constants.W_OK);
-}
-
 function openWriter(path: string): Connection {
+  if (isReadOnly(path)) throw readOnlyFault(path);
   const db = new Connection(path, { waitMs: 0 });
   try {
     // Each time, since a backup is a file without a log until it is put to use.

@@ -1,5 +1,9 @@
 // Reading what is left of a damaged file, row by row.
-import { existsSync, renameSync, rmSync } from "node:fs";
+
+import { existsSync, linkSync, renameSync, rmSync, statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { BankError } from "../../model/error.ts";
 import type { Fact } from "../../model/fact.ts";
 import { unpack } from "../payload.ts";
@@ -11,6 +15,7 @@ import { MIGRATIONS, missingMigrations } from "./migrations.ts";
 const PAGE = 200;
 /** When the last row's number is lost too, the search for more ends after this many unreadable ones on end. */
 const LONGEST_GAP = 20_000;
+const SMALLEST_ROW = 32;
 const COMPANIONS = ["-wal", "-shm", "-journal"];
 
 export interface SalvagedRecord {
@@ -30,7 +35,7 @@ export class Salvage {
 
   /** With `alone`, it is refused while another process has the file open, and keeps others out until it closes. */
   constructor(path: string, { alone }: { alone: boolean }) {
-    this.#db = new Connection(path, { waitMs: 0, readOnly: !alone });
+    this.#db = new Connection(path, { waitMs: 0, readOnly: !alone, defensive: false });
     try {
       if (alone) this.#db.exec("PRAGMA locking_mode = EXCLUSIVE");
       // SQLite then reads a file that is shorter than its header says.
@@ -78,8 +83,12 @@ export class Salvage {
           first,
         ),
       );
-    const [last = 0] = attempt(() => this.#db.column<number>(`SELECT max(rowid) FROM ${table}`)) ?? [];
-    for (let next = 1, gap = 0; next <= last || gap < LONGEST_GAP; ) {
+    if (!attempt(() => this.#db.all(`SELECT * FROM ${table} LIMIT 0`))) return;
+    const [newest = 0] = attempt(() => this.#db.column<number>(`SELECT max(rowid) FROM ${table}`)) ?? [];
+    // A torn number can be of any size, and a row takes some bytes.
+    const most = statSync(this.#db.path).size / SMALLEST_ROW;
+    const [last, longestGap] = [Math.min(newest, most), Math.min(LONGEST_GAP, most)];
+    for (let next = 1, gap = 0; next <= last || gap < longestGap; ) {
       const rows = (gap === 0 && rowsFrom(next, PAGE)) || rowsFrom(next, 1);
       if (rows?.length === 0) return;
       for (const row of rows ?? []) {
@@ -92,6 +101,17 @@ export class Salvage {
   }
 }
 
+/** The driver keeps a closed file open, with its locks and its log, until its statements are collected as garbage. */
+export async function releaseClosedFiles(): Promise<void> {
+  setFlagsFromString("--expose-gc");
+  const collect: () => void = runInNewContext("gc");
+  for (let round = 0; round < 2; round++) {
+    await setImmediate();
+    collect();
+  }
+  await setImmediate();
+}
+
 /** Removes a bank's file, with those that SQLite keeps beside it. */
 export function removeBank(path: string): void {
   for (const suffix of ["", ...COMPANIONS]) rmSync(path + suffix, { force: true });
@@ -99,8 +119,19 @@ export function removeBank(path: string): void {
 
 /** Moves a bank aside, with its log, and puts a closed one in its place. */
 export function replaceBank(path: string, draft: string, aside: string): void {
-  for (const suffix of [...COMPANIONS, ""])
-    if (existsSync(path + suffix)) renameSync(path + suffix, aside + suffix);
+  if (statSync(`${draft}-wal`, { throwIfNoEntry: false })?.size)
+    throw new BankError(
+      "bank_unavailable",
+      `The bank at ${draft} could not be finished. Free some space, and try again.`,
+    );
+  try {
+    // A second name, so that a kill at any moment leaves one bank or the other at the path.
+    if (existsSync(path)) linkSync(path, aside);
+  } catch {
+    // Some file systems have no links.
+    renameSync(path, aside);
+  }
+  for (const suffix of COMPANIONS) if (existsSync(path + suffix)) renameSync(path + suffix, aside + suffix);
   putInPlace(draft, path);
   rmSync(`${path}-vectors`, { recursive: true, force: true });
 }

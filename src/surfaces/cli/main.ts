@@ -95,6 +95,11 @@ export async function main(args: string[]): Promise<void> {
     } else if (error instanceof BankError) {
       warn(error.message);
       process.exitCode = 1;
-    } else throw error;
+    } else {
+      warn(
+        "Something unforeseen went wrong. Run `reasoningbank doctor`; if it finds nothing, please report this:",
+      );
+      throw error;
+    }
   }
 }

@@ -1,15 +1,13 @@
 import { writeFile } from "node:fs/promises";
-import { BankError, messageOf } from "../../model/error.ts";
+import { BankError } from "../../model/error.ts";
+import { cannotWrite } from "../../model/error-code.ts";
 import { warn } from "./terminal.ts";
 
 export async function saveReport(path: string, page: string): Promise<void> {
   try {
     await writeFile(path, page);
   } catch (error) {
-    throw new BankError(
-      "invalid_input",
-      `The report could not be written to ${path}: ${messageOf(error)}. Name a file in a folder that you can write to.`,
-    );
+    throw new BankError("invalid_input", cannotWrite(path, error));
   }
   warn(`wrote ${path}`);
 }

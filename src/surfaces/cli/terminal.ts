@@ -1,3 +1,4 @@
+import { cannotWrite } from "../../model/error-code.ts";
 import { clip, oneLine } from "../../model/text.ts";
 
 const DEFAULT_WIDTH = 100;
@@ -31,7 +32,9 @@ function inert(text: string): string {
 export function print(text: string): void {
   if (process.stdout.listenerCount("error") === 0) {
     process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-      if (error.code !== "EPIPE") throw error;
+      if (error.code === "EPIPE") return;
+      warn(cannotWrite("Standard output", error));
+      process.exitCode = 1;
     });
   }
   if (text !== "") process.stdout.write(`${inert(text)}\n`);

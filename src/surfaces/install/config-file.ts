@@ -1,16 +1,5 @@
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname } from "node:path";
+import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
+import { replaceFile } from "../../settings/replace-file.ts";
 
 /** Claude Code's own state file can reach tens of megabytes. */
 const LARGEST_FILE = 128 * 2 ** 20;
@@ -38,12 +27,6 @@ export function readConfig(path: string): ConfigFile | undefined {
 
 /** Replaces a file at once, keeping its permissions, and a link to it. */
 export function writeConfig(path: string, { text, encoding, marked }: ConfigFile): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const exists = existsSync(path);
-  const target = exists ? realpathSync(path) : path;
-  if (exists) accessSync(target, constants.W_OK);
-  const draft = `${target}.${process.pid}.tmp`;
-  writeFileSync(draft, (marked ? MARK : "") + text, { encoding, mode: 0o600 });
-  if (exists) chmodSync(draft, statSync(target).mode);
-  renameSync(draft, target);
+  if (existsSync(path)) accessSync(path, constants.W_OK);
+  replaceFile(path, Buffer.from((marked ? MARK : "") + text, encoding), { mode: 0o600, flush: true });
 }
