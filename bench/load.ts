@@ -1,7 +1,7 @@
 // Many clients at once against the built server, which is then killed: is every acknowledged write there?
-//   npm run build && npx tsx bench/load.ts [--bank FILE|URL] [--clients 100] [--seconds 60] [--halfway COMMAND]
-// `--halfway` runs a shell command in the middle, such as one that restarts the database.
-import { exec } from "node:child_process";
+//   npm run build && npx tsx bench/load.ts [--bank FILE|URL] [--clients 100] [--seconds 60]
+//   .ci/with-postgres.sh npx tsx bench/load.ts --postgres [--crash]
+// `--postgres` starts a database for the run. `--crash` stops it halfway, with no checkpoint, and starts it again.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -9,19 +9,23 @@ import { Agent, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { parseArgs, promisify } from "node:util";
+import { parseArgs } from "node:util";
 import { createToken } from "../src/bank/access/tokens.ts";
 import { openContext } from "../src/bank/open.ts";
+import { ownPostgres } from "../test/store/postgres-server.ts";
 import { startServer } from "./served.ts";
 
 const text = (fallback: string) => ({ type: "string", default: fallback }) as const;
+const flag = { type: "boolean" } as const;
 const { values } = parseArgs({
-  options: { bank: text(""), clients: text("100"), seconds: text("60"), halfway: text("") },
+  options: { bank: text(""), clients: text("100"), seconds: text("60"), postgres: flag, crash: flag },
 });
 const folder = mkdtempSync(join(tmpdir(), "reasoningbank-load-"));
-const [bank, namespace] = [values.bank || join(folder, "bank.db"), `load-${Date.now()}`];
+const database = values.postgres || values.crash ? await ownPostgres() : undefined;
+const [bank, namespace] = [database?.url || values.bank || join(folder, "bank.db"), `load-${Date.now()}`];
 const [clients, seconds] = [Number(values.clients), Number(values.seconds)];
 const MOST_RETRIES = 30;
+const OUTAGE_MS = 3000;
 const TOOLS = 50;
 
 const setup = await openContext({ bank, embedder: "none", llm: "none" });
@@ -108,12 +112,22 @@ async function client(token: string, index: number): Promise<void> {
   }
 }
 
+async function crashDatabase(): Promise<void> {
+  const down = performance.now();
+  await database?.crash();
+  await pause(OUTAGE_MS);
+  await database?.start();
+  const [up, before] = [performance.now(), promised.size];
+  await pause(seconds * 500 - (up - down) - 1000);
+  console.log(
+    `the database was down for ${((up - down) / 1000).toFixed(1)} s; ${promised.size - before} runs began after`,
+  );
+  if (promised.size === before) errors.push("the server did not recover");
+}
+
 const started = performance.now();
 const running = tokens.map(client);
-await Promise.all([
-  pause(seconds * 1000),
-  values.halfway && pause(seconds * 500).then(() => promisify(exec)(values.halfway)),
-]);
+await Promise.all([pause(seconds * 1000), values.crash && pause(seconds * 500).then(crashDatabase)]);
 const elapsed = (performance.now() - started) / 1000;
 killed = true;
 server.child.kill("SIGKILL");
@@ -136,6 +150,7 @@ await Promise.all(
 server.child.kill("SIGTERM");
 await once(server.child, "exit");
 rmSync(folder, { recursive: true });
+await database?.remove();
 
 const row = (taken: number[]) => {
   const at = (share: number) =>

@@ -14,22 +14,30 @@ export interface Span {
   error: string | undefined;
 }
 
+/** Each resource with its spans, under OTLP's names or the older ones that Tempo exports. */
+export function batchesIn(document: Fields): { resource: unknown; spans: Fields[] }[] {
+  return listOf(document.resourceSpans ?? document.batches).map((batch) => ({
+    resource: batch.resource,
+    spans: listOf(batch.scopeSpans ?? batch.instrumentationLibrarySpans).flatMap(({ spans }) =>
+      listOf(spans),
+    ),
+  }));
+}
+
 export function* spansIn(document: Fields): Generator<Span> {
-  for (const batch of listOf(document.resourceSpans ?? document.batches)) {
-    const shared = [...attributesOf(fieldsOf(batch.resource).attributes)];
-    for (const scope of listOf(batch.scopeSpans ?? batch.instrumentationLibrarySpans)) {
-      for (const span of listOf(scope.spans)) {
-        const attributes = new Map([...shared, ...attributesOf(span.attributes)]);
-        yield {
-          traceId: textOf(span.traceId) ?? "",
-          spanId: textOf(span.spanId) ?? "",
-          name: textOf(span.name) ?? "",
-          start: millisecondsOf(span.startTimeUnixNano),
-          end: millisecondsOf(span.endTimeUnixNano),
-          attributes,
-          error: errorOf(span, attributes),
-        };
-      }
+  for (const { resource, spans } of batchesIn(document)) {
+    const shared = [...attributesOf(fieldsOf(resource).attributes)];
+    for (const span of spans) {
+      const attributes = new Map([...shared, ...attributesOf(span.attributes)]);
+      yield {
+        traceId: textOf(span.traceId) ?? "",
+        spanId: textOf(span.spanId) ?? "",
+        name: textOf(span.name) ?? "",
+        start: millisecondsOf(span.startTimeUnixNano),
+        end: millisecondsOf(span.endTimeUnixNano),
+        attributes,
+        error: errorOf(span, attributes),
+      };
     }
   }
 }

@@ -2,6 +2,7 @@ import type { RecordedRun, Step } from "../model/run.ts";
 import { type Fields, listOf } from "./fields.ts";
 import { MAX_RUN_LENGTH } from "./limits.ts";
 import { unnamedTask } from "./otel.ts";
+import { batchesIn } from "./otel-spans.ts";
 
 /** An agent's turn seldom pauses for longer between two calls. */
 const HELD_MS = 30 * 60_000;
@@ -23,8 +24,8 @@ export class HeldTraces {
   /** A document with all that `sender` has sent of the GenAI traces that `document` adds to. */
   completed(sender: string, document: Fields, now: number): Fields {
     const touched = new Set<Trace>();
-    for (const { resource, scopeSpans } of listOf(document.resourceSpans)) {
-      for (const span of listOf(scopeSpans).flatMap(({ spans }) => listOf(spans))) {
+    for (const { resource, spans } of batchesIn(document)) {
+      for (const span of spans) {
         if (listOf(span.attributes).some(({ key }) => /^(?:gen_ai|openinference)\./.test(String(key))))
           touched.add(this.#add(`${sender} ${span.traceId}`, resource, span, now));
       }

@@ -90,7 +90,8 @@ test("what is too large, too deep, not JSON or too frequent is refused, and the 
   const large = JSON.stringify({ task: "a".repeat(2 ** 21) });
   expect(await post(gzipSync(large), { "Content-Encoding": "gzip" })).toBe(413);
   expect(await post("[".repeat(100_000))).toBe(413);
-  for (const body of ["{", "[]", { task: 7 }]) expect(await post(body)).toBe(400);
+  for (const body of [Buffer.from('{"task": "Café"}', "latin1"), "[]", { task: 7 }])
+    expect(await post(body)).toBe(400);
   expect(await post('\uFEFF{"task": "Ship"}')).toBe(200);
   expect([await post({ task: "a" }), await post({ task: "a" }), await post({ task: "a" })]).toEqual([
     200, 200, 429,

@@ -1,3 +1,4 @@
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -46,6 +47,18 @@ test("the CLI is a client", async () => {
     env,
   });
   expect(json.lessons).toMatchObject([{ contributors: ["ada"] }]);
+});
+
+test("over HTTPS, a client is told how to trust the certificate, and is then served", async ({ skip }) => {
+  skip(spawnSync("openssl", ["version"]).status !== 0, "openssl is not installed");
+  const user = newUser();
+  const [cert, key] = [join(user.home, "cert.pem"), join(user.home, "key.pem")];
+  const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=bank -addext subjectAltName=IP:127.0.0.1";
+  execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
+  const { url } = await served(scratchBankPath(), "--cert", cert, "--key", key);
+  const stats = (env = {}) => user.command(["stats", "--json", "--bank", url], { env });
+  expect((await stats()).stderr).toContain("NODE_EXTRA_CA_CERTS");
+  expect((await stats({ NODE_EXTRA_CA_CERTS: cert })).json.runs).toBe(0);
 });
 
 test("hooks share what they learn, outlast the server, and leave no process behind", async () => {

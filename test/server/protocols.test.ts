@@ -115,6 +115,17 @@ describe("OTLP", () => {
     expect(await bank.runs.list()).toMatchObject([{ task: "Where is order 17?", steps: 1 }]);
   });
 
+  test("a trace under the older names that Tempo exports is a run too", async () => {
+    const { ask, bank } = await serving();
+    for (const span of SPANS) {
+      const body = String(asJson(span))
+        .replace("resourceSpans", "batches")
+        .replace("scopeSpans", "instrumentationLibrarySpans");
+      await ask("POST /v1/traces", { body });
+    }
+    expect(await bank.runs.list()).toMatchObject([{ task: "Where is order 17?", steps: 1 }]);
+  });
+
   test("a trace that goes on after a restart keeps its task and its earlier steps", async () => {
     const server = await serving();
     const call = (n: number) => {

@@ -33,8 +33,8 @@ const asker =
   };
 
 /** `reasoningbank serve`, as a process of its own. */
-export async function served(bank: string) {
-  const child = spawn(process.execPath, [BIN, "serve", "--port", "0", "--bank", bank, "--json"], {
+export async function served(bank: string, ...flags: string[]) {
+  const child = spawn(process.execPath, [BIN, "serve", "--port", "0", "--bank", bank, "--json", ...flags], {
     stdio: ["ignore", "pipe", "ignore"],
   });
   onTestFinished(() => void child.kill("SIGKILL"));

@@ -13,6 +13,8 @@ const TRIES_WHEN_LIMITED = 3;
 /** A connection that was kept alive is found dead only when it is used. Every request here is safe to repeat. */
 const DROPPED = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
 
+const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(?:VERIFY|GET_ISSUER)/;
+
 const REFUSALS = new Map<number, ErrorCode>([
   [400, "invalid_input"],
   [401, "unauthorized"],
@@ -65,7 +67,12 @@ export function clientOf(
     } catch (error) {
       const cause = (error instanceof Error && error.cause) || error;
       if (mayRedial && DROPPED.includes(codeOf(cause) ?? "")) return send(path, body, false);
-      throw away(codeOf(cause) ?? messageOf(cause));
+      const code = codeOf(cause) ?? messageOf(cause);
+      throw away(
+        UNTRUSTED.test(code)
+          ? `${code}: to trust its certificate, name the issuer's in NODE_EXTRA_CA_CERTS`
+          : code,
+      );
     } finally {
       clearTimeout(timer);
     }

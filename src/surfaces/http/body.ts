@@ -54,7 +54,7 @@ export function parseJson(bytes: Buffer): unknown {
   if (isTooDeep(bytes))
     throw new BankError("limit_exceeded", `The body is nested more than ${DEEPEST} levels deep. Flatten it.`);
   try {
-    return JSON.parse(new TextDecoder().decode(bytes) || "{}");
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes) || "{}");
   } catch {
     // The parser's own message quotes the body, which may hold a secret.
     throw new BankError(

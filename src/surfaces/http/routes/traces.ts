@@ -20,7 +20,11 @@ export function traces(): Endpoint {
     async respond({ bank, context, grant, request, body }) {
       const binary = request.headers.get("Content-Type")?.toLowerCase().startsWith(PROTOBUF);
       const document = fieldsOf(binary ? decodeOtlp(await body()) : parseJson(await body()));
-      if (!binary && Object.keys(document).length > 0 && !Array.isArray(document.resourceSpans))
+      if (
+        !binary &&
+        Object.keys(document).length > 0 &&
+        !Array.isArray(document.resourceSpans ?? document.batches)
+      )
         throw new BankError("invalid_input", 'The body is no OTLP request: it has no list "resourceSpans".');
       const sender = JSON.stringify([context.namespace.name, grant.contributor]);
       await inTurn(`traces ${sender}`, async () => {
