@@ -1,8 +1,9 @@
 // Two machines that run `sync live`, in network namespaces: how soon one knows what the other learned.
 // Needs root and a build. Usage: tsx bench/sync.ts [clean|lossy|far ...]
 import type { ChildProcess } from "node:child_process";
-import { once } from "node:events";
+import { on, once } from "node:events";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Bank, openBank, type RecordedRun } from "../src/index.ts";
 import { Network, networkObstacle } from "../test/support/network.ts";
@@ -61,20 +62,22 @@ async function lessonTimes(from: Bank, to: Bank, first: number): Promise<number[
   return times;
 }
 
-/** From before `step` is called on one bank until the other holds that step. */
-async function stepTimes(from: Bank, to: Bank): Promise<number[]> {
+/** Resolves when a process next prints `words`. */
+async function said({ stderr }: ChildProcess, words: string): Promise<void> {
+  for await (const [text] of on(stderr as Readable, "data", { signal: AbortSignal.timeout(120_000) }))
+    if (String(text).includes(words)) return;
+}
+
+/** From before `step` is called on one bank until the other machine has stored that step and says so. */
+async function stepTimes(from: Bank, listener: ChildProcess): Promise<number[]> {
   const run = await from.start({ task: "Watch the market", project: "shop" });
-  const held = () =>
-    to.runs.get(run.id).then(
-      (got) => got.run.steps.length,
-      () => -1,
-    );
-  await until(async () => (await held()) === 0, 10);
   const times = [];
   for (let n = 1; n <= STEPS; n++) {
     await sleep(10 + (n % 10));
-    const step = () => run.step({ tool: "alert", input: { drawdown: n } }, { urgent: true });
-    times.push(await timed(() => step().then(() => until(async () => (await held()) === n, 2))));
+    const tool = `alert-${n}`;
+    times.push(
+      await timed(() => Promise.all([said(listener, `${tool}.`), run.step({ tool }, { urgent: true })])),
+    );
   }
   return times;
 }
@@ -91,13 +94,12 @@ async function measure(name: string, transport: string) {
       host.node([BIN, "sync", "live", "--transport", transport, "--bank", path, ...more], { env, cwd: home });
     return { host, bank, live, key: await bank.sync.key() };
   };
-  const said = (child: ChildProcess, words: string) =>
-    new Promise((heard) => child.stderr?.on("data", (text) => String(text).includes(words) && heard(text)));
   const [a, b] = [await machine("a", { delayMs }), await machine("b")];
   try {
     await a.bank.learn(Array.from({ length: BACKLOG }, (_, n) => runOf(n, n % 50)));
     await b.bank.sync.addPeer({ name: "a", key: a.key });
-    await said(b.live("--listen", b.host.address), "Listening");
+    const listener = b.live("--listen", b.host.address);
+    await said(listener, "Listening");
     const connect = async (steps: boolean) => {
       await a.bank.sync.addPeer({ name: "b", key: b.key, address: b.host.address, projects: "all", steps });
       const child = a.live();
@@ -120,7 +122,7 @@ async function measure(name: string, transport: string) {
       ),
     );
     const withRuns = await lessonTimes(a.bank, b.bank, 3000);
-    const urgent = await stepTimes(a.bank, b.bank);
+    const urgent = await stepTimes(a.bank, listener);
     const spread = (times: number[]) => `${median(times).toFixed(0)} / ${quantile(times, 0.95).toFixed(0)}`;
     return {
       network: name,

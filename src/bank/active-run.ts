@@ -107,7 +107,8 @@ export async function start(context: Context, { learning, ...given }: RunStart):
       memory = afterStep(memory, failure);
       steps.push(step);
       const count = steps.length;
-      await store(urgent ? { urgent } : {});
+      // A part with a head is what makes a peer learn from the run too.
+      await store({ ...(urgent && { urgent }), ...(modes.learnsAt(count) && { head }) });
       await modes.afterStep(count, urgent);
       return { failure };
     },

@@ -33,10 +33,13 @@ export function learningModes(context: Context, learning: LearningMode | Learnin
     }
   };
 
+  const learnsAt = (steps: number): boolean =>
+    modes.includes("continuous") && steps % Math.floor(context.settings["learning.interval"]) === 0;
+
   return {
+    learnsAt,
     async afterStep(steps: number, urgent = false): Promise<void> {
-      const due =
-        modes.includes("continuous") && steps % Math.floor(context.settings["learning.interval"]) === 0;
+      const due = learnsAt(steps);
       if (due) await settle(context);
       if (due || urgent) await exchange();
     },

@@ -1,4 +1,5 @@
 // An exported bank: a header line, then one fact a line with its namespace.
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { BankError } from "../model/error.ts";
 import type { Fact, FactKind } from "../model/fact.ts";
@@ -109,6 +110,16 @@ export function checkHeader(path: string, line: string): void {
   }
 }
 
+/** The reader of runs forgives a null, or a text for a list, and the projections do not. So its reading stands. */
+function conform(sent: object, read: object): void {
+  for (const [name, value] of Object.entries(sent)) {
+    if (name === "input" || name === "state") continue;
+    const meant: unknown = Object.hasOwn(read, name) ? Reflect.get(read, name) : (value ?? undefined);
+    if (meant === undefined) Reflect.deleteProperty(sent, name);
+    else if (!isDeepStrictEqual(meant, value)) Reflect.set(sent, name, meant);
+  }
+}
+
 /** One line's fact, with `redact` applied to all its text. It throws when the line is not one. */
 export function parseFactLine(
   line: string,
@@ -125,7 +136,9 @@ export function parseFactLine(
   if (fact.kind === "run" && fact.payload) {
     const { head, steps } = fact.payload;
     if (head && `run:${head.id}` !== fact.subject) throw new Error("the run's id is not its subject");
-    parseRun({ task: "steps", ...head, steps });
+    const read = parseRun({ task: "steps", ...head, steps });
+    if (head) conform(head, read);
+    for (const [index, step] of steps.entries()) conform(step, read.steps[index] ?? {});
   }
   return { namespace, fact };
 }

@@ -2,6 +2,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "../context.ts";
+import type { Step } from "../model/run.ts";
 import { call, hasAddress, problemOf } from "./calls.ts";
 import { doorOf } from "./door.ts";
 import { identityOf } from "./identity.ts";
@@ -14,6 +15,7 @@ export type SyncEvent = { peer: string } & (
   | { type: "joined" }
   | { type: "connected"; transport: TransportName }
   | ({ type: "facts" } & Traffic)
+  | { type: "urgent"; run: string; step: Step }
   | { type: "disconnected"; problem: string }
 );
 
@@ -68,6 +70,7 @@ export async function startNode(context: Context, options: NodeOptions, calls: b
     sessions.set(session, peer.key);
     if (stop.signal.aborted) session.close();
     session.onTraffic = (traffic) => options.onEvent?.({ type: "facts", peer: peer.name, ...traffic });
+    session.onUrgent = (run, step) => options.onEvent?.({ type: "urgent", peer: peer.name, run, step });
     session.onOpen = (live) => {
       if (!live) return;
       // When two peers call each other, both keep the call that the one with the lower key made.

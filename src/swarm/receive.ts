@@ -20,6 +20,10 @@ const MOST_AHEAD_MS = 24 * 3_600_000;
 /** The kinds whose ids come from their content, so that two banks can each write the same fact. */
 const TWINNED: FactKind[] = ["run", "verdict", "exposure", "revision", "evidence"];
 
+const MOST_OPEN_RUNS = 1000;
+
+const isStep = (fact: Fact) => fact.kind === "run" && fact.payload !== undefined && !fact.payload.head;
+
 /**
  * Of two envelopes for one fact the earlier stands, in every bank. So a fact never moves behind one that was
  * written after it, and reading an old file again elsewhere undoes no later edit.
@@ -68,18 +72,18 @@ function inPlaceOf(held: Fact, fact: Fact): Fact | [] {
   return said(held) === said(twin) && !isDangerous ? { ...twin, contributor: held.contributor } : twin;
 }
 
-async function unite(writer: Writer, facts: Fact[]): Promise<number> {
+async function unite(writer: Writer, facts: Fact[]): Promise<Fact[]> {
   const { later } = await compare(writer, facts);
   const earlier = facts.flatMap((fact) => {
     const held = later.get(fact.id);
     return held?.kind === fact.kind && held.subject === fact.subject ? inPlaceOf(held, fact) : [];
   });
   await replaceFacts(writer, earlier);
-  return (await mergeFacts(writer, facts)).length;
+  return mergeFacts(writer, facts);
 }
 
 /** The facts of a frame that belong in this bank, why others were refused, and whether any came before its time. */
-async function sift(context: Context, peer: PeerRecord, sent: unknown[]) {
+async function sift(context: Context, peer: PeerRecord, sent: unknown[], open: Set<Subject>) {
   const { namespace } = context;
   const sifted = { facts: [] as Fact[], refusals: [] as string[], early: false };
   const sound = sent.flatMap((one) => {
@@ -94,7 +98,7 @@ async function sift(context: Context, peer: PeerRecord, sent: unknown[]) {
     if (Math.max(fact.clock, fact.at) > context.now() + MOST_AHEAD_MS) {
       sifted.refusals.push("it is dated more than a day ahead, and waits until then. Check both clocks");
       sifted.early = true;
-    } else if (await trespasses(namespace, peer, fact)) {
+    } else if (!(isStep(fact) && open.has(fact.subject)) && (await trespasses(namespace, peer, fact))) {
       if ((await namespace.knownFacts([fact.id])).size === 0)
         sifted.refusals.push(`it would change ${fact.subject}, which was made here and never given to it`);
     } else if (!fact.project || !(await followMerges(namespace, fact.project)).excluded)
@@ -106,7 +110,7 @@ async function sift(context: Context, peer: PeerRecord, sent: unknown[]) {
 /** Takes one peer's facts in. Its cursor moves in the transaction that stores them, so a kill loses nothing. */
 export interface Inlet {
   after?: Cursor;
-  take(sent: unknown[], upTo?: Cursor): Promise<{ added: number; refusals: string[] }>;
+  take(sent: unknown[], upTo?: Cursor): Promise<{ added: Fact[]; refusals: string[] }>;
 }
 
 export async function openInlet(context: Context, peer: PeerRecord): Promise<Inlet> {
@@ -122,20 +126,26 @@ export async function openInlet(context: Context, peer: PeerRecord): Promise<Inl
   /** Once a fact is put off, the cursor stays behind it, so that the next session offers it again. */
   let putOff = false;
 
-  /** Facts are projected in the transaction that adds them, so one that breaks a projection is not kept. */
-  const store = async (facts: Fact[], refusals: string[], cursor?: Cursor): Promise<number> => {
-    let added = 0;
+  /** The runs that the peer has just added to. Asking again whether it may would read each from its start. */
+  const open = new Set<Subject>();
+
+  /**
+   * Facts are projected in the transaction that adds them, so one that breaks a projection is not kept. The steps
+   * of a run under way are only stored, as they were where they were taken: projecting costs as much as the run is long.
+   */
+  const store = async (facts: Fact[], refusals: string[], cursor?: Cursor): Promise<Fact[]> => {
+    let added: Fact[] = [];
     const work = async (writer: Writer) => {
       added = await unite(writer, facts);
       if (cursor) await advance(writer, peer.key, { taken: { cursor, terms }, lastSeenAt: context.now() });
     };
     try {
-      await (facts.length > 0 ? settle(context, work) : namespace.write(work));
+      await (facts.every(isStep) ? namespace.write(work) : settle(context, work));
       return added;
     } catch (error) {
       if (error instanceof BankError || facts.length === 0) throw error;
-      added = 0;
-      if (facts.length > 1) for (const fact of facts) added += await store([fact], refusals);
+      added = [];
+      if (facts.length > 1) for (const fact of facts) added.push(...(await store([fact], refusals)));
       else refusals.push(`nothing can be made of it: ${messageOf(error)}`);
       putOff = true;
       return added;
@@ -145,7 +155,9 @@ export async function openInlet(context: Context, peer: PeerRecord): Promise<Inl
   return {
     after: taken?.terms === terms ? taken.cursor : undefined,
     async take(sent, upTo) {
-      const { facts, refusals, early } = await sift(context, peer, sent);
+      const { facts, refusals, early } = await sift(context, peer, sent, open);
+      if (open.size > MOST_OPEN_RUNS) open.clear();
+      for (const { subject } of facts.filter(isStep)) open.add(subject);
       putOff ||= early;
       return { added: await store(facts, refusals, putOff ? undefined : upTo), refusals };
     },

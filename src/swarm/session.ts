@@ -1,8 +1,9 @@
 // One link's conversation. Each side offers its log from the other's cursor, and sends what is then asked for.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "../context.ts";
-import type { Fact } from "../model/fact.ts";
+import { type Fact, factsOfKind, nameOf } from "../model/fact.ts";
 import { isObject } from "../model/json.ts";
+import type { Step } from "../model/run.ts";
 import { clip, counted, oneLine } from "../model/text.ts";
 import { type Cursor, type Frame, framesFrom, MOST_FRAME_BYTES, PROTOCOL, sendFrame } from "./frames.ts";
 import { advance, type PeerRecord, peerWith } from "./peers.ts";
@@ -25,6 +26,8 @@ export type Role = "answer" | "once" | "live";
 
 /** Other processes write to the bank too, so its log is polled. This is a tenth of an urgent step's time. */
 const POLL_MS = 10;
+/** Lessons are not urgent, and looking for changed ones is most of an idle link's work. */
+const REPORT_MS = 50;
 const PING_MS = 1000;
 const FRESH_MS = 1000;
 /** The size of a frame of facts, and how much may be unconfirmed. It bounds memory at both ends. */
@@ -38,6 +41,8 @@ export class Session {
   onOpen?: (live: boolean) => void;
   /** Called when facts went either way. */
   onTraffic?: (traffic: Traffic) => void;
+  /** Called when a step that its agent marked has arrived, and is stored. */
+  onUrgent?: (run: string, step: Step) => void;
   readonly #context: Context;
   readonly #link: Link;
   readonly #peer: PeerRecord;
@@ -131,13 +136,9 @@ export class Session {
     if (frame.type === "offer") {
       this.#send({ type: "want", ids: await wanted(this.#context.namespace, frame.stamps) });
     } else if (frame.type === "facts") {
-      for (const fact of frame.facts) if (isObject(fact)) outlet.heard.add(String(fact.id).slice(0, 80));
-      const { added, refusals } = await inlet.take(frame.facts, frame.upTo);
-      const [why] = refusals.map((reason) => this.#context.redact(clip(oneLine(reason), 200)));
-      if (why)
-        this.#context.warn(`Refused ${counted(refusals.length, "fact")} from ${this.#peer.name}: ${why}.`);
-      this.#count({ received: added, refused: refusals.length });
-      this.#send({ type: "stored", refused: refusals.length });
+      for (const fact of frame.facts)
+        if (isObject(fact) && typeof fact.id === "string") outlet.heard.add(fact.id.slice(0, 80));
+      this.#confirm(await inlet.take(frame.facts, frame.upTo));
     } else if (frame.type === "stored") {
       const { facts = 0, upTo } = this.#unconfirmed[0] ?? {};
       const refused = Math.min(facts, frame.refused);
@@ -147,6 +148,18 @@ export class Session {
     } else if (frame.type === "want") this.#want = new Set(frame.ids);
     else if (frame.type === "done") this.#done.theirs = true;
     this.#wake?.();
+  }
+
+  #confirm({ added, refusals }: Awaited<ReturnType<Inlet["take"]>>): void {
+    for (const { subject, payload } of factsOfKind(added, "run")) {
+      const step = payload.steps.at(-1);
+      if (payload.urgent && step) this.onUrgent?.(nameOf(subject), step);
+    }
+    const [why] = refusals.map((reason) => this.#context.redact(clip(oneLine(reason), 200)));
+    if (why)
+      this.#context.warn(`Refused ${counted(refusals.length, "fact")} from ${this.#peer.name}: ${why}.`);
+    this.#count({ received: added.length, refused: refusals.length });
+    this.#send({ type: "stored", refused: refusals.length });
   }
 
   async #until(holds: () => boolean): Promise<void> {
@@ -159,8 +172,11 @@ export class Session {
   async #give(outlet: Outlet, live: boolean): Promise<void> {
     const report = writeReports(this.#context, this.#peer, outlet.sharing);
     let checkedAt = performance.now();
+    let reportAt = 0;
     while (!this.#closed) {
-      const more = await report();
+      const due = !live || performance.now() >= reportAt;
+      const more = due && (await report());
+      if (due && !more) reportAt = performance.now() + REPORT_MS;
       const batch = await outlet.next(live);
       if (batch || performance.now() - checkedAt > PING_MS) {
         await this.#checkTerms(outlet);

@@ -17,8 +17,23 @@ async function soundFacts() {
   await bank.learn([1, 2, 3].map((n) => fixedRun(n, { outcome: { success: true } })));
   const run = await bank.start({ task: "Mend the basket", project: "shop", context: { strategy: "bold" } });
   await run.recall({ error: MISSING_VITEST });
-  await run.step({ tool: "bash", input: { command: "npm ci" }, decision: "install", state: { size: 2 } });
-  await run.finish({ success: true });
+  await run.step({
+    tool: "bash",
+    input: { command: "npm ci" },
+    decision: "install",
+    state: { size: 2 },
+    alternatives: ["wait"],
+    thought: "Install",
+    reasoning: "It is missing",
+    feedback: "Go on",
+    outcome: "Done",
+    error: "slow",
+    reward: 1,
+    id: "call-1",
+    durationMs: 5,
+    features: { size: 2 },
+  });
+  await run.finish({ success: true, answer: "Mended", reaction: "Thanks", successes: ["Installed"] });
   const [id = ""] = (await bank.lessons.add(advice)).ids;
   await bank.lessons.add({ ...advice, evidence: [{ run: "run-1" }] });
   await bank.lessons.feedback(id, { helpful: true, run: "run-1" });
@@ -134,6 +149,7 @@ it.each(["runs and lessons", "reports"])(
       }
     expect(refused).toBeGreaterThan(sent / 2);
     expect(refused).toBeLessThan(sent);
+    expect(target.warnings.filter((text) => text.includes("nothing can be made"))).toEqual([]);
     await Promise.all([bank.stats(), bank.findings(), bank.lift(), bank.sync.status()]);
     const lessons = await lessonsOf(target);
     await bank.rebuild();
@@ -196,4 +212,26 @@ it("does not let other words take the place of a fact that was written here", as
   const forged = JSON.parse(JSON.stringify({ ...own, clock: 1 }).replace("One table", "Every table"));
   await (await puppet(target)).give([forged]);
   expect(await factsOf(target.bank)).toEqual([own]);
+});
+
+it("reads a peer's loosely written steps as it would a program's", async () => {
+  const target = await member("target");
+  const step = { tool: "plan", decision: "wait", thought: null, alternatives: "sell", exitCode: "0", id: 7 };
+  const head = {
+    id: "loose",
+    task: "Trade",
+    taskId: "t",
+    project: "shop",
+    context: null,
+    successes: "Waited",
+  };
+  const part = (id: string, payload: object) => [
+    { ...envelope, id, kind: "run", subject: "run:loose", project: "shop", payload },
+  ];
+  const { give } = await puppet(target);
+  expect(await give(part("1", { from: 0, steps: [step] }), part("2", { head, from: 1, steps: [] }))).toBe(0);
+  expect((await target.bank.runs.get("loose")).run).toEqual({
+    ...{ id: "loose", task: "Trade", taskId: "t", project: "shop", successes: ["Waited"] },
+    steps: [{ tool: "plan", decision: "wait", alternatives: ["sell"], exitCode: 0, id: "7" }],
+  });
 });

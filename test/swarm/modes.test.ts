@@ -36,6 +36,14 @@ it.each<[LearningMode[], number | string]>([
   expect(await learnedAt(a.bank, learning, b.bank)).toBe(when);
 });
 
+it.each<[LearningMode[], number | string]>([
+  [["distributed"], "the end"],
+  [["distributed", "continuous"], 10],
+])("in the modes %j, has a peer that is given the steps learn at: %s", async (learning, when) => {
+  const [a, b] = await pair();
+  expect(await learnedAt(a.bank, learning, b.bank)).toBe(when);
+});
+
 it("in distributed mode, hands over an urgent step before it returns, and takes the peer's lessons", async () => {
   const [a, b] = await pair();
   await b.bank.learn([fixedRun(1), fixedRun(2)]);

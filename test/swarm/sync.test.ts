@@ -67,6 +67,21 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   });
 });
 
+it("tells a listener of an urgent step once, though it comes by two ways", async () => {
+  const events: SyncEvent[] = [];
+  const [a, b] = await pair();
+  const c = await member("c", {}, { onEvent: (event) => events.push(event) });
+  for (const one of [a, b]) await befriend(one, c);
+  const run = await a.bank.start({ task: "Watch the market", project: "shop" });
+  await run.step({ tool: "quote" });
+  await run.step({ tool: "halt", input: { drawdown: 0.2 } }, { urgent: true });
+  await a.bank.sync.once({ peers: ["b"] });
+  for (const { bank } of [b, a]) await bank.sync.once();
+  expect(events.filter(({ type }) => type === "urgent")).toMatchObject([
+    { peer: "b", run: run.id, step: { tool: "halt", input: { drawdown: 0.2 } } },
+  ]);
+});
+
 it("falls back to HTTPS where QUIC gets no answer, and says so", async () => {
   const [a, b] = [await member("a"), await member("b", {}, { transport: "https" })];
   await befriend(a, b);

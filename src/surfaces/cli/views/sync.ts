@@ -1,5 +1,5 @@
 import type { Consensus } from "../../../bank/swarm.ts";
-import { counted } from "../../../model/text.ts";
+import { clip, counted, oneLine } from "../../../model/text.ts";
 import type { Exchange } from "../../../swarm/calls.ts";
 import type { Invitation } from "../../../swarm/invitations.ts";
 import type { PeerStatus } from "../../../swarm/lag.ts";
@@ -95,6 +95,8 @@ export function exchanges(all: Exchange[]): string {
 
 export function eventLine(event: SyncEvent): string {
   if (event.type === "joined") return `${event.peer}: paired.`;
+  if (event.type === "urgent")
+    return `${event.peer}: urgent step in run ${clip(oneLine(event.run), 40)}: ${clip(oneLine(event.step.tool), 80)}.`;
   if (event.type === "connected") return `${event.peer}: connected over ${event.transport.toUpperCase()}.`;
   return `${event.peer}: ${event.type === "facts" ? traffic(event) : `not connected: ${event.problem}`}.`;
 }
