@@ -15,6 +15,7 @@ import { detectFailure } from "../model/errors/detect.ts";
 import type { FactDraft, RunPart } from "../model/fact.ts";
 import type { Failure } from "../model/failure.ts";
 import { afterGuidance, afterStep, type Guidance, newMemory, type Question } from "../model/guidance.ts";
+import type { JudgedRun } from "../model/judged-run.ts";
 import type { Outcome, RecordedRun, Step } from "../model/run.ts";
 import type { Verdict } from "../model/verdict.ts";
 import { recall } from "../recall/recall.ts";
@@ -46,13 +47,19 @@ export interface ActiveRun {
   finish(end?: RunEnd): Promise<Verdict>;
 }
 
-export async function start(context: Context, { learning, ...given }: RunStart): Promise<ActiveRun> {
+/** `held` is the stored run to go on with, when the caller has just read it. */
+export async function start(
+  context: Context,
+  { learning, ...given }: RunStart,
+  held?: JudgedRun,
+): Promise<ActiveRun> {
   const modes = learningModes(context, learning);
   const recorded = parseRun({ ...given, steps: [] });
   const placement = await placer(context)(recorded);
   const { redact } = placement;
   const fresh = identify({ id: uniqueId(), startedAt: context.now(), ...recorded }, placement);
-  const earlier = recorded.id === undefined ? undefined : await loadRun(context.namespace, fresh.id);
+  const earlier =
+    held ?? (recorded.id === undefined ? undefined : await loadRun(context.namespace, fresh.id));
   const { steps, ...head } = earlier?.run ?? fresh;
   if (!earlier) await note(context, head, [partFact(head, { head, from: 0, steps: [] })]);
 

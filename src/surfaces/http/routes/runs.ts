@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ActiveRun } from "../../../bank/active-run.ts";
+import { type ActiveRun, start } from "../../../bank/active-run.ts";
 import { loadRun } from "../../../learn/projections/runs.ts";
 import { BankError } from "../../../model/error.ts";
 import type { Exposure } from "../../../model/exposure.ts";
@@ -13,18 +13,18 @@ const named = z.object({ id: name });
 const similar = z.array(z.object({ ...schema.summaryFields, similarity: z.number() }));
 
 /** The bank holds all of a run's state, so any server can go on with it. */
-function resuming<T>({ bank, context }: Visit, id: string, work: (run: ActiveRun) => Promise<T>): Promise<T> {
+function resuming<T>({ context }: Visit, id: string, work: (run: ActiveRun) => Promise<T>): Promise<T> {
   return inTurn(`run ${context.namespace.name} ${id}`, async () => {
-    const held = (await loadRun(context.namespace, id))?.run;
+    const held = await loadRun(context.namespace, id);
     if (!held) {
       throw new BankError(
         "not_found",
         `No run has the id "${id}": it was never started, is forgotten, or its project is excluded.`,
       );
     }
-    if (held.endedAt !== undefined)
+    if (held.run.endedAt !== undefined)
       throw new BankError("conflict", `The run ${id} is finished. Start another.`);
-    return work(await bank.start({ id, task: held.task }));
+    return work(await start(context, { id, task: held.run.task }, held));
   });
 }
 
