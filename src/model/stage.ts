@@ -18,14 +18,25 @@ export function stageOf({ tasks, contexts }: Support, { applied, followed }: Usa
 }
 
 /** Whole days since a lesson was last seen to hold, used, written or vouched for, where any of that is known. */
-export function idleDays({ support, usage, writtenAt }: Lesson, now: number): number | undefined {
+export function idleDays(
+  { support, usage, writtenAt, statePattern }: Lesson,
+  now: number,
+): number | undefined {
+  // Its times may be those of a simulation, and a search by state leaves no record of use.
+  if (statePattern) return undefined;
   const times = [support.lastSeenAt, usage.lastUsedAt, writtenAt].filter((time) => time !== undefined);
   return times.length === 0 ? undefined : Math.max(0, Math.floor((now - Math.max(...times)) / DAY_MS));
 }
 
 /** What speaks against a lesson, if enough does. */
-export function contradictionOf({ support, usage, contradicts = [] }: Lesson): string | undefined {
-  if (support.against >= Math.max(CONTRADICTING_CASES, support.tasks / 2))
+export function contradictionOf({
+  support,
+  usage,
+  contradicts = [],
+  statePattern,
+}: Lesson): string | undefined {
+  // A state pattern's value is a mean, which already counts the runs that went against it.
+  if (!statePattern && support.against >= Math.max(CONTRADICTING_CASES, support.tasks / 2))
     return `it held in ${support.tasks} of ${support.tasks + support.against} tasks`;
   if (usage.unhelpful >= Math.max(CONTRADICTING_CASES, usage.helpful + 1))
     return `${usage.unhelpful} of ${usage.unhelpful + usage.helpful} votes call it unhelpful`;

@@ -189,7 +189,7 @@ export function reportHtml(result: Result): string {
 <style>${STYLE}</style>
 <main>
 <p class="brand">ReasoningBank trading</p>
-<h1>Backtest of ${escaped(symbol)}</h1>
+<h1>Backtest of ${generated ? "a generated market" : escaped(symbol)}</h1>
 ${lines([headline(result), ...swarmLines(result)])}
 ${lines([generated ? GENERATED_NOTE : undefined], "notice")}
 ${leadCards(result)}

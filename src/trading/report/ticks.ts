@@ -4,6 +4,8 @@ import type { Tick } from "./charts.ts";
 
 const MOST_TICKS = 7;
 const FEWEST_TICKS = 3;
+/** A round level this share of the range beyond it is drawn too, so that a curve seldom ends with none near it. */
+const MARGIN = 0.12;
 /** The lengths of a written time that name its year, month, day and minute. */
 const UNITS = [4, 7, 10, 16];
 
@@ -28,6 +30,7 @@ export function dateTicks(times: number[]): Tick[] {
 /** Round multiples of the starting equity, which is always among them, between two logarithms. */
 export function multipleTicks(low: number, high: number): Tick[] {
   const decades = (high - low) / Math.LN10;
+  const margin = (high - low) * MARGIN;
   const around = (place: (count: number) => number) =>
     Array.from({ length: 4 * MOST_TICKS + 1 }, (_, at) => place(at - 2 * MOST_TICKS));
   const rough = (Math.exp(high) - Math.exp(low)) / MOST_TICKS || 1;
@@ -40,7 +43,7 @@ export function multipleTicks(low: number, high: number): Tick[] {
         ? around((count) => ([1, 2, 5].at(count % 3) ?? 1) * 10 ** Math.floor(count / 3))
         : around((count) => 1 + count * step);
   return multiples
-    .filter((value) => Math.log(value) >= low && Math.log(value) <= high)
+    .filter((value) => Math.log(value) >= low - margin && Math.log(value) <= high + margin)
     .map((value) => ({
       at: Math.log(value),
       label: `×${value.toLocaleString("en-US", { maximumSignificantDigits: 5, notation: "compact" })}`,

@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { LearningMode } from "../../../bank/learning-modes.ts";
 import { BankError, messageOf } from "../../../model/error.ts";
+import { isObject } from "../../../model/json.ts";
 import type { PriceOptions, RuleOptions, SwarmOptions } from "../../../trading/index.ts";
 import { answer, bankOptions, define, type GlobalOptions, reply, wholeNumber } from "../command.ts";
 import { progress } from "../progress.ts";
@@ -42,14 +43,16 @@ async function rulesOf({ rules, steps, cost, longOnly }: TradeOptions): Promise<
     rules === undefined ? "{}" : await (await import("../../../formats/text-file.ts")).readText(rules);
   const flags = { episodeSteps: steps, cost, short: longOnly ? false : undefined };
   try {
+    const written = JSON.parse(text);
+    if (!isObject(written)) throw new Error("it holds no object");
     return {
-      ...JSON.parse(text),
+      ...written,
       ...Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined)),
     };
   } catch (error) {
     throw new BankError(
       "unreadable_file",
-      `Cannot read ${rules}: it is not JSON (${messageOf(error)}). Write the rules as one object.`,
+      `Cannot read ${rules} (${messageOf(error)}). Write the rules as one JSON object.`,
     );
   }
 }

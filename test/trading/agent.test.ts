@@ -1,0 +1,153 @@
+import { describe, expect, it } from "vitest";
+import type { Near } from "../../src/index.ts";
+import { adapted, FIRST_PARAMETERS } from "../../src/trading/agent/adapt.ts";
+import { decide, type Grounds } from "../../src/trading/agent/decide.ts";
+import { experienceOf } from "../../src/trading/agent/experience.ts";
+import { play } from "../../src/trading/agent/play.ts";
+import { chooseStrategy, rankStrategies } from "../../src/trading/agent/ranking.ts";
+import { strategiesOf } from "../../src/trading/agent/strategies.ts";
+import { ALL_CASH } from "../../src/trading/episode/fill.ts";
+import { summarise } from "../../src/trading/episode/summary.ts";
+import {
+  discountedReturns,
+  type RuleOptions,
+  readingsOf,
+  type State,
+  scoreEpisode,
+} from "../../src/trading/index.ts";
+import { barsOf, episodeOf, type Prices, termsOf } from "./markets.ts";
+
+const near = (value: number) => expect.closeTo(value, 9);
+
+describe("a step", () => {
+  const prices: (Prices | number)[] = [90, [100, 112, 98, 110], 110, 110];
+
+  it("fills at the next bar's open, and pays costs on the way in and out", () => {
+    const [first, , last] = episodeOf(prices, [0.5]).steps;
+    expect(first).toMatchObject({
+      fill: 100,
+      nextState: { portfolio: { units: 0.005, cash: near(0.4995) } },
+    });
+    expect(last?.nextState.portfolio).toMatchObject({ units: 0, equity: near(0.4995 + 0.55 - 0.00055) });
+    expect(episodeOf(prices, [1], { fill: "mean" }).steps[0]?.fill).toBe(105);
+  });
+
+  it("earns direction × change − 0.001 for a trade and −0.0001 for a hold, discounted at 0.99", () => {
+    const rewards = (order: number, rules?: RuleOptions) =>
+      episodeOf(prices, [order], rules).steps.map(({ reward }) => reward);
+    expect(rewards(1)).toEqual([near(0.099), -0.0001, -0.0001]);
+    expect(rewards(-1, { tradePenalty: 0.01, holdReward: 0 })).toEqual([near(-0.11), 0, 0]);
+    expect(discountedReturns(episodeOf(prices, [1]))).toEqual([near(0.09880299), near(-0.000199), -0.0001]);
+  });
+});
+
+describe("a decision", () => {
+  const order = (grounds: Partial<Grounds>, rules?: RuleOptions) =>
+    decide({ own: 0, portfolio: ALL_CASH, stopped: false, ...grounds }, termsOf(rules));
+
+  it("is 70% the strategy's signal and 30% experience, and all its own with no experience", () => {
+    expect(order({ own: 0.8, experience: { signal: -1, patterns: 2, trades: 40 } })).toEqual({
+      ...{ type: "buy", symbol: "X", size: near(0.26), confidence: near(0.26) },
+      reasoning: "momentum says +0.80, with experience -1.00 from 40 trades: aim for a position of +0.26.",
+    });
+    expect(order({ own: -0.8 })).toMatchObject({ type: "sell", size: 0.8 });
+  });
+
+  it("keeps within the largest position, and out of shorts where they are forbidden", () => {
+    expect(order({ own: 1 }, { maxPosition: 0.25 }).size).toBe(0.25);
+    expect(order({ own: -1 }, { short: false }).type).toBe("hold");
+    const drifted = { ...ALL_CASH, position: -1.05 };
+    expect(order({ own: -1, portfolio: drifted })).toMatchObject({ type: "buy", size: near(0.05) });
+  });
+
+  it("closes the position at the drawdown limit, and stays out though prices recover", async () => {
+    const readings = readingsOf(barsOf([100, 100, 85, 100, 130, 150]));
+    const terms = termsOf({ maxDrawdown: 0.1, episodeSteps: 5 });
+    const { steps } = await play(
+      { symbol: "X", before: [], readings },
+      { terms, strategy: { name: "long", signal: () => 1 } },
+    );
+    expect(steps.map(({ action }) => action.type)).toEqual(["buy", "hold", "sell", "hold", "hold"]);
+    expect(steps[2]?.nextState.portfolio.position).toBeCloseTo(0);
+  });
+
+  it("differs between the built-in strategies at a new high", () => {
+    const state = readingsOf(barsOf(Array.from({ length: 60 }, (_, at) => 100 + at))).at(-1) as State;
+    const signs = strategiesOf().map(({ name, signal }) => [name, Math.sign(Number(signal(state, [])))]);
+    expect(Object.fromEntries(signs)).toEqual({ momentum: 1, "mean-reversion": -1, breakout: 1 });
+  });
+});
+
+describe("experience", () => {
+  const pattern = (more: Partial<Near>): Near => ({
+    ...{ id: "", title: "", of: "step", features: {}, action: "buy", similarity: 1 },
+    ...{ count: 100, value: 0.004, spread: 0.01, weight: 0.5, ...more },
+  });
+  const signal = (...patterns: Partial<Near>[]) => experienceOf(patterns.map(pattern), 0)?.signal;
+
+  it("points the way that paid, and away from the way that failed", () => {
+    expect([signal({}), signal({ value: -0.004 }), signal({ action: "sell" })]).toEqual(
+      [1, -1, -1].map((sign) => near(sign * Math.tanh(2))),
+    );
+  });
+
+  it("says nothing where chance would explain it", () => {
+    expect([signal(), signal({ count: 12 }), signal({}, { action: "sell" })]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+
+  it("follows the weightier of two patterns that disagree", () => {
+    expect(signal({ weight: 1 }, { action: "sell", weight: 0 })).toBeGreaterThan(0);
+    expect(signal({ weight: 0 }, { action: "sell", weight: 1 })).toBeLessThan(0);
+  });
+});
+
+describe("learning from verdicts", () => {
+  const risks = { maxDrawdown: 0.18, volatility: 0.3, valueAtRisk: 0.03, timing: 0.5, consistency: 0 };
+  const bad = scoreEpisode({ ...risks, totalReturn: -0.1, sharpe: -2, steps: 200 });
+
+  it("applies the recommendations after a bad verdict alone", () => {
+    expect(adapted({ parameters: FIRST_PARAMETERS, judgement: bad })).toEqual({
+      size: 0.8,
+      threshold: near(0.15),
+      band: 0.125,
+    });
+    expect(adapted({ parameters: FIRST_PARAMETERS, judgement: { ...bad, verdict: "neutral" } })).toEqual(
+      FIRST_PARAMETERS,
+    );
+  });
+
+  it("never shrinks an agent into doing nothing", () => {
+    let parameters = FIRST_PARAMETERS;
+    for (let count = 0; count < 50; count++) parameters = adapted({ parameters, judgement: bad });
+    expect(parameters).toEqual({ size: 0.5, threshold: 0.25, band: 0.2 });
+  });
+
+  it("prefers a small profit to doing nothing, which scores higher", () => {
+    const prices = [100, 101, 104, 99, 103, 98, 102, 101.5];
+    const played = (strategy: string, orders: number[]) =>
+      summarise("", { ...episodeOf(prices, orders), strategy });
+    const [idle, earner] = [played("idle", []), played("earner", [1])];
+    expect(idle.judgement.score).toBeGreaterThan(earner.judgement.score);
+    const episodes = [
+      idle,
+      earner,
+      idle,
+      earner,
+      played("loser", [-1]),
+      ...Array(3).fill(played("worst", [-1])),
+    ];
+    expect(rankStrategies(episodes, "ranging").map(({ strategy }) => strategy)).toEqual([
+      "earner",
+      "idle",
+      "loser",
+    ]);
+    const strategies = strategiesOf(["idle", "earner"].map((name) => ({ name, signal: () => 0 })));
+    expect(chooseStrategy(strategies, episodes, "ranging", undefined).name).toBe("earner");
+    expect(chooseStrategy(strategies, episodes, "ranging", { ...earner, judgement: bad }).name).toBe("idle");
+    expect(rankStrategies(episodes, "rising")).toEqual([]);
+  });
+});
