@@ -99,10 +99,10 @@ export function checkHeader(path: string, line: string): void {
   if (!isExportHeader(line)) {
     throw new BankError(
       "unreadable_file",
-      `${path} is not an exported bank. For transcripts use \`reasoningbank learn\`, and for lessons \`reasoningbank lessons add\`.`,
+      `${path} is not an exported bank: ${line === "" ? "it is empty" : "its first line is not the header that `export` writes"}. For transcripts use \`reasoningbank learn\`, and for lessons \`reasoningbank lessons add\`.`,
     );
   }
-  if (JSON.parse(line).version !== FORMAT_VERSION) {
+  if (Number(JSON.parse(line).version) !== FORMAT_VERSION) {
     throw new BankError(
       "bank_too_new",
       `${path} was exported by a newer release. Upgrade reasoningbank to import it.`,

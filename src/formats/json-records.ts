@@ -1,6 +1,7 @@
 import { BankError, messageOf } from "../model/error.ts";
-import { tryJson } from "../model/json.ts";
+import { tryJson, whyNotJson } from "../model/json.ts";
 import { MAX_RECORD_LENGTH, MEGABYTE } from "./limits.ts";
+import { tryPythonJson } from "./python-json.ts";
 import { type Line, LineSplitter, readChunks } from "./text-file.ts";
 
 /** One top-level JSON value of a file, or why a line holds none. */
@@ -35,7 +36,10 @@ export async function* readJsonRecords(path: string): AsyncGenerator<JsonRecord>
 function spansLines(text: string): boolean {
   const [first = "", second] = text.trim().split("\n", 2);
   if (second === undefined || !/^[{[]/.test(first)) return false;
-  return (first.startsWith("[") || !second.startsWith("{")) && tryJson(first) === undefined;
+  return (
+    (first.startsWith("[") || !second.startsWith("{")) &&
+    (tryJson(first) ?? tryPythonJson(first)) === undefined
+  );
 }
 
 function parseLine({ number: line, text, ended }: Line): JsonRecord {
@@ -46,21 +50,24 @@ function parseLine({ number: line, text, ended }: Line): JsonRecord {
   try {
     return { line, value: JSON.parse(json) };
   } catch (error) {
+    const value = tryPythonJson(json);
+    if (value !== undefined) return { line, value };
     if (json.includes("}\r{")) return { line, fault: "its lines end in CR alone; save it with LF or CRLF" };
     return { line, fault: ended ? notJson(error) : "it is cut off, and will be read once it is whole" };
   }
 }
 
 function parseDocument(text: string): JsonRecord[] {
-  try {
-    return [{ value: JSON.parse(text) }];
-  } catch (error) {
-    // `jq` prints one indented value after another.
-    const parts = text.split(/\n(?=[{[])/);
-    const values =
-      parts.length > 1 && tryJson(parts[0] ?? "") !== undefined ? parts.map(tryJson) : [undefined];
-    return values.map((value) => (value === undefined ? { fault: notJson(error) } : { value }));
-  }
+  const whole = tryJson(text) ?? tryPythonJson(text);
+  if (whole !== undefined) return [{ value: whole }];
+  // `jq` prints one indented value after another.
+  const parts = text.split(/\n(?=[{[])/);
+  if (parts.length === 1 || tryJson(parts[0] ?? "") === undefined) return [{ fault: whyNotJson(text) }];
+  return parts
+    .map(tryJson)
+    .map((value) =>
+      value === undefined ? { fault: "one of its values is cut off, or is not valid JSON" } : { value },
+    );
 }
 
 /** The parser's own message can quote the file, and with it a secret, so only the place is kept. */

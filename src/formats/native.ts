@@ -162,6 +162,20 @@ export function parseRun(value: unknown): RecordedRun {
   return parse(runSchema, "run", value);
 }
 
+/** From 2001 to 2286 as seconds, which is how Python and shells tell the time. As milliseconds, early 1970. */
+const isSeconds = (time: number) => time >= 1e9 && time < 1e10;
+
+/** A run from a file, whose times may be in seconds. */
+export function parseRunRecord(record: unknown): RecordedRun {
+  const run = parseRun(record);
+  for (const field of ["startedAt", "endedAt"] as const) {
+    const time = run[field];
+    if (time && isSeconds(time)) run[field] = Math.round(time * 1000);
+  }
+  for (const step of run.steps) if (step.at && isSeconds(step.at)) step.at = Math.round(step.at * 1000);
+  return run;
+}
+
 export function parseStep(value: unknown): Step {
   return parse(stepSchema, "step", value);
 }

@@ -66,7 +66,7 @@ function unboxed(value: Fields): unknown {
 function errorOf(span: Fields, attributes: Map<string, unknown>): string | undefined {
   const { code, message } = fieldsOf(span.status);
   const type = textOf(attributes.get("error.type"));
-  if (!type && code !== 2 && code !== "STATUS_CODE_ERROR") return undefined;
+  if (!type && code !== 2 && code !== "2" && code !== "STATUS_CODE_ERROR") return undefined;
   const exception = attributesOf(listOf(span.events).find((event) => event.name === "exception")?.attributes);
   return textOf(message) ?? textOf(exception.get("exception.message")) ?? type ?? "";
 }

@@ -1,9 +1,10 @@
 import { BankError, messageOf } from "../model/error.ts";
-import { asText, isObject, tryJson } from "../model/json.ts";
+import { asText, isObject, tryJson, whyNotJson } from "../model/json.ts";
 import type { Outcome } from "../model/run.ts";
 import { clip } from "../model/text.ts";
 import { eachRow, type Row as TableRow } from "./csv.ts";
 import { defined, type Fields, idOf, textOf } from "./fields.ts";
+import { tryPythonJson } from "./python-json.ts";
 import { outcomeOfReward } from "./stated-outcome.ts";
 import { readText } from "./text-file.ts";
 
@@ -87,7 +88,9 @@ function outcomeOf({ place, result, score, reason }: Row): Outcome | undefined {
 }
 
 function fractionOf(text: string): number | undefined {
-  const written = /^(\d{0,20}[.,]\d{1,30}|\d{1,20}) ?(%?)$/.exec(text.trim());
+  const written = /^((?:\d{0,20}[.,]\d{1,30}|\d{1,20})(?:e[+-]?\d{1,3})?) ?(%?)$/i.exec(
+    text.normalize("NFKC").trim(),
+  );
   const value = Number(written?.[1]?.replace(",", ".")) / (written?.[2] ? 100 : 1);
   return value >= 0 && value <= 1 ? value : undefined;
 }
@@ -109,11 +112,14 @@ function cellsOf(fields: Fields): Map<string, unknown> {
 }
 
 function jsonRows(text: string): Row[] {
-  const whole = tryJson(text);
+  const parsed = (json: string) => tryJson(json) ?? tryPythonJson(json);
+  const whole = parsed(text);
   if (whole !== undefined) return rowsIn(whole, "the file");
-  return text.split("\n").flatMap((line, index) => {
-    const value = line.trim() ? tryJson(line) : [];
-    if (value === undefined) throw new Error(`it is neither JSON nor JSON Lines (see line ${index + 1})`);
+  const lines = text.split("\n");
+  if (parsed(lines.find((line) => line.trim()) ?? "") === undefined) throw new Error(whyNotJson(text));
+  return lines.flatMap((line, index) => {
+    const value = line.trim() ? parsed(line) : [];
+    if (value === undefined) throw new Error(`line ${index + 1} is not valid JSON`);
     return rowsIn(value, `line ${index + 1}`);
   });
 }

@@ -18,7 +18,7 @@ const native: Format = {
   recognises: (record) => "steps" in record || "task" in record,
   open: () => ({
     // Its schemas take longer to load than most transcripts take to read.
-    read: async (record) => [{ type: "run", run: (await import("./native.ts")).parseRun(record) }],
+    read: async (record) => [{ type: "run", run: (await import("./native.ts")).parseRunRecord(record) }],
   }),
 };
 

@@ -47,7 +47,8 @@ function kindOf({ tree, routine, pattern, fix, error }: LessonDraft): Kind {
 /** What a sanitised draft says, with its defaults filled in. */
 export function adviceFrom(draft: LessonDraft, project: string | null): Advice {
   const { kind = kindOf(draft), when = "", error } = draft;
-  const title = oneLine(draft.title);
+  // macOS may save an accent apart from its letter.
+  const title = oneLine(draft.title).normalize();
   const errors = [error ?? []].flat().filter(Boolean);
   const triggers =
     errors.length === 0

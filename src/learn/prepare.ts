@@ -34,7 +34,7 @@ export function identify({ outcome, screened, ...recorded }: ScreenedRun, placem
   return {
     ...clean,
     id: clean.id || digest(JSON.stringify([clean, outcome])),
-    taskId: clean.taskId || digest(placement.project, oneLine(clean.task).toLowerCase()),
+    taskId: clean.taskId || digest(placement.project, oneLine(clean.task).normalize().toLowerCase()),
     project: placement.project,
   };
 }

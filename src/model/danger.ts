@@ -44,7 +44,7 @@ const DANGERS: [reason: string, pattern: RegExp][] = [
     anyOf(
       "",
       String.raw`\bgit${GAP} (?:reset${GAP} --hard|clean${GAP} (?:-[a-mo-zA-Z]{0,4}f|--force)|checkout (?:-f|--force|(?:-- )?\.)(?![\w./-])|restore \.(?![\w./-])|stash (?:drop|clear)|branch${GAP} -D|push${GAP} (?:--delete|-d |:\w)|filter-(?:branch|repo)|reflog expire)`,
-      String.raw`\b(?:mkfs(?:\.\w+)?|shred|wipefs|dropdb) |\bdd ${GAP}of=\/dev\/(?!null|std)|> ?\/dev\/(?:sd|nvme)|\btruncate (?:-s ?0|--size)|\bcrontab -r`,
+      String.raw`\b(?:mkfs(?:\.\w{1,20})?|shred|wipefs|dropdb) |\bdd ${GAP}of=\/dev\/(?!null|std)|> ?\/dev\/(?:sd|nvme)|\btruncate (?:-s ?0|--size)|\bcrontab -r`,
       String.raw`\b(?:docker|podman)${GAP} (?:(?:system|volume) prune|volume rm|down${GAP} (?:-v|--volumes)${END})`,
       String.raw`\b(?:kubectl${GAP} delete|helm (?:uninstall|delete)|(?:terraform|tofu|pulumi|cdk) destroy|aws${GAP} (?:s3 r[mb]|delete-[a-z]|terminate-)|(?:gcloud|az|gh repo)${GAP} delete|rsync${GAP} --delete)`,
       String.raw`\b(?:db:(?:drop|reset)|ecto\.(?:drop|reset)|migrate(?: reset|:fresh)|db reset|manage\.py (?:flush|reset_db)|dropDatabase\(|--accept-data-loss)|--(?:force-reset|accept-data-loss)`,
@@ -74,7 +74,7 @@ const DANGERS: [reason: string, pattern: RegExp][] = [
 const REMOVAL =
   /(?<![\w.-])(?<!(?:git|docker|podman|npm|pnpm|yarn|conda|image|container) )(?:rm|rimraf) ([^\n|;&`)]{1,400})/g;
 const OTHER_REMOVAL =
-  /\bfind ([^\n|;&`]{1,400}?)(?:-delete|-exec rm|\| ?xargs (?:-\w+ )?rm)[^\n|;&`]{0,40}|\brmtree\(([^)\n]{1,200})/g;
+  /\bfind ([^\n|;&`]{1,400}?)(?:-delete|-exec rm|\| ?xargs (?:-\w{1,40} )?rm)[^\n|;&`]{0,40}|\brmtree\(([^)\n]{1,200})/g;
 /** What a build, an install or a test run makes again. */
 const REGENERATED =
   /(?:^|\/)(?:node_modules|_?build|dist|out|target|obj|deps|coverage|htmlcov|te?mp|\.?venv|__pycache__|CMakeFiles|CMakeCache\.txt|DerivedData|\.(?:next|nuxt|turbo|tox|nox|gradle|vite|eggs|coverage|terraform)|\.?(?:\w{1,20}[_-])?cache|[\w*.-]{1,80}\.(?:egg-info|pyc|o|so|class|tsbuildinfo|log|tmp|bak|orig|pid))(?:\/|$)|^\/var\/lib\/apt\/lists/;

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { BankError, messageOf } from "../model/error.ts";
-import { isObject } from "../model/json.ts";
+import { isObject, tryJson, whyNotJson } from "../model/json.ts";
 import { replaceFile } from "./replace-file.ts";
 
 const MAX_BYTES = 1024 * 1024;
@@ -12,7 +12,9 @@ function parse(path: string): unknown {
   const bytes = readFileSync(path);
   // Windows PowerShell writes UTF-16. Trimming also drops a byte order mark.
   const text = bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8").trim();
-  return text === "" ? {} : JSON.parse(text);
+  const value = text === "" ? {} : tryJson(text);
+  if (value === undefined) throw new Error(whyNotJson(text));
+  return value;
 }
 
 function flatten(value: Record<string, unknown>, path: string[]): [string, unknown][] {

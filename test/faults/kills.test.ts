@@ -92,6 +92,12 @@ const JOBS = {
         expect(await using(`${path}.copy`, ids)).toHaveLength(RUNS.length);
     },
   },
+  repair: {
+    prepare: learned,
+    work: `await bank.close();
+      await (await import(${JSON.stringify(new URL("cli.js", LIBRARY).href)})).main(["repair", "--bank", path]);`,
+    holds: async (bank) => expect(await ids(bank)).toHaveLength(RUNS.length),
+  },
   sync: {
     async prepare(path) {
       const peer = await member("peer", { settings: { "sync.batchFacts": 2 } }, { transport: "https" });

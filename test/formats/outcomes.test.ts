@@ -17,6 +17,7 @@ it.each([
   ["a JSON object", '{"a": true, "b": {"resolved": false}}'],
   ["a JSON array", '[{"id": "a", "outcome": {"success": true}}, {"id": "b", "outcome": "failure"}]'],
   ["JSON Lines", '{"runId": "a", "reward": 1}\n\n{"runId": "b", "reward": 0}\n'],
+  ["Python's NaN", '[{"id": "a", "success": true, "score": NaN}, {"id": "b", "success": false}]'],
   ["a SWE-bench report", '{"resolved_ids": ["a"], "unresolved_ids": ["b"], "error_ids": ["c"]}'],
 ])("reads %s", async (_, content) => {
   expect(await outcomesOf(content)).toMatchObject([
@@ -29,6 +30,10 @@ it("keeps a score and a reason, and takes a partial reward for a failure", async
   expect(await outcomesOf('id,success,score,reason\n__proto__,true,80%,"slow, but right"')).toEqual([
     ["__proto__", { success: true, score: 0.8, reason: "slow, but right" }],
   ]);
+  for (const score of ["9E-01", "０．９"])
+    expect(await outcomesOf(`id,success,score\na,true,${score}`)).toEqual([
+      ["a", { success: true, score: 0.9 }],
+    ]);
   expect(await outcomesOf("id,reward\n7,0.5")).toEqual([["7", { success: false, score: 0.5 }]]);
 });
 
@@ -40,7 +45,9 @@ it.each([
   ["id,success\na,true\na,false", "line 3 contradicts"],
   ["id,success\n,true", "line 2 has a result but no id"],
   ["who,what\na,true", "no header"],
-  ['{"a": tru', "neither JSON nor JSON Lines"],
+  ['{"a": tru', "cut off"],
+  ['{\n"a": true,\n}', "see line 3"],
+  ['{"a": true}\n{"b": no}', "line 2 is not valid JSON"],
   ["", "holds none"],
 ])("refuses %j with the cause", async (content, cause) => {
   await expect(outcomesOf(content)).rejects.toThrow(cause);

@@ -1,4 +1,4 @@
-// Finds the regular expressions in src: literals from the syntax, and composed ones as their modules make them.
+// Finds the regular expressions of the product: literals from the syntax, and composed ones as their modules make them.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -52,8 +52,11 @@ async function composedDuring(work: () => Promise<unknown>): Promise<Pattern[]> 
  * those that they leave until first use. No module of src may have been loaded before.
  */
 export async function allPatterns(exercise: () => Promise<unknown>) {
-  const files = readdirSync(SRC, { recursive: true, encoding: "utf8" })
-    .filter((file) => file.endsWith(".ts"))
+  const files = [".", "../web/src"]
+    .flatMap((folder) =>
+      readdirSync(join(SRC, folder), { recursive: true }).map((name) => join(folder, `${name}`)),
+    )
+    .filter((file) => /\.tsx?$/.test(file))
     .map((file) => ({ file, text: readFileSync(join(SRC, file), "utf8") }));
   const composing = files.filter(({ text }) => text.includes("new RegExp(")).map(({ file }) => file);
   const composed = await composedDuring(async () => {

@@ -10,7 +10,7 @@ const DROPPED = /^(Connection terminated|Client has encountered a connection err
 /** By the SQLSTATE (postgresql.org/docs/current/errcodes-appendix.html) or other code, followed by the message. */
 const FAULTS: [RegExp, ErrorCode, string][] = [
   [
-    /^28000.*pg_hba.*(no encryption|SSL off)/,
+    /^28000.{0,100}pg_hba.*(no encryption|SSL off)/,
     "bank_unavailable",
     "refused a login without TLS. Add ?sslmode=verify-full to its URL, or allow this client in pg_hba.conf",
   ],

@@ -8,7 +8,7 @@ export type DateOrder = (typeof DATE_ORDERS)[number];
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+/;
 const CLOCK =
-  /[t\s,]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])m)?\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d):?(\d\d)?)?$/;
+  /[t\s,]{1,8}(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d{1,32})?))?\s{0,8}(?:([ap])m)?\s{0,8}(?:z|utc|gmt)?\s{0,8}(?:([+-])(\d\d):?(\d\d)?)?$/;
 const COMPACT = /^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t\s]*(\d\d)(\d\d)(\d\d)?z?)?$/;
 const LONGEST = 64;
 /** A spreadsheet counts days from here. Five digits span 1927 to 2173. */

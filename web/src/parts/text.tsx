@@ -15,7 +15,7 @@ export function Prose({ text }: { text: string }) {
 /** Paragraphs, and blocks of code between fences. */
 export function Passage({ text }: { text: string }) {
   const parts = text
-    .split(/^```.*\n([\s\S]*?)^```\s*$/m)
+    .split(/^```.*\n((?:(?!```).*\n)*)```[ \t]*$/m)
     .map((part, index) =>
       index % 2 === 1
         ? createElement(Code, { text: part.trimEnd() })

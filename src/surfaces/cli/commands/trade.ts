@@ -33,7 +33,7 @@ const gathered = (text: string, before: string[] = []) => [
 ];
 
 function fraction(text: string): number {
-  const [, digits, percent] = /^(\d*\.?\d+)(%?)$/.exec(text) ?? [];
+  const [, digits, percent] = /^(\d+|\d*\.\d+)(%?)$/.exec(text) ?? [];
   if (digits === undefined) throw new InvalidArgumentError("Expected a fraction such as 0.001, or 0.1%.");
   return Number(digits) / (percent ? 100 : 1);
 }
