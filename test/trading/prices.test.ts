@@ -39,15 +39,19 @@ it.each<[string, string | Uint8Array]>([
   ["compact dates", dated("20240112", "20240115")],
   ["named months", dated('"Jan 12, 2024"', "15-Jan-24")],
   ["times in a zone", dated("2024-01-11 19:00:00-05:00", "2024-01-15T01:00+01:00")],
+  ["a row of totals", `${PLAIN}Total,2011.5,2050,1995,2035.25,21000\n`],
+  ["full-width digits", PLAIN.replace("990", "９９０")],
   ["a row pasted twice", `${PLAIN}2024-01-15,${SECOND}\n`],
 ])("reads %s", async (_, content) => {
   expect(await read(content)).toEqual({ symbol: "ACME", bars: BARS, notes: [] });
 });
 
-it("leaves out null rows, and says so", async () => {
-  expect(await read(`${PLAIN}2024-01-16,null,null,null,null,null\n`)).toMatchObject({
+it("leaves out rows with null or a spreadsheet's error, and says so", async () => {
+  expect(
+    await read(`${PLAIN}2024-01-16,null,null,null,null,null\n2024-01-17,#DIV/0!,1,1,1,1\n`),
+  ).toMatchObject({
     bars: BARS,
-    notes: ["Left out 1 row that lacks a price."],
+    notes: ["Left out 2 rows that lack a price."],
   });
 });
 

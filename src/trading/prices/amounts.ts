@@ -3,7 +3,7 @@ import { type Cell, faultAt } from "./unreadable.ts";
 
 export type DecimalMark = "." | ",";
 
-const MISSING = /^(?:|-+|–|—|\.|null|none|nan|na|n\/a|#n\/a)$/i;
+const MISSING = /^(?:|-+|–|—|\.|null|none|nan|na|n\/a|#n\/a|#(?:div\/0|value|ref|num)!)$/i;
 /** Currency signs and codes, and the spaces and apostrophes that group digits. U+FFFD is a sign in an old encoding. */
 const DRESSING = /[\p{Sc}\s'’\ufffd]|^[A-Z]{1,3}(?=[\p{Sc}\s])|(?<=\s)[A-Z]{3}$/gu;
 const SPELLED: Record<DecimalMark, RegExp> = {
@@ -18,6 +18,7 @@ export const isMissing = (text: string): boolean => MISSING.test(text);
 function amountIn(text: string, mark: DecimalMark): number | undefined {
   if (text.length > LONGEST) return undefined;
   const plain = text
+    .normalize("NFKC")
     .replace(DRESSING, "")
     .replace("−", "-")
     .replace(/^\((.*)\)$/, "-$1");

@@ -25,6 +25,9 @@ export interface Prices extends Market {
 const MOST_BYTES = 100 * 2 ** 20;
 const NUMERIC = [...PRICE_FIELDS, "adjusted", "volume", "sentiment"] as const;
 
+/** What a spreadsheet puts in the place of a date, in a row that sums up the others. */
+const SUMMARY = /^(?:(?:grand |sub)?totals?|sum|average|mean|min|max|highest|lowest):?$/i;
+
 type Row = (field: Field) => Cell;
 
 function textOf(bytes: Buffer): string {
@@ -44,6 +47,7 @@ function rowsOf(text: string, { delimiter, line: header, columns, width }: Layou
     const row: Row = (field) => ({ text: at(field) + (field === "date" ? clock : ""), line });
     if (line <= header || !(PRICE_FIELDS.some((field) => isAmount(at(field))) || isDate(row("date").text)))
       return null;
+    if (SUMMARY.test(at("date"))) return null;
     if (cells.slice(width).some(Boolean))
       throw faultAt(
         { text: cells.join(delimiter), line },
