@@ -55,7 +55,9 @@ export async function findings(
   for await (const mistake of costliestMistakes(context.namespace)) {
     if (project && mistake.project !== project) continue;
     const question = { error: mistake.message, tool: mistake.tool, project: mistake.project };
-    const fix = (await recall(context, question)).guidance.lessons.find((lesson) => lesson.fix);
+    const { lessons } = (await recall(context, question)).guidance;
+    // A fix that someone wrote has no mined change.
+    const fix = lessons.find((lesson) => lesson.fix || lesson.kind === "fix");
     const same =
       fix && found.mistakes.find((other) => other.fix?.id === fix.id && other.project === mistake.project);
     if (same) {

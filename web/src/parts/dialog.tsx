@@ -52,13 +52,8 @@ export function EditDialog({ title, about, verb, dangerous, disabled, submit, cl
               <Button onPress={close} autoFocus={dangerous}>
                 Cancel
               </Button>
-              <Button
-                type="submit"
-                tone={dangerous ? "danger" : "primary"}
-                isPending={edit.isPending}
-                isDisabled={disabled}
-              >
-                {verb}
+              <Button type="submit" tone={dangerous ? "danger" : "primary"} isDisabled={disabled}>
+                {edit.isPending ? `${verb}…` : verb}
               </Button>
             </div>
           </Form>

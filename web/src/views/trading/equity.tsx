@@ -18,18 +18,21 @@ const gain = (share: number) => (share >= 9 ? multiple(1 + share) : signedPercen
 /** One agent's episodes in one market, each going on from where the last ended. */
 export function Equity({ episodes }: { episodes: EpisodeSummary[] }) {
   const times = episodes.flatMap((episode, at) => episode.times.slice(at === 0 ? 0 : 1));
-  const [equity, held] = [chained(curvesOf(episodes)), chained(heldCurves(episodes, 0))];
+  const [equity, held] = [
+    chained(curvesOf(episodes)),
+    chained(heldCurves(episodes, episodes[0]?.rules.cost ?? 0)),
+  ];
   const { totalReturn, sharpe, maxDrawdown } = curveMetrics(equity, episodes[0]?.barsPerYear ?? 0);
   const length = Math.min(times.length, MOST_POINTS);
   const bars = Array.from({ length }, (_, at) => Math.round((at * (times.length - 1)) / (length - 1)));
   const date = (bar: number) => isoDay(times[bar] ?? 0);
   const series = [
     {
-      name: "The agent, after costs",
+      name: "The agent",
       color: "var(--accent-ink)",
       value: (bar: number) => level(equity[bar]),
     },
-    { name: "Buy and hold, before costs", color: "var(--muted)", value: (bar: number) => level(held[bar]) },
+    { name: "Buy and hold", color: "var(--muted)", value: (bar: number) => level(held[bar]) },
   ];
   return (
     <>
@@ -39,7 +42,10 @@ export function Equity({ episodes }: { episodes: EpisodeSummary[] }) {
         <Tile name="Sharpe ratio" value={number(sharpe, 2)} />
         <Tile name="Largest drawdown" value={percent(maxDrawdown, 1)} />
       </div>
-      <Card title="Equity" about="On paper, as a multiple of the first day’s, on a logarithmic scale">
+      <Card
+        title="Equity"
+        about="On paper and after costs, as a multiple of the first day’s, on a logarithmic scale"
+      >
         <div className="card-body">
           <Chart
             label="Equity"
