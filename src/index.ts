@@ -34,6 +34,7 @@ export type { SimilarQuery, SimilarRuns } from "./bank/similar.ts";
 export type { Stats } from "./bank/stats.ts";
 export type { Suggestion, SuggestionQuery } from "./bank/suggest.ts";
 export type { Consensus, ConsensusQuery } from "./bank/swarm.ts";
+export type { OnceOptions } from "./bank/sync.ts";
 export type { ImportBankOptions, Imported } from "./bank/transfer.ts";
 export type { Tuning } from "./bank/tune.ts";
 export { type Bank, openBank } from "./bank.ts";

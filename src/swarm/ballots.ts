@@ -1,4 +1,5 @@
 // Who met a lesson's situation, and what each of them did.
+import { setImmediate as breathe } from "node:timers/promises";
 import { wasShown } from "../learn/distil/support.ts";
 import { runsThatMet } from "../learn/mistakes.ts";
 import { loadRun } from "../learn/projections/runs.ts";
@@ -50,6 +51,9 @@ async function metItsError(reader: Reader, { fix, project, evidence }: Lesson): 
   return met;
 }
 
+const successesAmong = async (reader: Reader, ids: string[]): Promise<RunSummary[]> =>
+  ids.length > 0 ? reader.runs({ ids, result: "success" }) : [];
+
 /** The runs that met a lesson's situation, and whether each supports it. Later sources overrule earlier ones. */
 async function stancesOn(reader: Reader, lesson: Lesson): Promise<Map<string, boolean>> {
   const stances = new Map<string, boolean>();
@@ -57,9 +61,12 @@ async function stancesOn(reader: Reader, lesson: Lesson): Promise<Map<string, bo
   for (const { run, stance } of rivals.flatMap(({ evidence }) => evidence))
     if (run && stance === "supports") stances.set(run, false);
   const cited = new Set(lesson.evidence.map(({ run }) => run));
-  for (const run of await metItsError(reader, lesson)) {
-    const made = cited.has(run) ? undefined : await madeTheFix(reader, lesson, run);
-    if (made !== undefined) stances.set(run, made);
+  const uncited = (await metItsError(reader, lesson)).filter((run) => !cited.has(run));
+  for (const { id } of await successesAmong(reader, uncited)) {
+    // Reading a few hundred runs must not keep a link or a server from answering.
+    await breathe();
+    const made = await madeTheFix(reader, lesson, id);
+    if (made !== undefined) stances.set(id, made);
   }
   for (const { run, stance } of lesson.evidence) if (run) stances.set(run, stance === "supports");
   const [facts = []] = (await reader.facts([`lesson:${lesson.id}`])).values();
@@ -71,7 +78,7 @@ async function stancesOn(reader: Reader, lesson: Lesson): Promise<Map<string, bo
 /** A ballot for each agent that met the lesson's situation in a successful run that this bank holds. */
 export async function ownBallots(reader: Reader, lesson: Lesson, voters: Voters): Promise<Ballot[]> {
   const stances = await stancesOn(reader, lesson);
-  const runs = stances.size > 0 ? await reader.runs({ ids: [...stances.keys()], result: "success" }) : [];
+  const runs = await successesAmong(reader, [...stances.keys()]);
   const byAgent = new Map<string, { supports: boolean; score: number }[]>();
   for (const run of runs) {
     const agent = await agentOf(reader, run, voters);

@@ -11,8 +11,8 @@ export const MOST_FRAME_BYTES = 2 * MAX_RUN_LENGTH;
 export const MOST_BUFFERED_BYTES = 2 * MOST_FRAME_BYTES;
 /** The top of `sync.batchFacts`. */
 const MOST_FACTS = 1000;
-/** Each side speaks at least once a second, so this much silence is a dead link. */
-const SILENCE_MS = 15_000;
+/** Each side speaks once a second, unless it is rewriting its bank or judging a huge run. This much silence is a dead link. */
+const SILENT_SECONDS = { atFirst: 15, later: 60 };
 /** All that is read from a caller whose key is not pinned yet, and how long it has to send that. */
 const HELLO = { bytes: 16_384, ms: 10_000 };
 
@@ -76,16 +76,20 @@ export async function peekInvitation({ input }: Link): Promise<string | undefine
   return first?.type === "hello" ? first.invitation : undefined;
 }
 
+export class Silence extends Error {}
+
 /** The frames that come over a link, until it closes. */
 export async function* framesFrom({ input }: Link): AsyncGenerator<Frame> {
-  const watch = () => setTimeout(() => input.destroy(new Error("it went silent")), SILENCE_MS);
+  // Ticks are counted, so that a long spell in which this process read nothing is not taken for the peer's silence.
+  const watch = (ticks: number) =>
+    setInterval(() => --ticks === 0 && input.destroy(new Silence("it went silent")), 1000);
   let parts: Buffer[] = [];
   let bytes = 0;
-  let timer = watch();
+  let timer = watch(SILENT_SECONDS.atFirst);
   try {
     for await (const chunk of input.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
       // Time spent on a frame is ours, and is not the peer's silence.
-      clearTimeout(timer);
+      clearInterval(timer);
       for (let from = 0; from < chunk.length; ) {
         const end = chunk.indexOf("\n", from);
         const part = chunk.subarray(from, end < 0 ? undefined : end);
@@ -96,11 +100,11 @@ export async function* framesFrom({ input }: Link): AsyncGenerator<Frame> {
         yield parseFrame(Buffer.concat(parts).toString());
         [parts, bytes, from] = [[], 0, end + 1];
       }
-      timer = watch();
+      timer = watch(SILENT_SECONDS.later);
     }
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
   } finally {
-    clearTimeout(timer);
+    clearInterval(timer);
   }
 }

@@ -28,13 +28,13 @@ export async function join(context: Context, code: string, options: JoinOptions)
     { ...record, address },
     { live: false, invitation: secret, watch },
   );
-  if (seen.session && !seen.session.wasShunned) return exchange;
+  if (seen.session?.wasAnswered) return exchange;
 
   await namespace.write(async (writer) => {
     await unpin(writer, key);
     if (before) await writer.putRecords(PEERS, new Map([[before.key, before]]));
   });
-  throw seen.session
+  throw seen.session?.wasShunned
     ? new BankError(
         "unauthorized",
         `${address} turned the invitation down. A code works once, for 15 minutes. Ask for a new one.`,

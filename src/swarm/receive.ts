@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from "node:timers/promises";
 import type { Context } from "../context.ts";
 import { mergeFacts, replaceFacts } from "../learn/admit.ts";
 import { settle } from "../learn/settle.ts";
@@ -86,14 +87,16 @@ async function unite(writer: Writer, facts: Fact[]): Promise<Fact[]> {
 async function sift(context: Context, peer: PeerRecord, sent: unknown[], open: Set<Subject>) {
   const { namespace } = context;
   const sifted = { facts: [] as Fact[], refusals: [] as string[], early: false };
-  const sound = sent.flatMap((one) => {
+  const sound: Fact[] = [];
+  for (const one of sent) {
+    // A backlog would otherwise keep the event loop from every other link, and from this one's pings.
+    await breathe();
     try {
-      return vet(context, peer.name, one);
+      sound.push(vet(context, peer.name, one));
     } catch (error) {
       sifted.refusals.push(messageOf(error));
-      return [];
     }
-  });
+  }
   for (const fact of sound) {
     if (Math.max(fact.clock, fact.at) > context.now() + MOST_AHEAD_MS) {
       sifted.refusals.push("it is dated more than a day ahead, and waits until then. Check both clocks");

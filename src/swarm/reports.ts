@@ -15,7 +15,7 @@ import { advance, type PeerRecord, type Progress, progressOf } from "./peers.ts"
 import { covers } from "./sharing.ts";
 import { votedOn } from "./voted.ts";
 
-/** Lessons to a transaction. Each may need a few hundred runs read, and an urgent step waits meanwhile. */
+/** Lessons to a step. Each may need a few hundred runs read, and an urgent step waits meanwhile. */
 const LESSONS_AT_ONCE = 16;
 
 function withoutQuotations({ example: _, tasks: __, ...candidate }: Candidate): Candidate {
@@ -76,11 +76,12 @@ export function writeReports(context: Context, peer: PeerRecord, sharing: string
 
   const write = async (ids: string[], reported: typeof upTo): Promise<void> => {
     const drafts: FactDraft[] = [];
+    // No lock is held while runs are read. What changes meanwhile lies past `reported`, and is reported next.
+    const lessons = new Map(
+      (ids.length > 0 ? await namespace.lessons({ ids }) : []).map((one) => [one.id, one]),
+    );
+    for (const id of ids) drafts.push(...(await draftFor(namespace, id, lessons.get(id))));
     await namespace.write(async (writer) => {
-      const lessons = new Map(
-        (ids.length > 0 ? await writer.lessons({ ids }) : []).map((one) => [one.id, one]),
-      );
-      for (const id of ids) drafts.push(...(await draftFor(writer, id, lessons.get(id))));
       await appendFacts(writer, drafts, context.now());
       await advance(writer, peer.key, { reported });
     });
@@ -97,7 +98,7 @@ export function writeReports(context: Context, peer: PeerRecord, sharing: string
     if (voted) {
       // Starting over reports on every lesson, once the log has been read.
       const revision = voted.forgot ? 0 : from.revision;
-      const ids = revision === 0 ? [] : voted.lessons.map(({ id }) => id);
+      const ids = revision === 0 ? [] : (await voted.lessons()).map(({ id }) => id);
       await write(ids, { revision, position: voted.position, sharing });
       return true;
     }

@@ -1,11 +1,19 @@
 // One link's conversation. Each side offers its log from the other's cursor, and sends what is then asked for.
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "../context.ts";
 import { type Fact, factsOfKind, nameOf } from "../model/fact.ts";
 import { isObject } from "../model/json.ts";
 import type { Step } from "../model/run.ts";
 import { clip, counted, oneLine } from "../model/text.ts";
-import { type Cursor, type Frame, framesFrom, MOST_FRAME_BYTES, PROTOCOL, sendFrame } from "./frames.ts";
+import {
+  type Cursor,
+  type Frame,
+  framesFrom,
+  MOST_FRAME_BYTES,
+  PROTOCOL,
+  Silence,
+  sendFrame,
+} from "./frames.ts";
 import { advance, type PeerRecord, peerWith } from "./peers.ts";
 import { type Inlet, openInlet, wanted } from "./receive.ts";
 import { writeReports } from "./reports.ts";
@@ -35,8 +43,8 @@ const WINDOW_BYTES = 2 ** 20;
 
 export class Session {
   readonly traffic: Traffic = { sent: 0, received: 0, refused: 0 };
-  /** True until the other side says anything, which it does not do to a key that it has not pinned. */
-  wasShunned = true;
+  /** Whether the other side has said anything, which it does not do to a key that it has not pinned. */
+  wasAnswered = false;
   /** Called when the other side has said hello, and so has accepted this bank's key. */
   onOpen?: (live: boolean) => void;
   /** Called when facts went either way. */
@@ -63,6 +71,11 @@ export class Session {
     link.output.on("error", (error) => this.#lose(error));
   }
 
+  /** Whether the other side hung up without a word. */
+  get wasShunned(): boolean {
+    return !this.wasAnswered && !(this.#fault instanceof Silence);
+  }
+
   /** Resolves when the session has ended as it should, and rejects when it was cut short. */
   async run(invitation?: string): Promise<void> {
     let pings: NodeJS.Timeout | undefined;
@@ -79,7 +92,7 @@ export class Session {
       pings = setInterval(() => this.#send({ type: "ping" }), PING_MS);
       let outlet: Outlet | undefined;
       for await (const frame of framesFrom(this.#link)) {
-        this.wasShunned = false;
+        this.wasAnswered = true;
         if (this.#closed) break;
         if (outlet) await this.#hear(frame, inlet, outlet);
         else if (frame.type !== "ping") {
@@ -91,7 +104,7 @@ export class Session {
           giving = this.#give(outlet, live).catch((error) => this.close(error));
         }
       }
-      this.#lose(new Error("the connection was lost"));
+      this.#lose();
     } catch (error) {
       this.close(error);
     }
@@ -109,8 +122,9 @@ export class Session {
   }
 
   /** A caller that has all it came for hangs up without a word, and that is no fault. */
-  #lose(error: Error): void {
-    this.close(this.#role === "answer" && this.#done.ours ? undefined : error);
+  #lose(error?: Error): void {
+    const fault = error && error.name !== "AbortError" ? error : new Error("the connection was lost");
+    this.close(this.#role === "answer" && this.#done.ours ? undefined : fault);
   }
 
   #send(frame: Frame): void {
@@ -174,6 +188,8 @@ export class Session {
     let checkedAt = performance.now();
     let reportAt = 0;
     while (!this.#closed) {
+      // SQLite answers without giving way, and frames move only between turns of the event loop.
+      await breathe();
       const due = !live || performance.now() >= reportAt;
       const more = due && (await report());
       if (due && !more) reportAt = performance.now() + REPORT_MS;
@@ -183,7 +199,7 @@ export class Session {
         checkedAt = performance.now();
       }
       if (batch) await this.#deliver(batch, live);
-      else if (live) await sleep(POLL_MS);
+      else if (!more && live) await sleep(POLL_MS);
       else if (!more) break;
     }
     await this.#until(() => this.#unconfirmed.length === 0);

@@ -1,6 +1,9 @@
 import { copyFileSync, statSync } from "node:fs";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { openContext } from "../../src/bank/open.ts";
 import { openBank, type SyncEvent } from "../../src/index.ts";
+import { type PeerRecord, peerWith } from "../../src/swarm/peers.ts";
+import { writeReports } from "../../src/swarm/reports.ts";
 import { everythingStored, fixedRun, MISSING_VITEST, scratchBank, scratchBankPath } from "../support/bank.ts";
 import { describeOnPostgres, scratchPostgres } from "../support/postgres.ts";
 import { scratch } from "../support/scratch.ts";
@@ -80,6 +83,24 @@ it("tells a listener of an urgent step once, though it comes by two ways", async
   expect(events.filter(({ type }) => type === "urgent")).toMatchObject([
     { peer: "b", run: run.id, step: { tool: "halt", input: { drawdown: 0.2 } } },
   ]);
+});
+
+it("gives way to other work while it reports on a backlog", async () => {
+  const [a, b] = await pair({ projects: ["shop"] });
+  const context = await openContext({ bank: a.path });
+  onTestFinished(() => context.close());
+  const unfixed = { steps: fixedRun(0).steps.slice(0, 1), outcome: { success: true } };
+  await a.bank.learn([...runs(1, 2), ...[3, 4, 5, 6].map((n) => fixedRun(n, unfixed))]);
+  const report = writeReports(context, (await peerWith(context.namespace, b.key)) as PeerRecord, "");
+  let turns = 0;
+  const count = () => {
+    turns++;
+    next = setImmediate(count);
+  };
+  let next = setImmediate(count);
+  while (await report());
+  clearImmediate(next);
+  expect(turns).toBeGreaterThanOrEqual(4);
 });
 
 it("falls back to HTTPS where QUIC gets no answer, and says so", async () => {

@@ -50,7 +50,7 @@ async function stay(bank: Bank, how: "listen" | "live", options: Staying, onRead
   const node = await bank.sync[how]({ listen: options.listen, transport: options.transport, onEvent });
   const stopped = new Promise((stop) => process.once("SIGINT", stop).once("SIGTERM", stop));
   await onReady?.();
-  const over = node.transports.join(" and ").toUpperCase();
+  const over = node.transports.map((name) => name.toUpperCase()).join(" and ");
   warn(
     `${node.address ? `Listening on ${node.address} (${over})` : "Calling peers"} as ${node.key}. Ctrl-C stops.`,
   );
