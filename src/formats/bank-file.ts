@@ -1,4 +1,5 @@
 // An exported bank: a header line, then one fact a line with its namespace.
+
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { BankError } from "../model/error.ts";
@@ -6,6 +7,7 @@ import type { Fact, FactKind } from "../model/fact.ts";
 import { isObject, tryJson } from "../model/json.ts";
 import { KINDS, SOURCES } from "../model/lesson.ts";
 import { JUDGES } from "../model/verdict.ts";
+import { LAST_TIME } from "./fields.ts";
 import { adviceSchema, draftSchema, evidenceSchema, faultOf } from "./lessons/schema.ts";
 import { parseRun } from "./native.ts";
 
@@ -86,7 +88,7 @@ const lineSchema = z.object({
   origin: z.string(),
   seq: count,
   clock: count.max(8.64e15),
-  at: z.number(),
+  at: z.number().min(-LAST_TIME).max(LAST_TIME),
   payload: z.unknown().optional(),
 });
 

@@ -1,3 +1,4 @@
+import { asText } from "../model/json.ts";
 import { Conversation } from "./conversation.ts";
 import { between, contentText, type Fields, fieldsOf, listOf, textOf, timeOf } from "./fields.ts";
 import { RecentIds } from "./recent-ids.ts";
@@ -31,7 +32,7 @@ class Transcript implements RecordReader {
   #seen = new RecentIds();
 
   read(record: Fields): Reading[] {
-    if (BOOKKEEPING.has(String(record.type)) || textOf(record.agentId)?.startsWith("acompact")) return [];
+    if (BOOKKEEPING.has(asText(record.type)) || textOf(record.agentId)?.startsWith("acompact")) return [];
     if (this.#seen.repeats(textOf(record.uuid))) return [];
     const conversation = record.isSidechain === true ? this.#subagentOf(record) : this.#main;
     conversation.facts.agent = "claude-code";
@@ -50,11 +51,11 @@ class Transcript implements RecordReader {
   }
 
   #subagentOf({ agentId, parentUuid, uuid }: Fields): Conversation {
-    const key = String(agentId ?? parentUuid);
+    const key = asText(agentId ?? parentUuid);
     const conversation = this.#subagents.get(key) ?? new Conversation();
     conversation.context.subagent = true;
     this.#subagents.delete(key);
-    this.#subagents.set(String(agentId ?? uuid), conversation);
+    this.#subagents.set(asText(agentId ?? uuid), conversation);
     return conversation;
   }
 

@@ -26,11 +26,15 @@ export function idOf(value: unknown): string | undefined {
 
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const FIRST_MILLISECOND_TIME = 1e11;
+/** The end of the year 9999. A later time is in another unit, and no date or column may hold it. */
+export const LAST_TIME = 253_402_300_799_999;
 
 /** An ISO date, or seconds or milliseconds since the epoch. Without a zone it is UTC, on every machine. */
 export function timeOf(value: unknown): number | undefined {
-  if (typeof value === "number")
-    return numberOf(Math.round(value < FIRST_MILLISECOND_TIME ? value * 1000 : value));
+  if (typeof value === "number") {
+    const time = Math.round(value < FIRST_MILLISECOND_TIME ? value * 1000 : value);
+    return Math.abs(time) <= LAST_TIME ? time : undefined;
+  }
   if (typeof value !== "string" || !/^\d{4}-\d\d-\d\d/.test(value)) return undefined;
   return numberOf(Date.parse(/^.{10}[T ][\d:.]+$/.test(value) ? `${value}Z` : value));
 }

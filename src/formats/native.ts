@@ -4,7 +4,7 @@ import { BankError, messageOf } from "../model/error.ts";
 import { asText, isObject } from "../model/json.ts";
 import type { Outcome, RecordedRun, Step } from "../model/run.ts";
 import { type Features, LARGEST_NUMBER, MOST_FEATURES } from "../model/state.ts";
-import { defined, timeOf } from "./fields.ts";
+import { defined, LAST_TIME, timeOf } from "./fields.ts";
 import { heldJson } from "./limits.ts";
 
 /** Other languages' spellings of a field. */
@@ -43,12 +43,13 @@ const text = converted((value) =>
   value instanceof Error ? `${value.name}: ${value.message}` : asText(value),
 );
 const texts = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(text));
+const NO_TIME = "expected an ISO date or milliseconds since the epoch";
 const time = z.preprocess(
   (value) => {
     if (value instanceof Date) return value.getTime();
     return typeof value === "string" ? (timeOf(value) ?? unquoted(value)) : value;
   },
-  z.number({ error: "expected an ISO date or milliseconds since the epoch" }),
+  z.number(NO_TIME).min(-LAST_TIME, NO_TIME).max(LAST_TIME, NO_TIME),
 );
 const integer = z.preprocess(unquoted, z.int());
 

@@ -1,6 +1,7 @@
 // What the spans of an OTLP document say, in the attribute names of the GenAI conventions (new and
 // old), OpenInference and Google ADK.
-import { contentText, decoded, type Fields, fieldsOf, listOf, textOf } from "./fields.ts";
+import { asText } from "../model/json.ts";
+import { contentText, decoded, type Fields, fieldsOf, idOf, LAST_TIME, listOf, textOf } from "./fields.ts";
 
 export interface Span {
   traceId: string;
@@ -49,11 +50,12 @@ export function attribute({ attributes }: Span, ...names: string[]): unknown {
 
 /** Nanoseconds are past 2^53, but what is lost there is far below a millisecond. */
 function millisecondsOf(nanoseconds: unknown): number | undefined {
-  return Number(nanoseconds) / 1e6 || undefined;
+  const time = Number(idOf(nanoseconds)) / 1e6;
+  return time > 0 && time <= LAST_TIME ? time : undefined;
 }
 
 function attributesOf(list: unknown): Map<string, unknown> {
-  return new Map(listOf(list).map(({ key, value }) => [String(key), unboxed(fieldsOf(value))]));
+  return new Map(listOf(list).map(({ key, value }) => [asText(key), unboxed(fieldsOf(value))]));
 }
 
 function unboxed(value: Fields): unknown {

@@ -1,3 +1,4 @@
+import { asText } from "../model/json.ts";
 import type { RecordedRun, Step } from "../model/run.ts";
 import { type Fields, listOf } from "./fields.ts";
 import { MAX_RUN_LENGTH } from "./limits.ts";
@@ -26,7 +27,7 @@ export class HeldTraces {
     const touched = new Set<Trace>();
     for (const { resource, spans } of batchesIn(document)) {
       for (const span of spans) {
-        if (listOf(span.attributes).some(({ key }) => /^(?:gen_ai|openinference)\./.test(String(key))))
+        if (listOf(span.attributes).some(({ key }) => /^(?:gen_ai|openinference)\./.test(asText(key))))
           touched.add(this.#add(`${sender} ${span.traceId}`, resource, span, now));
       }
     }

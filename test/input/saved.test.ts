@@ -48,3 +48,14 @@ it("names the line of a fault in settings, and quotes none of them", () => {
   expect(() => readSettingsFile(fileOf('{\n  "project": "a",\n}'))).toThrow(/see line 3.*no comma before/);
   expect(() => readSettingsFile(fileOf('{"token": hunter22}'))).toThrow(/^(?!.*hunter).*no unquoted words/);
 });
+
+it("refuses a time in nanoseconds, and is not stopped by counts that are too large to add up", async () => {
+  const bank = await scratchBank();
+  const huge = (n: number) => fixedRun(n, { steps: [{ tool: "a", tokens: 2 ** 53, durationMs: 2 ** 53 }] });
+  const lines = [fixedRun(0, { startedAt: 1767225600e9 }), huge(1), huge(2)].map((run) =>
+    JSON.stringify(run),
+  );
+  const { warnings } = await bank.learnFiles([fileOf(lines.join("\n"))]);
+  expect(warnings).toMatchObject([{ reason: expect.stringMatching(/line 1.*startedAt.*milliseconds/) }]);
+  expect((await bank.stats()).runs).toBe(2);
+});

@@ -1,6 +1,6 @@
 // What claude-flow's prompts keep under `pattern/…`, `meta-pattern/…` and `trajectory/…`. Values are free-form.
 import { digest } from "../../model/digest.ts";
-import { isObject } from "../../model/json.ts";
+import { asText, isObject } from "../../model/json.ts";
 import type { Claim } from "../../model/lesson.ts";
 import type { LessonDraft } from "../../model/revision.ts";
 import type { RecordedRun } from "../../model/run.ts";
@@ -103,7 +103,7 @@ function lessonOf(entry: MemoryEntry, value: Fields): LessonDraft {
 function successOf(outcome: unknown): boolean | undefined {
   const stated = isObject(outcome) ? (outcome.success ?? outcome.status ?? outcome.result) : outcome;
   const word = /^\s*(?:(success(?:ful)?|succeeded|true)|fail(?:ure|ed)?|false)\s*(?:$|[-–—:,.(])/i.exec(
-    String(stated),
+    asText(stated),
   );
   return word ? word[1] !== undefined : undefined;
 }

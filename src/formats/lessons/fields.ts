@@ -140,7 +140,7 @@ export function draftFields(record: Fields, unknown: (name: string) => void): Fi
   for (const name of LISTS) draft[name] = items(fields.get(name));
   for (const name of AS_WRITTEN) draft[name] = fields.get(name);
   const [tags, project, proposed] = [fields.get("tags"), fields.get("project"), fields.get("proposed")];
-  draft.kind &&= String(draft.kind).trim().toLowerCase();
+  draft.kind &&= asText(draft.kind).trim().toLowerCase();
   draft.tags =
     typeof tags === "string"
       ? tags
@@ -150,9 +150,9 @@ export function draftFields(record: Fields, unknown: (name: string) => void): Fi
       : items(tags);
   draft.project = project === null ? null : prose(project);
   draft.version = figure(fields.get("version"));
-  draft.proposed = YES_OR_NO.get(String(proposed).toLowerCase()) ?? proposed;
+  draft.proposed = YES_OR_NO.get(asText(proposed).toLowerCase()) ?? proposed;
   // A lesson that was not in use where it came from is not put to use here unasked.
-  if (fields.has("status") && bare(String(fields.get("status"))) !== "active") draft.proposed = true;
+  if (fields.has("status") && bare(asText(fields.get("status"))) !== "active") draft.proposed = true;
   draft.content ??= contentOf(draft);
   if (!fields.has("content")) draft.when ??= prose(fields.get("problem") ?? fields.get("context"));
   return defined(draft);

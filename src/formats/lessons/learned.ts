@@ -1,7 +1,7 @@
 // patterns.yaml, tool_failures.yaml and tool_fixes.yaml, in their documented shapes and those that real files have.
 import { digest } from "../../model/digest.ts";
 import { failureOfText } from "../../model/errors/detect.ts";
-import { isObject } from "../../model/json.ts";
+import { asText, isObject } from "../../model/json.ts";
 import { clip, counted, oneLine, slug } from "../../model/text.ts";
 import { defined, type Fields, fieldsOf } from "../fields.ts";
 import { figure, items, prose, rate } from "./fields.ts";
@@ -117,7 +117,7 @@ function loggedRemedies(log: Fields[]): Remedy[] {
     tried.set(name, {
       remedy,
       uses: uses + 1,
-      successes: successes + Number(!/^(?:false|no|0)$/i.test(String(item.success))),
+      successes: successes + Number(!/^(?:false|no|0)$/i.test(asText(item.success))),
     });
   }
   return [...tried.values()].map(({ remedy, uses, successes }) =>

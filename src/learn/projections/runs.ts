@@ -47,6 +47,9 @@ function summarise({ run, verdict, failures }: JudgedRun): RunSummary {
   };
 }
 
+/** What one run may add to a tally. Runs state their own tokens and times, and a sum past 2^53 cannot be read back. */
+const MOST_COUNTED = 1e10;
+
 export async function projectionOf(context: Context, judged: JudgedRun): Promise<RunProjection> {
   const { notes, tallies } = await observe(context, judged);
   for (const part of [
@@ -60,7 +63,8 @@ export async function projectionOf(context: Context, judged: JudgedRun): Promise
     healsOf(judged),
   ]) {
     notes.push(...part.notes);
-    for (const [key, count] of part.tallies) tallies.set(key, count);
+    for (const [key, count] of part.tallies)
+      tallies.set(key, Math.max(-MOST_COUNTED, Math.min(count || 0, MOST_COUNTED)));
   }
   return { summary: summarise(judged), notes, tallies };
 }

@@ -11,9 +11,17 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 
+function parsed(text: string, errors: ParseError[]): Node | undefined {
+  try {
+    return parseTree(text, errors, { allowTrailingComma: true });
+  } catch (error) {
+    throw error instanceof RangeError ? new Error("it is nested too deeply") : error;
+  }
+}
+
 function treeOf(text: string): Node {
   const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { allowTrailingComma: true });
+  const root = parsed(text, errors);
   const [first] = errors;
   if (first) {
     const line = text.slice(0, first.offset).split("\n").length;

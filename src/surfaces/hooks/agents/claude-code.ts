@@ -2,6 +2,7 @@ import type { Happening } from "../../../bank/attend/happening.ts";
 import type { CallResult } from "../../../formats/draft.ts";
 import { contentText, type Fields, fieldsOf, textOf } from "../../../formats/fields.ts";
 import { flaggedResult } from "../../../formats/tool-result.ts";
+import { asText } from "../../../model/json.ts";
 import { callIn, closed, type Protocol, resultBy, started } from "../protocol.ts";
 
 function succeeded({ tool_response: response }: Fields): CallResult {
@@ -16,7 +17,7 @@ function succeeded({ tool_response: response }: Fields): CallResult {
 function failed(event: Fields): CallResult {
   if (event.is_interrupt === true) return { skipped: "cancelled" };
   const error = contentText(event.error).replace(/^Command exited with non-zero status code/, "Exit code");
-  return flaggedResult(String(event.tool_name), error);
+  return flaggedResult(asText(event.tool_name), error);
 }
 
 const ended = (event: Fields): Happening => ({ kind: "end", answer: textOf(event.last_assistant_message) });

@@ -1,9 +1,10 @@
 import { contentText, type Fields } from "../../../formats/fields.ts";
 import { toolResult } from "../../../formats/tool-result.ts";
+import { asText } from "../../../model/json.ts";
 import { type Protocol, resultBy } from "../protocol.ts";
 import { claudeCode } from "./claude-code.ts";
 
-const returned = (event: Fields) => toolResult(String(event.tool_name), contentText(event.tool_response));
+const returned = (event: Fields) => toolResult(asText(event.tool_name), contentText(event.tool_response));
 
 /** Claude Code's protocol, except that every call ends in PostToolUse, with its output and no exit code. */
 export const codex: Protocol = {

@@ -1,14 +1,15 @@
 import type { CallResult } from "../../../formats/draft.ts";
 import { contentText, type Fields, textOf } from "../../../formats/fields.ts";
 import { flaggedResult, toolResult } from "../../../formats/tool-result.ts";
+import { asText } from "../../../model/json.ts";
 import { callIn, closed, type Protocol, resultBy, started } from "../protocol.ts";
 
-const returned = (event: Fields) => toolResult(String(event.tool_name), contentText(event.tool_output));
+const returned = (event: Fields) => toolResult(asText(event.tool_name), contentText(event.tool_output));
 
 function failed(event: Fields): CallResult {
   if (event.is_interrupt === true) return { skipped: "cancelled" };
   if (event.failure_type === "permission_denied") return { skipped: "unapproved" };
-  return flaggedResult(String(event.tool_name), contentText(event.error_message));
+  return flaggedResult(asText(event.tool_name), contentText(event.error_message));
 }
 
 export const cursor: Protocol = {

@@ -1,6 +1,7 @@
 import type { CallResult } from "../../../formats/draft.ts";
 import { between, contentText, type Fields, fieldsOf, textOf } from "../../../formats/fields.ts";
 import { SHELL, toolFamily } from "../../../model/call.ts";
+import { asText } from "../../../model/json.ts";
 import { callIn, closed, type Protocol, resultBy, started } from "../protocol.ts";
 
 /** The lines that Gemini CLI adds after a command's output. It leaves out an exit code of 0. */
@@ -33,7 +34,7 @@ function returned(event: Fields): CallResult {
   const content = contentText(llmContent);
   const wrapped = /^<untrusted_context[^>]{0,100}>\n/.exec(content)?.[0];
   const text = (wrapped && between(content, wrapped, "\n</untrusted_context>")) ?? content;
-  const command = toolFamily(String(event.tool_name)) === SHELL ? commandResult(text) : undefined;
+  const command = toolFamily(asText(event.tool_name)) === SHELL ? commandResult(text) : undefined;
   return (
     command ?? (error ? { error: textOf(fieldsOf(error).message) ?? contentText(error) } : { output: text })
   );
