@@ -133,7 +133,7 @@ async function swarms(): Promise<void> {
     const result = agents > 0 ? await swarm(bank, market, { agents }) : await backtest(bank, market);
     const seconds = ((performance.now() - start) / 1000).toFixed(1);
     const scores = [result.comparison.learning, result.comparison.noMemory].map(({ score }) =>
-      score?.mean.toFixed(2),
+      score?.mean.toFixed(3),
     );
     const { consensus, agents: members = [] } = result as Partial<Awaited<ReturnType<typeof swarm>>>;
     const over = [...new Set(members.map(({ transport }) => transport))].join();

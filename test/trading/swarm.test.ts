@@ -5,6 +5,7 @@ import { expect, it } from "vitest";
 import {
   generateMarket,
   localSandboxes,
+  readEpisode,
   type Sandboxes,
   type SwarmOptions,
   swarm,
@@ -63,6 +64,29 @@ it("lets no later prices reach an agent from the others", async () => {
   const [ours, other] = [await walked(market), await walked(withOtherFuture(market, 240))];
   expect(other.slice(0, 3)).toEqual(ours.slice(0, 3));
   expect(other[3]?.equity).not.toEqual(ours[3]?.equity);
+});
+
+it("lets an agent recall what the others learned in the round before", async () => {
+  const { bank, walk } = await hive();
+  const strategies = strategyThat("return portfolio.position > 0 ? -0.6 : 0.6;");
+  const { episodes, project } = await walk(marketOf(3), {
+    strategies,
+    rules: { maxDrawdown: 1, similarity: 0 },
+  });
+  const [, others = "", next = ""] = episodes.map(({ id }) => id);
+  const recalls = (await readEpisode(bank, next)).steps.flatMap(({ state, action }) => {
+    const trades = /from (\d+) trades/.exec(action.reasoning)?.[1];
+    return trades ? { features: state.features, trades: Number(trades) } : [];
+  });
+  const knownWithout = async (id: string) => {
+    await bank.runs.forget(id);
+    const near = await Promise.all(
+      recalls.map(({ features }) => bank.nearest(features, { project, similarity: 0 })),
+    );
+    return near.map((patterns) => patterns.reduce((total, { count }) => total + count, 0));
+  };
+  expect(await knownWithout(next)).toEqual(recalls.map(({ trades }) => trades));
+  expect(await knownWithout(others)).not.toEqual(recalls.map(({ trades }) => trades));
 });
 
 it("falls back to HTTPS where the coordinator is reached by TCP alone", async () => {
