@@ -15,7 +15,7 @@ export function timestamp(at: number): string {
 
 function targetOf({ cwd, now }: Context, path: string): string {
   const given = resolve(cwd, path);
-  if (!statSync(given, { throwIfNoEntry: false })?.isDirectory() && !/[/\\]$/.test(path)) return given;
+  if (!(existsSync(given) && statSync(given).isDirectory()) && !/[/\\]$/.test(path)) return given;
   return join(given, `bank-${timestamp(now())}.db`);
 }
 

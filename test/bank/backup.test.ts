@@ -28,7 +28,7 @@ describe("a backup", () => {
     await (await scratchBank({ bank: path, namespace: "other" })).learn([fixedRun(9)]);
     const writer = new Connection(path, { waitMs: 0 });
     writer.exec("BEGIN IMMEDIATE; DELETE FROM facts");
-    const folder = scratch();
+    const folder = join(scratch(), "backups/");
     const { json } = await cli(["backup", folder, "--bank", path, "--json"]);
     writer.close();
 
@@ -76,8 +76,8 @@ describe("a backup", () => {
     const path = scratchBankPath();
     const bank = await scratchBank({ bank: path });
     await expect(bank.backup(path)).rejects.toThrow(/exists, and was left as it is\. Name a new file/);
-    const nowhere = join(scratch(), "missing", "copy.db");
-    await expect(bank.backup(nowhere)).rejects.toThrow(/cannot be written .* choose a folder that exists/);
+    const nowhere = join(scratch({ file: "" }), "file", "copy.db");
+    await expect(bank.backup(nowhere)).rejects.toThrow(/cannot be written .* choose a folder/);
     expect(existsSync(nowhere)).toBe(false);
   });
 });

@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { BankError, messageOf } from "../../model/error.ts";
 import { Connection } from "./connection.ts";
@@ -39,18 +39,19 @@ function finish(draft: string): void {
 export function backUp(db: Connection, target: string): number {
   const draft = `${target}.${process.pid}.tmp`;
   try {
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
     closeSync(openSync(draft, "w", 0o600));
     db.all("VACUUM INTO ?", draft);
     finish(draft);
     putInPlace(draft, target);
     return statSync(target).size;
   } catch (error) {
-    for (const file of [draft, `${draft}-journal`]) rmSync(file, { force: true });
+    for (const file of [draft, `${draft}-journal`]) if (existsSync(file)) rmSync(file);
     if (error instanceof BankError && error.code === "bank_damaged") throw error;
     const cause = messageOf(error instanceof BankError ? (error.cause ?? error) : error);
     throw new BankError(
       "bank_unavailable",
-      `The backup cannot be written to ${target} (${cause}). The bank and any earlier backup are as they were. Free some space, or choose a folder that exists and that you may write to.`,
+      `The backup cannot be written to ${target} (${cause}). The bank and any earlier backup are as they were. Free some space, or choose a folder that you may write to.`,
       { cause: error },
     );
   }

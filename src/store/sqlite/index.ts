@@ -102,7 +102,10 @@ class SqliteStore implements Store {
 
   async inspect(): ReturnType<Store["inspect"]> {
     const db = this.#reading;
-    const problems = db.column<string>("PRAGMA integrity_check(10)").filter((line) => line !== "ok");
+    const problems = db
+      .column<string>("PRAGMA integrity_check(10)")
+      .flatMap((report) => report.split("\n"))
+      .filter((line) => line !== "ok" && !line.startsWith("***"));
     // SQLite does not look inside a value, so each fact is read too. One that is torn throws.
     for (const name of problems.length === 0 ? await this.namespaces() : []) {
       const { log } = this.namespace(name);
