@@ -6,11 +6,11 @@ import { filledBank, lessonOf, type Size } from "./dashboard/banks.ts";
 import { median, timed } from "./measure.ts";
 
 const SIZES: Size[] = [
-  { lessons: 1000, steps: 50 },
+  { lessons: 1000, steps: 100 },
   { lessons: 100_000, steps: 5000 },
 ];
 const ROUNDS = 5;
-const GIVE_UP_MS = 60_000;
+const GIVE_UP_MS = 30_000;
 
 /** Waits for the frame in which `selector` holds `text` and nothing is loading. Playwright's own waits look too seldom. */
 const drawn = (page: Page, selector: string, text = "") =>
@@ -52,6 +52,7 @@ async function tour(page: Page, url: string, { lessons, steps }: Size, round: nu
     "pre",
     when,
   );
+  await time("Open the swarm", load("swarm"), ".card", "No votes yet");
   await time("Open the run", load("runs/long"), ".step", "part-1.txt");
   const last = () => page.getByRole("listbox").press("End");
   await time("Go to its last step", last, "pre", `Part ${steps}:`);

@@ -3,22 +3,21 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { openBank } from "../src/index.ts";
 import { launchChromium } from "../test/support/chromium.ts";
+import { cli } from "../test/support/cli.ts";
 import { startUi } from "../test/support/ui.ts";
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 const folder = mkdtempSync(join(tmpdir(), "reasoningbank-screenshot-"));
 const path = join(folder, "bank.db");
-const bank = await openBank({ bank: path, embedder: "none", llm: "none" });
-await bank.learn([here("history")]);
-await bank.close();
+const learned = await cli(["learn", here("history"), "--bank", path, "--embedder", "none", "--llm", "none"]);
+if (learned.status !== 0) throw new Error(learned.stderr);
 
 const browser = await launchChromium();
 const ui = await startUi(path);
 try {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, timezoneId: "UTC" });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 822 }, timezoneId: "UTC" });
   await page.goto(ui.url);
   for (const drawn of [".recharts-line-curve", ".mistake", "a.row", "[data-link=live]"])
     await page.locator(drawn).first().waitFor();

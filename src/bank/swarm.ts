@@ -17,6 +17,7 @@ import type { RunContext } from "../model/run.ts";
 import { currentProject } from "../store/projects.ts";
 import { allBallots, type Voters } from "../swarm/ballots.ts";
 import { type Poll, poll } from "../swarm/consensus.ts";
+import { searchLessons } from "./browse/search.ts";
 import { list } from "./lessons.ts";
 
 export interface ConsensusQuery {
@@ -26,6 +27,8 @@ export interface ConsensusQuery {
   quality?: number;
   /** Also the lessons that were voted on and fall short. */
   all?: boolean;
+  /** Polls only this many lessons, the best supported, which bounds the work in a large bank. Default: all. */
+  among?: number;
 }
 
 export interface Consensus extends Poll {
@@ -38,9 +41,16 @@ export async function consensus(context: Context, query: ConsensusQuery = {}): P
   const { agreement = settings["swarm.agreement"], quality = settings["swarm.quality"] } = query;
   if (![agreement, quality].every((share) => share >= 0 && share <= 1))
     throw new BankError("invalid_input", "Agreement and quality are numbers from 0 to 1.");
+  const { project, among } = query;
+  if (among !== undefined && !(Number.isInteger(among) && among > 0))
+    throw new BankError("invalid_input", "`among` is a whole number of lessons, from 1.");
+  const active = { project, status: "active" } as const;
+  const lessons = among
+    ? (await searchLessons(context, { ...active, offset: 0, limit: among })).items
+    : await list(context, active);
   const voters: Voters = new Map();
   const polled: Consensus[] = [];
-  for (const lesson of await list(context, { project: query.project, status: "active" })) {
+  for (const lesson of lessons) {
     const result = poll(await allBallots(namespace, lesson, voters), { agreement, quality });
     if (query.all ? result.ballots.length > 0 : result.agreed) polled.push({ lesson, ...result });
   }

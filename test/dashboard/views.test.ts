@@ -177,6 +177,8 @@ describeInChromium("the dashboard's views", () => {
     const { bank } = server;
     const agents = ["builder", "tester", "reviewer"];
     await bank.learn(agents.map((agent, n) => fixedRun(n, { agent, outcome: { success: true } })));
+    await bank.lessons.add([{ key: "aside", title: "Unproven", content: "No run backs this." }]);
+    expect(await bank.swarm.consensus({ all: true, among: 1 })).toHaveLength(1);
     const key = await (await scratchBank()).sync.key();
     await bank.sync.addPeer({ name: "laptop", key, projects: "all", steps: true });
     const [{ lag } = { lag: undefined }] = await bank.sync.status();

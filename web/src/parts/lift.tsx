@@ -53,7 +53,7 @@ function EffectRow({ measure, effect }: { measure: Measure; effect: Effect }) {
       <small>
         {interval && `95% interval ${figure(interval.low)} to ${figure(interval.high)} · `}
         {!interval && effect.moreRuns !== null && `About ${number(effect.moreRuns)} more runs · `}
-        {arms}
+        <span className="arms">{arms}</span>
       </small>
     </li>
   );

@@ -13,7 +13,7 @@ import { Code, Prose, When } from "../parts/text.tsx";
 /** A peer's progress is no fact, so the event stream says nothing of it. */
 const POLL_MS = 5000;
 const BALLOTS_SHOWN = 6;
-const VOTES_SHOWN = 100;
+const POLLED = 100;
 
 function State({ peer: { problem, lastSeenAt, lag } }: { peer: Peer }) {
   if (problem) return <Badge tone="bad">Failing</Badge>;
@@ -122,10 +122,11 @@ export function Swarm() {
     refetchInterval: POLL_MS,
     enabled: isAdmin,
   });
-  const votes = useApi<{ items: Consensus[]; nextOffset: number | null }>("swarm/consensus", {
+  const votes = useApi<{ items: Consensus[] }>("swarm/consensus", {
     project: useProject(),
     all: "true",
-    limit: VOTES_SHOWN,
+    among: POLLED,
+    limit: POLLED,
   });
   return (
     <Page title="Swarm">
@@ -139,8 +140,7 @@ export function Swarm() {
         </Card>
         <Card
           title="Votes"
-          about="A lesson is the swarm’s once enough agents support it, with runs that went well"
-          aside={votes.data?.nextOffset && <small>The first {VOTES_SHOWN}</small>}
+          about={`On the ${POLLED} best supported lessons. One is the swarm’s once enough agents back it with good runs`}
         >
           <Loaded query={votes}>{({ items }) => <Votes votes={items} />}</Loaded>
         </Card>

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { nothing, operation, paged, pageOf, paging, project } from "../route.ts";
+import { nothing, operation, paged, pageOf, paging, project, whole } from "../route.ts";
 import { lesson, numbers } from "../schemas.ts";
 
 const text = z.string();
@@ -9,7 +9,10 @@ export const SWARM = [
   operation({
     ...{ name: "swarmConsensus", at: "GET /v1/swarm/consensus", scope: "read" },
     about: "The lessons that are the swarm's, with each agent's vote. With `all`, those that fall short too",
-    input: z.object({ project, agreement: share, quality: share, all: z.stringbool().optional(), ...paging }),
+    input: z.object({
+      ...{ project, agreement: share, quality: share, all: z.stringbool().optional(), ...paging },
+      among: whole.min(1).max(1000).optional().describe("Polls only this many of the best supported lessons"),
+    }),
     output: pageOf(
       z.object({
         ...{ lesson, agreed: z.boolean(), ...numbers("agreement", "quality") },

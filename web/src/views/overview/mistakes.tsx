@@ -49,29 +49,31 @@ export function Mistakes({ mistakes }: { mistakes: Finding[] }) {
   return (
     <>
       <ul className="rows">
-        {mistakes.map((mistake) => (
-          <li className="row tall mistake" key={`${mistake.project} ${mistake.tool} ${mistake.message}`}>
-            <div className="grow">
-              <span className="clip mono" title={mistake.message}>
-                {mistake.message}
-              </span>
-              <div className="inline">
-                <Remedy mistake={mistake} write={mayWrite ? () => setFixing(mistake) : undefined} />
-              </div>
-            </div>
-            <div className="cost">
-              <span className="inline">
-                <Bar share={mistake.wastedSteps / most} tone={mistake.fix ? undefined : "warn"} />
-                <span className="figure">
-                  {number(mistake.wastedSteps)} {mistake.wastedSteps === 1 ? "step" : "steps"}
+        {mistakes
+          .toSorted((a, b) => b.wastedSteps - a.wastedSteps)
+          .map((mistake) => (
+            <li className="row tall mistake" key={`${mistake.project} ${mistake.tool} ${mistake.message}`}>
+              <div className="grow">
+                <span className="clip mono" title={mistake.message}>
+                  {mistake.message}
                 </span>
-              </span>
-              <small className="clip">
-                {projectName(mistake.project)} · {counted(mistake.tasks, "task")}
-              </small>
-            </div>
-          </li>
-        ))}
+                <div className="inline">
+                  <Remedy mistake={mistake} write={mayWrite ? () => setFixing(mistake) : undefined} />
+                </div>
+              </div>
+              <div className="cost">
+                <span className="inline">
+                  <Bar share={mistake.wastedSteps / most} tone={mistake.fix ? undefined : "warn"} />
+                  <span className="figure">
+                    {number(mistake.wastedSteps)} {mistake.wastedSteps === 1 ? "step" : "steps"}
+                  </span>
+                </span>
+                <small className="clip">
+                  {projectName(mistake.project)} · {counted(mistake.tasks, "task")}
+                </small>
+              </div>
+            </li>
+          ))}
       </ul>
       {fixing && (
         <NewLessonDialog error={fixing.message} project={fixing.project} close={() => setFixing(undefined)} />

@@ -61,7 +61,9 @@ function optionsFor({ concern, lesson }: ReviewItem, isAdmin: boolean): Option[]
 }
 
 const standing = ({ project, source, support }: Lesson) =>
-  `${projectName(project)} · ${AUTHORS[source]} · ${counted(support.tasks, "task")}`;
+  [projectName(project), AUTHORS[source], support.tasks > 0 && counted(support.tasks, "task")]
+    .filter(Boolean)
+    .join(" · ");
 
 function PendingChange({ lesson }: { lesson: Lesson }) {
   return (
