@@ -7,6 +7,7 @@ import type { Bank, Question } from "../src/index.ts";
 import { quickHash } from "../src/model/digest.ts";
 import { detectFailure } from "../src/model/errors/detect.ts";
 import { realData } from "./measure.ts";
+import { indexAccuracy } from "./postgres/accuracy.ts";
 import { seededBank } from "./postgres/seed.ts";
 import { loadCorpus } from "./recall-speed/corpus.ts";
 import { openBank } from "./recall-speed/package.ts";
@@ -16,7 +17,6 @@ const server = process.env.REASONINGBANK_TEST_POSTGRES;
 if (!server) throw new Error("Set REASONINGBANK_TEST_POSTGRES, or run this through .ci/with-postgres.sh.");
 const { values, positionals } = parseArgs({ options: { seed: { type: "boolean" } }, allowPositionals: true });
 const sizes = positionals.length > 0 ? positionals.map(Number) : [100_000, 1_000_000];
-const BRIEFS = 20;
 const corpus = await loadCorpus();
 
 /** As many real errors and calls as there are tasks. Each project is asked as often as its runs take steps. */
@@ -61,13 +61,14 @@ if (!values.seed) {
   const embedding = await Promise.all(
     seeded.map(({ url }) => openBank({ bank: url, embedder: corpus.embedder })),
   );
-  console.log(`${tasks.length} questions of each kind, and ${BRIEFS} briefs.`);
+  console.log(`${tasks.length} questions of each kind.`);
   console.table([
     ...(await compare("task", plain, tasks)),
     ...(await compare("task, with vectors", embedding, tasks)),
     ...(await compare("error", plain, errors)),
     ...(await compare("call", plain, calls)),
-    ...(await compare("brief", plain, tasks.slice(0, BRIEFS))),
+    ...(await compare("brief", plain, tasks)),
   ]);
   await Promise.all([...plain, ...embedding].map((bank) => bank.close()));
+  console.table(await Promise.all(seeded.map(({ url }) => indexAccuracy(url, corpus))));
 }

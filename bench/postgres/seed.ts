@@ -12,7 +12,7 @@ import { openBank } from "../recall-speed/package.ts";
 const REAL = "bench_real";
 const COPIES_PER_WRITE = 16;
 
-async function sql(url: string, text: string) {
+export async function sql(url: string, text: string) {
   const client = new pg.Client(url);
   await client.connect();
   try {
