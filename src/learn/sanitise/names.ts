@@ -14,8 +14,12 @@ const KEY =
 const ABOUT_A_SECRET =
   /_(?:file|path|dir|url|uri|name|id|ids|type|count|len|length|field|env|var|ttl|limit|usage|endpoint|header|prefix|arn|ref|regex|pattern|class|template|form|reset)$|(?:^|_)(?:(?:page|next|continuation|cursor|pad|eos|bos|unk|sep|cls|mask)_?token|(?:public|primary|foreign|cache|sort|partition|idempotency|routing|object|s3|lesson)_key)$/;
 
+/** Every name above holds one of these. Most names hold none, and a step's state may have dozens. */
+const HINT = /pass|pwd|secret|key|token|auth|cookie|credential|pat|session/iu;
+
 /** Whether a variable, field, option or header of this name holds a secret. */
 export function secrecyOf(name: string): Secrecy | undefined {
+  if (!HINT.test(name.slice(-80))) return undefined;
   const words = name
     .slice(-80)
     .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
