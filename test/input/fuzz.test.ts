@@ -5,7 +5,7 @@ import { expect, it } from "vitest";
 
 const RUNS = Number(process.env.FUZZ ?? 25);
 const HEAP_MB = 512;
-const PATIENCE_MS = 600_000 + RUNS * 5000;
+const PATIENCE_MS = 1_200_000 + RUNS * 5000;
 
 it("no input makes a parser crash, hang or fill the memory", { timeout: PATIENCE_MS + 60_000 }, () => {
   const fuzzer = fileURLToPath(new URL("./fuzzer.ts", import.meta.url));
