@@ -33,13 +33,16 @@ const PAYLOADS: Record<FactKind, z.ZodType> = {
     head: z
       .looseObject({
         id: z.string(),
+        task: z.string(),
         taskId: z.string(),
         project: z.string(),
         startedAt: z.number().optional(),
       })
       .optional(),
     from: count,
-    steps: z.array(z.looseObject({ output: z.string().optional(), error: z.string().optional() })),
+    steps: z.array(
+      z.looseObject({ tool: z.string(), output: z.string().optional(), error: z.string().optional() }),
+    ),
   }),
   verdict: z.looseObject({
     result: z.enum(["success", "failure", "unknown"]),

@@ -58,9 +58,10 @@ function secretIn(path: string): KeyObject {
     if (secret.asymmetricKeyType !== "ed25519") throw new Error("it is not an Ed25519 key");
     return secret;
   } catch (error) {
+    const isGarbled = String((error as NodeJS.ErrnoException).code).startsWith("ERR_OSSL");
     throw new BankError(
       "unreadable_file",
-      `The key file ${path} cannot be used (${messageOf(error)}). Restore it, or remove it and give your peers the new key.`,
+      `The key file ${path} cannot be used (${isGarbled ? "it holds no private key in PEM" : messageOf(error)}). Restore it, or remove it and give your peers the new key.`,
     );
   }
 }

@@ -230,6 +230,9 @@ it("reads a peer's loosely written steps as it would a program's", async () => {
   ];
   const { give } = await puppet(target);
   expect(await give(part("1", { from: 0, steps: [step] }), part("2", { head, from: 1, steps: [] }))).toBe(0);
+  const untasked = part("3", { head: { ...head, task: undefined }, from: 1, steps: [] });
+  expect(await give(untasked, part("4", { from: 1, steps: [{ decision: "wait" }] }))).toBe(2);
+  expect(target.warnings).toEqual(["head.task", "tool"].map((field) => expect.stringContaining(field)));
   expect((await target.bank.runs.get("loose")).run).toEqual({
     ...{ id: "loose", task: "Trade", taskId: "t", project: "shop", successes: ["Waited"] },
     steps: [{ tool: "plan", decision: "wait", alternatives: ["sell"], exitCode: 0, id: "7" }],

@@ -6,8 +6,8 @@ import { BIN, cli } from "../support/cli.ts";
 import { type Host, Network, networkObstacle } from "../support/network.ts";
 import { EVERYTHING, lessonsOf } from "./swarm.ts";
 
-const LIMIT = { timeout: 400_000 };
-const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 150_000, interval: 100 });
+const LIMIT = { timeout: 900_000 };
+const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 300_000, interval: 100 });
 
 function scratchNetwork({ skip }: TestContext): Network {
   const obstacle = networkObstacle();

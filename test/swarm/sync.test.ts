@@ -1,4 +1,4 @@
-import { copyFileSync, statSync } from "node:fs";
+import { copyFileSync, statSync, writeFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { openContext } from "../../src/bank/open.ts";
 import { openBank, type SyncEvent } from "../../src/index.ts";
@@ -288,6 +288,14 @@ it("puts off facts from the far future until their time has come", async () => {
   expect(b.warnings.join()).toContain("Check both clocks");
   now = later;
   expect(await a.bank.sync.once()).toMatchObject([{ sent: 1, refused: 0 }]);
+});
+
+it("says what is wrong with a key file", async () => {
+  const path = scratchBankPath();
+  writeFileSync(`${path}.key`, "");
+  await expect((await scratchBank({ bank: path })).sync.key()).rejects.toThrow(
+    "it holds no private key in PEM",
+  );
 });
 
 it("says what is wrong with a peer that cannot be added", async () => {
