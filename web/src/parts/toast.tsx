@@ -10,6 +10,8 @@ interface Toast {
 }
 
 const SHOWN_MS = 8000;
+/** Time to see the result, have second thoughts, and reach the button from the keyboard. */
+const UNDOABLE_MS = 30_000;
 
 let show: (toast: Toast) => void = () => undefined;
 
@@ -30,7 +32,7 @@ export function Toasts() {
   }, []);
   useEffect(() => {
     if (!shown || shown.failed || held) return;
-    const timer = setTimeout(() => setShown(undefined), SHOWN_MS);
+    const timer = setTimeout(() => setShown(undefined), shown.undo ? UNDOABLE_MS : SHOWN_MS);
     return () => clearTimeout(timer);
   }, [shown, held]);
   const undo = () => {

@@ -32,7 +32,7 @@ export function Equity({ episodes }: { episodes: EpisodeSummary[] }) {
       color: "var(--accent-ink)",
       value: (bar: number) => level(equity[bar]),
     },
-    { name: "Buy and hold", color: "var(--muted)", value: (bar: number) => level(held[bar]) },
+    { name: "Buy and hold", color: "var(--warn)", value: (bar: number) => level(held[bar]) },
   ];
   return (
     <>
