@@ -68,3 +68,8 @@ export function defined<T extends object>(fields: T): T {
   for (const key in fields) if (fields[key] !== undefined) kept[key] = fields[key];
   return kept as T;
 }
+
+/** Who speaks in a message, in lower case. */
+export function roleOf(message?: Fields): string | undefined {
+  return textOf(message?.role)?.toLowerCase();
+}

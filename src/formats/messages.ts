@@ -4,7 +4,17 @@ import { isObject } from "../model/json.ts";
 import type { Step } from "../model/run.ts";
 import { Conversation } from "./conversation.ts";
 import { RunDraft } from "./draft.ts";
-import { contentText, decoded, type Fields, fieldsOf, idOf, listOf, textOf, timeOf } from "./fields.ts";
+import {
+  contentText,
+  decoded,
+  type Fields,
+  fieldsOf,
+  idOf,
+  listOf,
+  roleOf,
+  textOf,
+  timeOf,
+} from "./fields.ts";
 import { heldText } from "./limits.ts";
 import { requestIn, statementIn } from "./request.ts";
 import type { Format, Reading } from "./source.ts";
@@ -23,7 +33,7 @@ export function isMessage(value: unknown): boolean {
 
 /** Adds a message's text, calls and results to `draft`. Returns the text instead if the user wrote it. */
 export function readMessage(message: Fields, draft: RunDraft): string | undefined {
-  const { role, content } = message;
+  const [role, content] = [roleOf(message), message.content];
   const at = timeOf(message.timestamp ?? fieldsOf(message.extra).timestamp);
   if (role === "assistant") readAssistant(message, draft, at);
   else if (role === "tool" || role === "function") {

@@ -1,6 +1,6 @@
 import { digest } from "../model/digest.ts";
 import { RunDraft } from "./draft.ts";
-import { contentText, type Fields, fieldsOf, idOf, listOf, textOf, timeOf } from "./fields.ts";
+import { contentText, type Fields, fieldsOf, idOf, listOf, roleOf, textOf, timeOf } from "./fields.ts";
 import { readMessage } from "./messages.ts";
 import { statementIn } from "./request.ts";
 import type { Format, Reading } from "./source.ts";
@@ -21,11 +21,11 @@ export const miniSweAgent: Format = {
 
 function* readTrajectory(record: Fields): Generator<Reading> {
   const messages = listOf(record.messages);
-  const task = statementIn(contentText(messages.find((message) => message.role === "user")?.content));
+  const task = statementIn(contentText(messages.find((message) => roleOf(message) === "user")?.content));
   if (!task) return;
   const draft = new RunDraft();
   for (const [index, message] of messages.entries()) {
-    if (message.role === "assistant" && listOf(message.tool_calls).length === 0)
+    if (roleOf(message) === "assistant" && listOf(message.tool_calls).length === 0)
       readFencedTurn(message, messages[index + 1], draft);
     else
       for (const item of message.object === "response" ? listOf(message.output) : [message])
@@ -58,7 +58,7 @@ function readFencedTurn(message: Fields, reply: Fields | undefined, draft: RunDr
   const text = contentText(message.content);
   const extra = fieldsOf(message.extra);
   const at = timeOf(message.timestamp ?? extra.timestamp ?? fieldsOf(extra.response).created);
-  const observed = reply?.role === "user" ? contentText(reply.content) : undefined;
+  const observed = roleOf(reply) === "user" ? contentText(reply?.content) : undefined;
   const result = observed === undefined ? undefined : shellResult(observed);
   const blocks = fencedBlocks(text);
   const [block] = blocks;

@@ -3,7 +3,7 @@ import { asText, isObject } from "../model/json.ts";
 import type { Step } from "../model/run.ts";
 import { counted } from "../model/text.ts";
 import { type CallResult, RunDraft, type RunFacts } from "./draft.ts";
-import { contentText, decoded, defined, type Fields, fieldsOf, idOf, textOf } from "./fields.ts";
+import { contentText, decoded, defined, type Fields, fieldsOf, idOf, roleOf, textOf } from "./fields.ts";
 import { heldJson, heldText, MAX_RUN_LENGTH } from "./limits.ts";
 import { draftOfMessages, idFromFirstCall } from "./messages.ts";
 import { attribute, messagesOf, type Span, spansIn } from "./otel-spans.ts";
@@ -116,7 +116,7 @@ function addSpan(trace: Trace, span: Span): number {
   const turn = messages.slice(
     Math.max(
       0,
-      messages.findLastIndex((message) => message.role === "user"),
+      messages.findLastIndex((message) => roleOf(message) === "user"),
     ),
   );
   const { task, draft } = draftOfMessages(turn);

@@ -1,7 +1,7 @@
 // τ-bench and τ²-bench. A simulated user's later messages belong to the one run.
 import { digest } from "../model/digest.ts";
 import type { RunDraft } from "./draft.ts";
-import { contentText, type Fields, fieldsOf, idOf, listOf, textOf, timeOf } from "./fields.ts";
+import { contentText, type Fields, fieldsOf, idOf, listOf, roleOf, textOf, timeOf } from "./fields.ts";
 import { draftOfMessages } from "./messages.ts";
 import type { Format, Reading } from "./source.ts";
 import { outcomeOfReward } from "./stated-outcome.ts";
@@ -67,7 +67,7 @@ function readDialogue(messages: Fields[]): { task: string; draft: RunDraft } {
     .flatMap((message) => (message.tool_messages ? listOf(message.tool_messages) : [message]))
     .filter((message) => message.requestor !== "user")
     .map((message) =>
-      message.role === "user"
+      roleOf(message) === "user"
         ? { ...message, content: contentText(message.content).replace(/###[A-Z-]{4,12}###/g, "") }
         : message,
     );

@@ -85,3 +85,8 @@ it("keeps arguments that are not valid JSON as text", async () => {
   });
   expect(run.steps).toMatchObject([{ input: '{"id":', output: "bad" }]);
 });
+
+it("reads roles in any letter case", async () => {
+  const shouted = chat.map((message) => ({ ...message, role: message.role.toUpperCase() }));
+  expect(await runsOf({ id: "a", messages: shouted })).toEqual(await runsOf({ id: "a", messages: chat }));
+});
