@@ -89,7 +89,7 @@ describeInChromium("the dashboard's views", () => {
     expect(new URL(page.url()).pathname).toBe("/runs/run-2");
     await shows(
       page.getByRole("option").filter({ hasText: "Evidence" }),
-      /^1 bash npm test Evidence Error.*3 bash npm test Evidence Recovery$/,
+      /^1 bash npm test Evidence Error.*2 bash npm ci Evidence.*3 bash npm test Evidence Recovery$/,
     );
     await shows(main, "1 error 1 recovery");
     await button("Recovered at step 3").click();

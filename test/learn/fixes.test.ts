@@ -220,7 +220,7 @@ describe("across tasks", () => {
       {
         content: "`ledgerctl unseal` fixes it. That worked in 3 tasks.",
         support: { tasks: 3 },
-        evidence: times(3, () => ({ steps: [0, 5] })),
+        evidence: times(3, () => ({ steps: [0, 3, 5] })),
       },
     ]);
   });

@@ -9,4 +9,4 @@ export const DISTILLERS: Distiller[] = [...fixDistillers, ...habitDistillers, st
  * Raise this when a change to error detection, a judge, a distiller or consolidation alters what the same
  * facts give. Banks then rebuild their projections.
  */
-export const RULES_VERSION = 3;
+export const RULES_VERSION = 4;

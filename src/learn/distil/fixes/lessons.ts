@@ -10,7 +10,7 @@ import { account, exampleOf, headline, shortForm, spelled } from "./claim.ts";
 import { isCertain, type Omen } from "./foresee.ts";
 import { lessonId } from "./notes.ts";
 import { code, problemOf } from "./problem.ts";
-import { type Case, distinct, type Tally, type Topic, tasksIn } from "./tally.ts";
+import { type Case, type Success, distinct, type Tally, type Topic, tasksIn } from "./tally.ts";
 import { nameWordsOf } from "./weigh.ts";
 
 const MAX_EVIDENCE = 12;
@@ -129,12 +129,12 @@ function aboutError({ signature, tool }: Topic, cases: Case[]) {
 }
 
 function grounds({ project }: Topic, held: Case[], against: Case[]) {
-  const cite = (cases: Case[], stance: Evidence["stance"]) =>
+  const cite = (cases: (Case & Partial<Success>)[], stance: Evidence["stance"]) =>
     [...new Map(cases.map((one) => [one.run, one])).values()].slice(-MAX_EVIDENCE).map(
-      ({ run, episode: { step, end } }): Evidence => ({
+      ({ run, tried, episode: { step, end } }): Evidence => ({
         stance,
         run,
-        steps: end === undefined ? [step] : [step, end],
+        steps: [...new Set([step, tried?.step, end])].filter((cited) => cited !== undefined),
       }),
     );
   const lastSeenAt = Math.max(...held.map(({ at }) => at));
