@@ -5,10 +5,10 @@ import type { Connection } from "../connection.ts";
 import { type Graph, native, type Usearch } from "./native.ts";
 import type { Shard } from "./table.ts";
 
-// The least that keeps recall@10 above 0.95 at a million lessons, in bench/recall-speed.ts.
+// These keep recall@10 above 0.95 in bench/recall-speed.ts. At a million lessons, the least breadth finds only 0.79.
 const LINKS = 32;
 const BUILD_BREADTH = 64;
-const SEARCH_BREADTH = 128;
+const searchBreadth = (vectors: number) => Math.min(1024, Math.max(128, Math.round(vectors / 1000)));
 /** Rounding to bytes averages out over a long vector, and would blur a short one. */
 const FEWEST_DIMENSIONS_FOR_BYTES = 128;
 const SEALED_BYTES = 4096;
@@ -18,14 +18,14 @@ export function graphFolder(db: Connection): string {
   return `${db.path}-vectors`;
 }
 
-export function emptyGraph({ Index }: Usearch, dimensions: number): Graph {
+export function emptyGraph({ Index }: Usearch, dimensions: number, vectors = 0): Graph {
   return new Index({
     dimensions,
     metric: "cos",
     quantization: dimensions < FEWEST_DIMENSIONS_FOR_BYTES ? "f32" : "i8",
     connectivity: LINKS,
     expansion_add: BUILD_BREADTH,
-    expansion_search: SEARCH_BREADTH,
+    expansion_search: searchBreadth(vectors),
   });
 }
 
@@ -58,7 +58,7 @@ export function openGraph(db: Connection, shard: Shard, how: "view" | "load"): G
   const path = graphFile(db, shard);
   const usearch = path && native();
   if (!usearch) return undefined;
-  const graph = emptyGraph(usearch, shard.dimensions);
+  const graph = emptyGraph(usearch, shard.dimensions, shard.graph_size);
   try {
     graph[how](path);
     return graph.size() === shard.graph_size ? graph : undefined;
