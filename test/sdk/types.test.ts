@@ -4,7 +4,7 @@ import { node } from "../support/cli.ts";
 
 it("has types that fit a program on either major of the AI SDK", { timeout: 600_000 }, async () => {
   const options =
-    "--ignoreConfig --strict --noEmit --skipLibCheck --allowImportingTsExtensions --resolveJsonModule";
+    "--ignoreConfig --strict --noUncheckedIndexedAccess --noEmit --skipLibCheck --allowImportingTsExtensions --resolveJsonModule";
   const compiler = [
     "node_modules/typescript/bin/tsc",
     ...options.split(" "),
