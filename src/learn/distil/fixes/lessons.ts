@@ -10,7 +10,7 @@ import { account, exampleOf, headline, shortForm, spelled } from "./claim.ts";
 import { isCertain, type Omen } from "./foresee.ts";
 import { lessonId } from "./notes.ts";
 import { code, problemOf } from "./problem.ts";
-import { type Case, type Success, distinct, type Tally, type Topic, tasksIn } from "./tally.ts";
+import { type Case, distinct, type Success, type Tally, type Topic, tasksIn } from "./tally.ts";
 import { nameWordsOf } from "./weigh.ts";
 
 const MAX_EVIDENCE = 12;
