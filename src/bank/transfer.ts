@@ -13,7 +13,7 @@ import { dangerIn } from "../model/advice.ts";
 import { BankError, messageOf } from "../model/error.ts";
 import { cannotWrite } from "../model/error-code.ts";
 import { type Fact, isFromPeer, nameOf, peerContributor } from "../model/fact.ts";
-import { isWaiting } from "../model/stage.ts";
+import { countWaiting } from "./waiting.ts";
 
 /** Facts read or written at a time, which bounds memory. */
 const PAGE = 200;
@@ -112,10 +112,7 @@ export async function importBank(
     await flush(namespace, facts);
     const there = inNamespace(context, namespace);
     await settle(there);
-    for (const id of doubted.get(namespace) ?? []) {
-      const lessons = await there.namespace.lessons({ ids: [id] });
-      imported.held += lessons.filter(isWaiting).length;
-    }
+    imported.held += await countWaiting(there, [...(doubted.get(namespace) ?? [])]);
   }
   return imported;
 }

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { Bank, ConsensusQuery, RecordedRun } from "../../src/index.ts";
 import { fixedRun, MISSING_VITEST, scratchBank } from "../support/bank.ts";
-import { befriend, EVERYTHING, member } from "./swarm.ts";
+import { EVERYTHING, ring } from "./swarm.ts";
 
 const SUCCESS = { outcome: { success: true, score: 0.9 } };
 const backs = (n: number, agent?: string, more: Partial<RecordedRun> = SUCCESS) =>
@@ -99,13 +99,7 @@ describe.each([
   ["without runs", { projects: "all" } as const],
 ])("among banks that sync %s", (_, sharing) => {
   it("counts each bank's unnamed agent once, however its word travels", async () => {
-    const [a, b, c] = [await member("a"), await member("b"), await member("c")];
-    for (const [one, other] of [
-      [a, b],
-      [b, c],
-      [c, a],
-    ] as const)
-      await befriend(one, other, sharing);
+    const [a, b, c] = await ring(sharing);
     const everywhere = async (expected: object) => {
       for (const { bank } of [a, b, c, a, b]) await bank.sync.once({ transport: "https" });
       for (const { bank } of [a, b, c]) expect(await pollOf(bank)).toMatchObject(expected);

@@ -43,6 +43,14 @@ export async function pair(sharing: Sharing = EVERYTHING, options?: BankOptions)
   return [a, b] as const;
 }
 
+export async function ring(sharing: Sharing = EVERYTHING) {
+  const [a, b, c] = [await member("a"), await member("b"), await member("c")];
+  await befriend(a, b, sharing);
+  await befriend(b, c, sharing);
+  await befriend(c, a, sharing);
+  return [a, b, c] as const;
+}
+
 /** Lessons, without who gave them to this bank. */
 export async function lessonsOf({ bank }: Pick<Member, "bank">) {
   return (await bank.lessons.list()).map((lesson) => ({ ...lesson, contributors: undefined }));

@@ -7,7 +7,7 @@ import { writeReports } from "../../src/swarm/reports.ts";
 import { everythingStored, fixedRun, MISSING_VITEST, scratchBank, scratchBankPath } from "../support/bank.ts";
 import { describeOnPostgres, scratchPostgres } from "../support/postgres.ts";
 import { scratch } from "../support/scratch.ts";
-import { befriend, EVERYTHING, lessonsOf, member, pair, pin, soon, TRANSPORTS } from "./swarm.ts";
+import { befriend, EVERYTHING, lessonsOf, member, pair, pin, ring, soon, TRANSPORTS } from "./swarm.ts";
 
 const runs = (...numbers: number[]) => numbers.map((n) => fixedRun(n));
 const advice = {
@@ -112,13 +112,7 @@ it("falls back to HTTPS where QUIC gets no answer, and says so", async () => {
 });
 
 it("sends each fact to each bank once, around a ring", async () => {
-  const [a, b, c] = [await member("a"), await member("b"), await member("c")];
-  for (const [one, other] of [
-    [a, b],
-    [b, c],
-    [c, a],
-  ] as const)
-    await befriend(one, other);
+  const [a, b, c] = await ring();
   await a.bank.learn(runs(1, 2, 3));
   let moved = 0;
   for (const { bank } of [a, b, c, a, b, c])

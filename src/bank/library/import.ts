@@ -10,9 +10,9 @@ import { type Authored, author, lessonAt } from "../../learn/author.ts";
 import { keepAll } from "../../learn/memory/keep.ts";
 import { BankError, messageOf } from "../../model/error.ts";
 import type { LessonDraft } from "../../model/revision.ts";
-import { isWaiting } from "../../model/stage.ts";
 import { counted } from "../../model/text.ts";
 import type { Authorship } from "../lessons.ts";
+import { countWaiting } from "../waiting.ts";
 
 export interface ImportOptions {
   /** Default: from the file's name, or else its text. */
@@ -126,15 +126,4 @@ export async function importLessons(
     ...report,
     entries: memory.entries,
   };
-}
-
-const LOOKED_UP_AT_ONCE = 4096;
-
-async function countWaiting({ namespace }: Context, ids: string[]): Promise<number> {
-  let waiting = 0;
-  for (let from = 0; from < ids.length; from += LOOKED_UP_AT_ONCE) {
-    const lessons = await namespace.lessons({ ids: ids.slice(from, from + LOOKED_UP_AT_ONCE) });
-    waiting += lessons.filter(isWaiting).length;
-  }
-  return waiting;
 }

@@ -24,6 +24,7 @@ function claim({ change, worked }: Tally, named = code(shortForm(change))): stri
   const [sort, target, detail] = change;
   const instead = worked.filter(({ tried }) => tried.instead).length * 2 >= worked.length;
   const [argument = "", shape = ""] = detail.split(/=(.*)/);
+  const rule = valueRuleOf(worked);
   const claims: Record<Change[0], string> = {
     run: instead ? `${named} works instead` : `${named} fixes it`,
     call: instead ? `${named} works instead` : `it works after a call to ${named}`,
@@ -36,8 +37,8 @@ function claim({ change, worked }: Tally, named = code(shortForm(change))): stri
     code: `the code needs ${named}`,
     pass: `it works when ${code(detail)} is given`,
     shape: `${code(argument)} is written ${code(shape)}`,
-    vary: valueRuleOf(worked)
-      ? `it works with ${code(detail)} ${valueRuleOf(worked)}`
+    vary: rule
+      ? `it works with ${code(detail)} ${rule}`
       : `the right ${code(detail)} is in what ${code(sourceOf(worked) ?? target)} returns`,
     retry: "the same call works when tried again",
   };
