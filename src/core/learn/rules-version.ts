@@ -5,7 +5,7 @@ import { UPKEEP_RECORDS } from "../facts/append.ts";
  * Raise this when a change to error detection, a judge, a distiller or consolidation alters what the same
  * facts give. Banks then rebuild their projections.
  */
-const RULES_VERSION = 6;
+const RULES_VERSION = 7;
 
 export async function hasOutdatedRules(reader: Reader): Promise<boolean> {
   return ((await reader.records<number>(UPKEEP_RECORDS, ["rules"])).get("rules") ?? 0) < RULES_VERSION;

@@ -29,6 +29,18 @@ async function learned(stepsOf) {
   };
 }
 
+describe("a change of history that ended a refusal", () => {
+  it.each(["git pull origin main", "git rebase main"])("waits for a person: %s", async (command) => {
+    const { active, proposed } = await learned((name) => [
+      fails(`git branch -d ${name}`, `error: the branch '${name}' is not fully merged`),
+      ok(command),
+      ok(`git branch -d ${name}`),
+    ]);
+    expect(proposed.join()).toContain(command);
+    expect(active.join()).not.toContain(command);
+  });
+});
+
 describe("what is said before a call", () => {
   it("names an option that a program lacks, and the one that took its place", async () => {
     const { before } = await learned((name) => [

@@ -106,6 +106,7 @@ function shapeOf({
     /`(?:true|false)`/.test(rule);
   if (isSwitch) return "switch";
   if (direct || kind === "env") return target === "cd" ? "setup" : "setting";
-  // Configuration can turn a guard off, and so can any mode but the one that lets a script run.
-  return setup && !/\bconfig\b|^chmod (?![ua]?\+x )/.test(text) ? "setup" : "command";
+  // Configuration can turn a guard off, and so can any mode but the one that lets a script run. A pull or a rebase
+  // changes the branch's history, which is right only on the branch for which it was meant.
+  return setup && !/\bconfig\b|^git (?:pull|rebase)\b|^chmod (?![ua]?\+x )/.test(text) ? "setup" : "command";
 }
