@@ -35,6 +35,7 @@ export interface UseReport {
 /** What one run says of a pattern that it used. */
 export interface PatternUse {
   run: string;
+  project: string;
   version: number;
   success?: boolean;
   reports: Pick<UseReport, "sort" | "text">[];

@@ -215,6 +215,15 @@ describe("another project", () => {
     expect(JSON.stringify(shown)).not.toMatch(/okafor|4821337|acme|merger/i);
   });
 
+  it("is told a use's report without the names of its project and that one's owner, in any case", async () => {
+    const path = scratchBankPath();
+    await stocked(path);
+    const bank = await scratchBank({ bank: path, project: "github.com/globex/night-ledger" });
+    const said = "night_ledger.ts lost the token of globex-sso at night, with max_age set";
+    await use(bank, { success: false, failures: [said] });
+    expect(await told(bank)).toContain("<value> lost the token of <value> at night, with max_age set");
+  });
+
   it("is told a trajectory without its addresses", async () => {
     const bank = await scratchBank({ project: "shop" });
     const failures = ["bob@acme.example saw db7.acme.internal refuse Redis, see https://wiki.acme.example/x"];

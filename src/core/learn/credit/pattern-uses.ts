@@ -20,18 +20,31 @@ const BRANCH_FAMILIES = new Set(["bugfix", "chore", "feat", "feature", "fix", "h
 const isBranch = (word: string) => word.includes("/") && BRANCH_FAMILIES.has(word.split("/")[0] ?? "");
 const isRecordNumber = (word: string) => /\d{5}/.test(word);
 
+const partsOf = (name: string) =>
+  ` ${name
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim()} `;
+
+/** Whether a word holds the name of a project or of its owner, as `acme_billing.py` holds `acme`. */
+function namesProject(word: string, project: string): boolean {
+  const names = project.split(/[/\\]/).slice(-2).filter(Boolean);
+  return names.some((name) => partsOf(word).includes(partsOf(name)));
+}
+
 /** Other projects are told a shared pattern's reports, with slots for the names and ids that it does not hold itself. */
 export function usesAsTold(uses: PatternUse[], lesson: Advice): PatternUse[] {
   if (lesson.project !== null || uses.length === 0) return uses;
   const own = lowerCaseSet(wordsInData([lesson.title, lesson.when, lesson.content, lesson.pattern]));
-  const mask = (text: string) => {
+  const mask = (text: string, project: string) => {
     const names = new Set(findProperNames(text));
-    const isDetail = (word: string) => names.has(word) || isRecordNumber(word) || isBranch(word);
+    const isDetail = (word: string) =>
+      names.has(word) || isRecordNumber(word) || isBranch(word) || namesProject(word, project);
     return maskWords(text, (word) => isDetail(word) && !own.has(word.toLowerCase()));
   };
   return uses.map((use) => ({
     ...use,
-    reports: use.reports.map(({ sort, text }) => ({ sort, text: mask(text) })),
+    reports: use.reports.map(({ sort, text }) => ({ sort, text: mask(text, use.project) })),
   }));
 }
 
@@ -73,5 +86,9 @@ export function lessonOfUseTopic(topic: string): string | undefined {
 /** Oldest first. */
 export async function readPatternUses(reader: Reader, lesson: string): Promise<PatternUse[]> {
   const latest = (await reader.observations(PATTERN_USE + lesson, MAX_USES)).slice(-MAX_USES);
-  return latest.map(({ run, data }) => ({ run, ...(data as Omit<PatternUse, "run">) }));
+  return latest.map(({ run, project, data }) => ({
+    run,
+    project,
+    ...(data as Omit<PatternUse, "run" | "project">),
+  }));
 }
