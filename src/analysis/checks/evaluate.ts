@@ -1,4 +1,5 @@
 // Whether a call or a stop keeps a check. Where that cannot be told, it is never said to be broken.
+
 import type { Call } from "../../model/call.ts";
 import type { CallCheck, Check, PassedCheck, PathCheck } from "../../model/check.ts";
 import type { Step } from "../../model/run.ts";
@@ -9,6 +10,7 @@ import { hasTrait } from "../shell/programs.ts";
 import { detectPurpose } from "../shell/purpose.ts";
 import { isReadOnlyCommand } from "../shell/read-only.ts";
 import { globMatcher } from "../text/glob.ts";
+import { isProseFile } from "../text/paths.ts";
 import { judgeBranch } from "./branch.ts";
 import { hasPart, type Invocation, listInvocations, runsCommand } from "./invocations.ts";
 
@@ -83,8 +85,6 @@ function isRequired({ command, purpose }: PassedCheck, invocation: Invocation): 
   );
 }
 
-const PROSE = /\.(?:md|mdx|rst|adoc)$/i;
-
 /** The index of the step whose edit has not been followed by a pass, or -1. */
 export function findUncheckedEdit(check: PassedCheck, steps: Step[], root?: string): number {
   const readsProse = /format|fmt|prettier|doc|spell|markdown/.test(check.purpose ?? check.command ?? "");
@@ -93,7 +93,7 @@ export function findUncheckedEdit(check: PassedCheck, steps: Step[], root?: stri
     const ran = listInvocations(step).some((invocation) => isRequired(check, invocation));
     // How a run in the background ended is not known.
     if (ran && (isPending(step) || (ranToEnd(step) && !detectFailure(step)))) return -1;
-    if (projectFiles(filesEditedByHand(step), root).some((file) => readsProse || !PROSE.test(file)))
+    if (projectFiles(filesEditedByHand(step), root).some((file) => readsProse || !isProseFile(file)))
       return index;
   }
   return -1;

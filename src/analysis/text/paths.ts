@@ -8,3 +8,6 @@ export function ancestry(path: string): string[] {
 export function isInFolder(path: string, folder: string): boolean {
   return path.startsWith(folder) && /^$|[/\\]/.test(folder === "/" ? "" : path.charAt(folder.length));
 }
+
+/** Whether a file is a document. A `.txt` is not: `requirements.txt` and `CMakeLists.txt` change what is built. */
+export const isProseFile = (path: string) => /\.(?:mdx?|rst|adoc)$/i.test(path);

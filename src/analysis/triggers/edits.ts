@@ -2,6 +2,7 @@
 
 import type { Call } from "../../model/call.ts";
 import { filesEditedByHand, projectFiles } from "../calls/edited-files.ts";
+import { isProseFile } from "../text/paths.ts";
 import { workKey } from "./work.ts";
 
 /**
@@ -14,8 +15,6 @@ const MAX_SEGMENTS = 3;
 const MAX_FILES = 20;
 const TEST_FILE = /(?:^|[_.-])(?:tests?|spec|e2e)[_.-]|Tests?\.\w{1,5}$/;
 const TEST_FOLDER = /^(?:tests?|__tests__|e2e)$/;
-/** What is due before work is done is about code. */
-const PROSE = /\.(?:mdx?|txt|rst)$/i;
 
 const segmentsOf = (path: string) => path.split(/[/\\]/).filter((segment) => segment && segment !== ".");
 const editKey = (pattern: string) => `edit:${pattern}`;
@@ -54,7 +53,8 @@ function keysOfFile(path: string, root: string[]): string[] {
   const isTest =
     TEST_FILE.test(name) || folders.slice(-MAX_SEGMENTS).some((folder) => TEST_FOLDER.test(folder));
   const ofCode = isTest ? workKey("write-tests") : DONE_TRIGGER;
-  return [...patterns.map(editKey), ...(PROSE.test(name) ? [] : [ofCode])];
+  // What is due before work is done is about code.
+  return [...patterns.map(editKey), ...(isProseFile(name) ? [] : [ofCode])];
 }
 
 /** The keys of the files that a call would change. `root` is the folder that the agent works in, if it is known. */

@@ -1,8 +1,10 @@
 // Files that change together: when a commit changes a source, it nearly always changes the target too.
+
 import { posix } from "node:path";
 import { groupBy } from "../../../analysis/groups.ts";
 import { CHANGES_TOGETHER_TAG } from "../../../analysis/lessons/references.ts";
 import { compareText, slug } from "../../../analysis/text/format.ts";
+import { isProseFile } from "../../../analysis/text/paths.ts";
 import { editTrigger } from "../../../analysis/triggers/edits.ts";
 import type { LessonDraft } from "../../../model/revision.ts";
 import { casesAsEvidence, countKept, isHabit, MAX_CASES, MIN_CASES } from "./habits.ts";
@@ -42,7 +44,6 @@ const MAX_IDLE_COMMITS = 200;
 const MIN_SHARE_OF_REST = 0.7;
 /** The accepted chance that a history of unrelated changes yields any coupling. */
 const MAX_CHANCE = 0.05;
-const DOCUMENT = /\.(?:mdx?|rst|adoc)$/;
 
 /** A commit, with every place that it is a case of, and every target that it would satisfy. */
 interface Change {
@@ -105,7 +106,7 @@ function binomialTail(kept: number, tries: number, rate: number): number {
 /** Whether an edit of `source` is a moment to think of `target`. A test or a page follows its code, and does not lead it. */
 function canLead(source: string, target: string): boolean {
   if (!isSource(source) || liesIn(source, target) || liesIn(target, source)) return false;
-  return !(DOCUMENT.test(source) || /(?:^|\/)docs?\//.test(source)) || DOCUMENT.test(target);
+  return !(isProseFile(source) || /(?:^|\/)docs?\//.test(source)) || isProseFile(target);
 }
 
 const isFocused = ({ commit }: Change) => commit.files.filter(isSource).length <= MAX_FOCUSED_FILES;
