@@ -78,6 +78,8 @@ export interface Advice {
   example?: string;
   /** Null when the lesson holds in every project. */
   project: string | null;
+  /** The errors that it was written for, as they were given. Each has a trigger. */
+  error?: string[];
   /** When it is due, as exact lookup keys: for errors, calls, edits and kinds of request. */
   triggers?: string[];
   /** Excerpts of the tasks that taught it, which a new task is also matched against. */

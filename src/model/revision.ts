@@ -2,7 +2,7 @@ import type { Advice, Evidence, InheritedRecord, Source } from "./lesson.ts";
 import type { Ownership } from "./owner.ts";
 
 /** A lesson as someone writes it. `title` and `content` are enough. */
-export interface LessonDraft extends Partial<Omit<Advice, "title" | "content">> {
+export interface LessonDraft extends Partial<Omit<Advice, "title" | "content" | "error">> {
   /** The advice in one line. */
   title: string;
   /** What to do. */
@@ -16,7 +16,7 @@ export interface LessonDraft extends Partial<Omit<Advice, "title" | "content">> 
   /** A digest of its advice as it was published, which tells whether it has been edited since. */
   checksum?: string;
   inherited?: InheritedRecord;
-  /** An error's text, or several, on which the lesson is recalled. */
+  /** An error's text, or several, on which the lesson is recalled. An edit replaces them, and `[]` leaves none. */
   error?: string | string[];
   /** What changed, and why. */
   changes?: string;

@@ -14,6 +14,7 @@ const ADVICE_FIELDS = [
   "exceptions",
   "example",
   "project",
+  "error",
   "triggers",
   "tasks",
   "tags",
@@ -73,6 +74,7 @@ function collectStrings(value: unknown): string[] {
 
 /** Why advice is dangerous enough to need review. A check only forbids, or is enforced once it is agreed to. */
 export function findAdviceDanger({
+  error,
   triggers,
   tasks,
   project,

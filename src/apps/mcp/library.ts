@@ -52,8 +52,9 @@ function pickSummary({ id, key, kind, title, when, stage, status }: Lesson) {
   return { id, key, kind, title, when, stage, status };
 }
 
-function pickDetails({ triggers: _, evidence, ...lesson }: Lesson) {
-  return { ...lesson, evidence: evidence.slice(-MAX_SHOWN_EVIDENCE) };
+function pickDetails({ triggers: _, error, evidence, ...lesson }: Lesson) {
+  // A result with a field called `error` would read as a failed call.
+  return { ...lesson, answers: error, evidence: evidence.slice(-MAX_SHOWN_EVIDENCE) };
 }
 
 async function show(bank: Bank, name: string, fetched: FetchedPatterns) {

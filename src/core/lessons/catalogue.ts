@@ -3,6 +3,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { isVisibleTo, withoutTaskExcerpts } from "../../analysis/lessons/ownership.ts";
 import { findContradiction, idleDays, isAwaitingReview, reviewRank } from "../../analysis/lessons/stage.ts";
+import { errorsOfLesson } from "../../analysis/lessons/written-errors.ts";
 import type { Kind, Lesson, Stage, Status } from "../../model/lesson.ts";
 import type { Ownership } from "../../model/owner.ts";
 import type { Store } from "../../store/port.ts";
@@ -59,6 +60,8 @@ const catalogues = new WeakMap<Store, Map<string, CachedCatalogue>>();
 function toCard(lesson: Lesson, revision: number, now: number, appearedAt: number): LessonCard {
   const { id, key, project, kind, status, stage, pinned, support, usage, title } = lesson;
   const parts = [title, key, lesson.tags?.join(" "), withoutTaskExcerpts(lesson).when, lesson.content];
+  // Apart from the rest, so that neither crowds out the other. A traceback ends with its error.
+  const errors = errorsOfLesson(lesson).join("\n").slice(-MAX_SEARCHED_CHARS);
   const text = parts.map((part) => part?.slice(0, MAX_SEARCHED_CHARS)).join("\n");
   return {
     id,
@@ -78,7 +81,7 @@ function toCard(lesson: Lesson, revision: number, now: number, appearedAt: numbe
     contradicted: findContradiction(lesson) !== undefined,
     idle: idleDays(lesson, now),
     readAt: now,
-    text: text.slice(0, MAX_SEARCHED_CHARS).toLowerCase(),
+    text: `${text.slice(0, MAX_SEARCHED_CHARS)}\n${errors}`.toLowerCase(),
     titleLength: title.length,
   };
 }

@@ -23,7 +23,7 @@ export function adviceFromDraft(draft: LessonDraft, project: string | null): Adv
   const { kind = inferKind(draft), when = "", error } = draft;
   // macOS may store an accent and its letter as two code points.
   const title = oneLine(draft.title).normalize();
-  const errors = [error ?? []].flat().filter(Boolean);
+  const errors = [...new Set([error ?? []].flat().filter(Boolean))];
   const triggers =
     errors.length === 0
       ? draft.triggers
@@ -34,8 +34,21 @@ export function adviceFromDraft(draft: LessonDraft, project: string | null): Adv
       "invalid_input",
       `"${title}" is a ${kind}, and only a rule has a check. Give it the kind "rule".`,
     );
-  const advice = { ...draft, key, kind, title, when, project, triggers };
+  const advice = { ...draft, key, kind, title, when, project, error: errors, triggers };
   return pickAdvice({ ...advice, check: draft.check ?? deriveWrittenCheck(advice) });
+}
+
+/** A lesson no longer answers the errors that were taken out of it. Those that it was mined from stay. */
+export function withoutFormerErrors(
+  advice: Advice,
+  earlier: { advice: Advice }[] = [],
+  mined?: Advice,
+): Advice {
+  const triggersOf = ({ error = [] }: Advice) => error.flatMap((text) => triggersForWrittenError(text));
+  const former = earlier.flatMap((version) => triggersOf(version.advice));
+  const kept = [...triggersOf(advice), ...(mined?.triggers ?? [])];
+  const triggers = advice.triggers?.filter((one) => kept.includes(one) || !former.includes(one));
+  return pickAdvice({ ...advice, triggers });
 }
 
 /** A check that was read from a rule's earlier words follows its new ones. */

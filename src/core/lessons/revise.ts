@@ -1,6 +1,7 @@
 import { changedAdviceFields, pickAdvice } from "../../analysis/lessons/advice.ts";
 import { nameAuthor, withoutTaskExcerpts } from "../../analysis/lessons/ownership.ts";
 import { derivePatternContent, extendPattern, hasDerivedContent } from "../../analysis/lessons/patterns.ts";
+import { errorTrigger } from "../../analysis/lessons/triggers.ts";
 import { sanitiseDraft } from "../../analysis/redact/sanitise.ts";
 import { digest } from "../../analysis/text/digest.ts";
 import type { Fact, FactDraft } from "../../model/fact.ts";
@@ -21,7 +22,7 @@ import {
 } from "../learn/consolidate/versions.ts";
 import { updateProjections } from "../learn/update.ts";
 import { currentProject } from "../projects.ts";
-import { adviceFromDraft, withCheckOfWords } from "./draft.ts";
+import { adviceFromDraft, withCheckOfWords, withoutFormerErrors } from "./draft.ts";
 
 const MAX_RULE_TITLE_LENGTH = 120;
 
@@ -191,6 +192,20 @@ function patternAfterEdit(
   return { pattern, ...(follows && { content: derivePatternContent(pattern) || current.content }) };
 }
 
+/** An agent's errors are added, as its other lists are. Anyone else's replace those that the lesson had. */
+function errorsAfterEdit(
+  current: Advice,
+  { error, triggers = current.triggers }: Partial<LessonDraft>,
+  sections: SectionEdit,
+  { mined }: StoredLesson,
+): Partial<LessonDraft> {
+  if (error === undefined) return {};
+  if (sections === "add") return { error: [current.error ?? [], error].flat() };
+  // Release 0.1.0 kept only the triggers of a lesson's errors.
+  const isTextLost = !current.error && !mined;
+  return isTextLost ? { triggers: triggers?.filter((one) => !one.startsWith(errorTrigger(""))) } : {};
+}
+
 /** Adds a version: the one in use, with some fields changed. An edit that changes nothing adds none. */
 export async function reviseLesson(
   context: Context,
@@ -212,9 +227,11 @@ export async function reviseLesson(
       ...changed,
       title,
       ...patternAfterEdit(current, changed, sections),
+      ...errorsAfterEdit(current, changed, sections, stored),
     };
     if (draft.kind !== "rule") draft.check = changed.check;
-    const written = adviceFromDraft(draft, project === undefined ? current.project : project);
+    const drafted = adviceFromDraft(draft, project === undefined ? current.project : project);
+    const written = withoutFormerErrors(drafted, [{ advice: current }], stored.mined);
     const advice = changed.check ? written : withCheckOfWords(written, [{ advice: current }]);
     const facts =
       changedAdviceFields(current, advice).length === 0 && !changed.contradicts

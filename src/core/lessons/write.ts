@@ -12,7 +12,7 @@ import { DERIVED_ID_SUFFIX } from "../facts/keyed-values.ts";
 import { findLessonByKey } from "../find.ts";
 import { updateProjections } from "../learn/update.ts";
 import { currentProject } from "../projects.ts";
-import { adviceFromDraft, withCheckOfWords } from "./draft.ts";
+import { adviceFromDraft, withCheckOfWords, withoutFormerErrors } from "./draft.ts";
 import {
   evidenceFacts,
   readStoredLessons,
@@ -243,7 +243,11 @@ function isUnchanged(draft: LessonDraft, { advice, stored, lesson }: Slot, sourc
   });
   return candidates.some(
     (candidate) =>
-      candidate && changedAdviceFields(comparable(candidate.advice), comparable(advice)).length === 0,
+      candidate &&
+      // Release 0.1.0 kept only the triggers of a lesson's errors.
+      changedAdviceFields(comparable(candidate.advice), comparable(advice)).every(
+        (field) => field === "error" && !candidate.advice.error,
+      ),
   );
 }
 
@@ -264,9 +268,10 @@ async function buildFacts(
   for (const entry of entries) {
     const { draft } = entry;
     const found = await findSlot(slots, entry, source);
-    // A copy of a lesson holds the check that was read from its words, which its editor need not have looked at.
+    const { versions, mined } = found.stored ?? {};
+    // A copy of a lesson holds a check and triggers that were read from it, which its editor need not have looked at.
     const slot = draft.id
-      ? { ...found, advice: withCheckOfWords(found.advice, found.stored?.versions) }
+      ? { ...found, advice: withCheckOfWords(withoutFormerErrors(found.advice, versions, mined), versions) }
       : found;
     const { id, advice, stored } = slot;
     result.ids.push(id);

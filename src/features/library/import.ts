@@ -68,10 +68,22 @@ async function completeCsvRows(
   const drafts: LessonDraft[] = [];
   for (const row of rows) {
     const lesson = await findLessonOfDraft(context, row);
-    const { id, triggers, check, fix, routine, pattern, tree, claimed } = lesson ?? {};
+    const { id, error, triggers, check, fix, routine, pattern, tree, claimed } = lesson ?? {};
     drafts.push(
       lesson
-        ? { id, triggers, check, fix, routine, pattern, tree, claimed, project: lesson.project, ...row }
+        ? {
+            id,
+            error,
+            triggers,
+            check,
+            fix,
+            routine,
+            pattern,
+            tree,
+            claimed,
+            project: lesson.project,
+            ...row,
+          }
         : row,
     );
   }

@@ -140,6 +140,7 @@ export const adviceSchema = z.object({
   exceptions: list(text),
   example: field("example").optional(),
   project: name.min(1).nullable(),
+  error: z.array(field("error")).max(MAX_LIST_LENGTH).optional(),
   triggers: list(text),
   tasks: list(text),
   tags: field("tags").optional(),

@@ -49,10 +49,11 @@ function parseCheck(text: string): Check {
 function edit(
   bank: Bank,
   name: string,
-  { title, when, content, exceptions, example, key, kind, tags, check, changes }: EditOptions,
+  { title, error, when, content, exceptions, example, key, kind, tags, check, changes }: EditOptions,
 ) {
   const fields = {
     title,
+    error,
     when,
     content,
     exceptions: exceptions?.filter(Boolean),
@@ -143,6 +144,7 @@ function registerWriting(lessons: Command): void {
     `lessons edit ${EXAMPLE_ID} --content "Run pnpm install." --changes "we moved to pnpm"`,
   )
     .addOption(buildFlag(LESSON_INPUT, "title"))
+    .addOption(buildFlag(LESSON_INPUT, "error", 'the error on which it is recalled ("" for none)'))
     .addOption(buildFlag(LESSON_INPUT, "when"))
     .addOption(buildFlag(LESSON_INPUT, "content"))
     .addOption(buildFlag(LESSON_INPUT, "exceptions", 'the cases in which it does not hold ("" for none)'))

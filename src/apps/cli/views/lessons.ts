@@ -2,6 +2,7 @@ import { describeRecord, describeReport } from "../../../analysis/lessons/experi
 import { findContradiction } from "../../../analysis/lessons/stage.ts";
 import { describeSupport } from "../../../analysis/lessons/support.ts";
 import { successRate } from "../../../analysis/lessons/version-ranking.ts";
+import { errorsOfLesson } from "../../../analysis/lessons/written-errors.ts";
 import { pluralise } from "../../../analysis/text/format.ts";
 import { asText } from "../../../analysis/text/json.ts";
 import { shortProjectName } from "../../../analysis/text/project-name.ts";
@@ -98,10 +99,13 @@ function formatEvidenceSection(lesson: Lesson): string[] {
   );
 }
 
-const formatAdvice = (lesson: Lesson, without: string[] = []): string[] =>
-  formatLessonSections(lesson).flatMap(({ name, heading, text }) =>
+const formatAdvice = (lesson: Lesson, without: string[] = []): string[] => [
+  // A mined fix quotes its error in its own text.
+  ...formatSection("Error", (lesson.fix ? lesson.error : errorsOfLesson(lesson))?.join("\n")),
+  ...formatLessonSections(lesson).flatMap(({ name, heading, text }) =>
     without.includes(name) ? [] : formatSection(heading, name === "example" ? lesson.example : text),
-  );
+  ),
+];
 
 /** All that a proposal would tell an agent, and why it waits. */
 export function formatLessonProposal(lesson: Lesson): string {
@@ -159,8 +163,20 @@ export function formatLessonDetails(
 
 /** Everything that a version says, a line at a time, so that a reviewer misses no change. */
 function adviceToLines(advice: Advice): string[] {
-  const { title, key, kind, project, tags, triggers, check, fix, routine, tree } = advice;
-  const plain = Object.entries({ title, key, kind, project, tags, triggers, check, fix, routine, tree });
+  const { title, key, kind, project, tags, error, triggers, check, fix, routine, tree } = advice;
+  const plain = Object.entries({
+    title,
+    key,
+    kind,
+    project,
+    tags,
+    error,
+    triggers,
+    check,
+    fix,
+    routine,
+    tree,
+  });
   return [
     ...plain.flatMap(([name, value]) => (value ? `${name}: ${asText(value)}` : [])),
     ...formatLessonSections(advice).flatMap(({ heading, text }) =>

@@ -14,7 +14,7 @@ import type { Context } from "../../context.ts";
 import type { ParsedQuestion } from "../question.ts";
 import { matchByDomain } from "./domain-fit.ts";
 import { filterDue } from "./due.ts";
-import { createTextScorer, isAboutOtherSubject } from "./text-fit.ts";
+import { createTextScorer, isAboutOtherSubject, isForOtherError } from "./text-fit.ts";
 
 /** How many lessons text search returns. Each is loaded and scored, so this bounds a recall's time. */
 const MAX_WRITTEN_BY_TEXT = 12;
@@ -183,7 +183,7 @@ export async function findMatches(context: Context, question: ParsedQuestion): P
   const isAboutAnother = ({ lesson, fits, fit }: LessonMatch) =>
     fits.signature === undefined &&
     fit >= context.settings["recall.threshold"] &&
-    isAboutOtherSubject(question, lesson);
+    (isAboutOtherSubject(question, lesson) || isForOtherError(question, lesson));
   const isLoose = ({ lesson, fits, fit }: LessonMatch) =>
     fits.signature === undefined &&
     fit < MIN_FIT_WITHOUT_TRIGGER[lesson.source === "person" ? "person" : "other"] &&

@@ -1,5 +1,6 @@
 import { parseFailure } from "../../../analysis/errors/detect.ts";
 import { isDeliveredByTrigger } from "../../../analysis/lessons/triggers.ts";
+import { errorsOfLesson, resemblesError } from "../../../analysis/lessons/written-errors.ts";
 import { sum } from "../../../analysis/numbers.ts";
 import { isDistinctive } from "../../../analysis/rules/weights.ts";
 import {
@@ -44,6 +45,13 @@ export function isAboutOtherSubject({ failure }: ParsedQuestion, { when, title }
   const terms = extractSearchTerms(`${title}\n${when}`);
   if (extractTerms(failure.subject).every((term) => terms.includes(term))) return false;
   return [when, title].some((text) => parseFailure(text).subject !== undefined);
+}
+
+/** Whether a lesson names its errors, and this is none of them. One framework's errors share many words. */
+export function isForOtherError({ error, failure }: ParsedQuestion, lesson: Lesson): boolean {
+  if (!error || !failure) return false;
+  const named = errorsOfLesson(lesson);
+  return named.length > 0 && !named.some((written) => resemblesError(written, error));
 }
 
 /** Returns a function that gives a term's weight in this lesson. */

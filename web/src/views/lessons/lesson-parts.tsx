@@ -118,12 +118,19 @@ function repeatsTree(content: string, tree: Advice["tree"]): boolean {
 
 /** What a lesson says. */
 export function AdviceParts({
-  advice: { title, when, content, exceptions, example, tree, pattern },
+  advice: { title, error, when, content, exceptions, example, tree, pattern },
 }: {
   advice: Advice;
 }) {
   return (
     <>
+      {error && (
+        <Part title={error.length > 1 ? "Errors" : "Error"}>
+          {error.map((text) => (
+            <Code key={text} text={text} />
+          ))}
+        </Part>
+      )}
       {when && when !== title && (
         <Part title="When">
           <Passage text={when} />
