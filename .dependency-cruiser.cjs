@@ -35,11 +35,6 @@ const rules = [
     to: { path: "^src/", dependencyTypesNot: ["type-only"] },
   },
   { name: "no-cycles", from: {}, to: { circular: true } },
-  {
-    name: "no-development-packages",
-    from: { path: "^src/" },
-    to: { dependencyTypes: ["npm-dev"], dependencyTypesNot: ["type-only", "npm-peer"] },
-  },
 ];
 
 module.exports = {

@@ -1,22 +1,40 @@
-import { defineConfig } from "tsdown";
+import { defineConfig, type UserConfig } from "tsdown";
+import { licenceNotices } from "./.ci/licence-notices.ts";
 
-const common = { platform: "node", target: "node20", fixedExtension: false, logLevel: "warn" } as const;
+// Every library that is not in `dependencies`, `optionalDependencies` or `peerDependencies` is bundled.
+const common = {
+  platform: "node",
+  target: "node20",
+  fixedExtension: false,
+  logLevel: "warn",
+  checks: { pluginTimings: false },
+  deps: {
+    onlyBundle: false,
+    // The public types name no library, so the libraries' own types need not be read.
+    neverBundle: (id, importer) => importer?.endsWith(".d.ts") === true && /^[@a-z][^:]*$/.test(id),
+  },
+  // The `main` of jsonc-parser loads its parts in a way that no bundler can follow.
+  inputOptions: { resolve: { mainFields: ["module", "main"] } },
+  plugins: [licenceNotices("dist/LICENSES.md")],
+} satisfies UserConfig;
 const commonJs = { ...common, format: "cjs", dts: false } as const;
+const publicEntries = { index: "src/index.ts", ai: "src/apps/ai-sdk/ai.ts", trading: "src/trading/index.ts" };
 
 export default defineConfig([
   {
     ...common,
     entry: {
-      index: "src/index.ts",
-      ai: "src/apps/ai-sdk/ai.ts",
-      trading: "src/trading/index.ts",
+      ...publicEntries,
       "trading-agent": "src/trading/swarm/agent.ts",
       cli: "src/apps/cli/main.ts",
       "reading-thread": "src/core/record/reading/thread.ts",
       follower: "src/apps/hooks/follower.ts",
       worker: "src/apps/hooks/worker.ts",
     },
-    dts: { compilerOptions: { incremental: false, tsBuildInfoFile: undefined } },
+    dts: {
+      entry: Object.values(publicEntries),
+      compilerOptions: { incremental: false, tsBuildInfoFile: undefined },
+    },
   },
   { ...commonJs, entry: { bin: "src/apps/bin.ts" } },
   // What every hook needs is one file, and what it needs to answer is a second, since each further file costs it time.
@@ -24,7 +42,11 @@ export default defineConfig([
     ...commonJs,
     entry: { quick: "src/apps/quick.ts" },
     minify: true,
-    inputOptions: { preserveEntrySignatures: "allow-extension", checks: { ineffectiveDynamicImport: false } },
+    inputOptions: {
+      ...common.inputOptions,
+      preserveEntrySignatures: "allow-extension",
+      checks: { ineffectiveDynamicImport: false },
+    },
     outputOptions: {
       dynamicImportInCjs: false,
       chunkFileNames: "quick-[name].cjs",

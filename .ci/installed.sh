@@ -1,26 +1,38 @@
 #!/usr/bin/env bash
-# Installs the package as users do, and runs the main job with it:
+# Installs the package as users do, with no compiler on the path, and checks its size, its types and its features:
 #   .ci/installed.sh tarball    from `npm pack` of the current build
 #   .ci/installed.sh git        from a git URL, which builds the last commit again
+# PostgreSQL is tried too when REASONINGBANK_TEST_POSTGRES is set.
 set -euo pipefail
+MAX_MEGABYTES=80
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+mkdir "$work/bin"
+for program in node npm git sh bash env sed basename dirname uname; do
+  ln -s "$(command -v "$program")" "$work/bin/$program"
+done
+
 try() {
-  local folder
+  local folder megabytes
   folder=$(mktemp -d "$work/with space.XXXX")
   cd "$folder"
-  echo '{"private": true}' >package.json
-  npm install --silent --no-audit --no-fund "$@"
-  node_modules/.bin/reasoningbank learn node_modules/reasoningbank/examples/history --bank bank.db >/dev/null
-  node_modules/.bin/reasoningbank recall --error "sh: 1: checkup: not found" --project shop --bank bank.db | grep -q "npm ci"
-  test -f node_modules/reasoningbank/dist/web/index.html
-  node --input-type=module --eval '
-    const bank = await (await import("reasoningbank")).openBank({ bank: "bank.db" });
-    if ((await bank.stats()).runs === 0) throw new Error("the library sees no runs");
-    await bank.close();'
-  echo "Installed and worked: ${*//$work\//}"
+  echo '{"private": true, "type": "module"}' >package.json
+  PATH=$work/bin npm install --silent --no-audit --no-fund "$@"
+  megabytes=$(du -sm node_modules | cut -f1)
+  if [ "$megabytes" -gt "$MAX_MEGABYTES" ]; then
+    echo "The install takes $megabytes MB, and may take $MAX_MEGABYTES." >&2 && exit 1
+  fi
+
+  # A declaration that names a bundled library would not resolve here.
+  echo 'import "reasoningbank"; import "reasoningbank/ai"; import "reasoningbank/trading";' >types.ts
+  "$root/node_modules/.bin/tsc" --strict --noEmit --module nodenext --lib es2023 \
+    --typeRoots "$root/node_modules/@types" --types node types.ts
+
+  cp "$root/.ci/installed-features.mjs" .
+  env -i PATH="$work/bin" HOME="$folder" POSTGRES="${REASONINGBANK_TEST_POSTGRES:-}" node installed-features.mjs
+  echo "Installed in $megabytes MB, and worked: ${*//$work\//}"
 }
 
 case ${1:-} in

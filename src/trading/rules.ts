@@ -2,10 +2,45 @@
 import { z } from "zod";
 import { BankError } from "../index.ts";
 
+/** The rules of trading and judging, with every default filled in. */
+export type Rules = {
+  episodeSteps: number;
+  /** Default: worked out from the bars' times. */
+  barsPerYear?: number;
+  /** Where in the next bar an order fills: at its open, or at the mean of its four prices. */
+  fill: "open" | "mean";
+  /** Commission, spread and slippage, as a share of the value traded. */
+  cost: number;
+  /** The yearly interest on what is sold short, and on cash that is borrowed. */
+  borrowRate: number;
+  tradePenalty: number;
+  holdReward: number;
+  discount: number;
+  /** The largest position, as a multiple of equity. */
+  maxPosition: number;
+  /** At this drawdown an agent closes its position, and stays out for the rest of the episode. */
+  maxDrawdown: number;
+  short: boolean;
+  patterns: number;
+  similarity: number;
+  /** Experience's share of a decision. */
+  experience: number;
+  judge: JudgeRules;
+};
+/** The rules as a caller gives them. Each is optional. */
+export type RuleOptions = Partial<Omit<Rules, "judge">> & { judge?: JudgeOptions };
+export type JudgeRules = {
+  weights: { profit: number; risk: number; timing: number; consistency: number };
+  good: number;
+  bad: number;
+};
+/** The judge's weights and thresholds. Each is optional. */
+export type JudgeOptions = { weights?: Partial<JudgeRules["weights"]>; good?: number; bad?: number };
+
 const share = z.number().min(0).max(1);
 const amount = z.number().min(0);
 
-const judgeSchema = z
+const judgeSchema: z.ZodType<JudgeRules, JudgeOptions> = z
   .strictObject({
     weights: z
       .strictObject({
@@ -23,38 +58,23 @@ const judgeSchema = z
 /** The most steps that the bank keeps of one run. */
 export const MAX_RECORDED_STEPS = 5000;
 
-const rulesSchema = z.strictObject({
+const rulesSchema: z.ZodType<Rules, RuleOptions> = z.strictObject({
   episodeSteps: z.int().min(1).max(MAX_RECORDED_STEPS).default(60),
-  /** Default: worked out from the bars' times. */
   barsPerYear: z.number().positive().optional(),
-  /** Where in the next bar an order fills: at its open, or at the mean of its four prices. */
   fill: z.enum(["open", "mean"]).default("open"),
-  /** Commission, spread and slippage, as a share of the value traded. */
   cost: z.number().min(0).max(0.1).default(0.001),
-  /** The yearly interest on what is sold short, and on cash that is borrowed. */
   borrowRate: amount.max(10).default(0.03),
   tradePenalty: share.default(0.001),
   holdReward: z.number().min(-1).max(1).default(-0.0001),
   discount: share.default(0.99),
-  /** The largest position, as a multiple of equity. */
   maxPosition: z.number().positive().max(10).default(1),
-  /** At this drawdown an agent closes its position, and stays out for the rest of the episode. */
   maxDrawdown: z.number().positive().max(1).default(0.2),
   short: z.boolean().default(true),
   patterns: z.int().min(1).max(100).default(5),
   similarity: share.default(0.8),
-  /** Experience's share of a decision. */
   experience: share.default(0.3),
   judge: judgeSchema.prefault({}),
 });
-
-/** The rules of trading and judging, with every default filled in. */
-export type Rules = z.output<typeof rulesSchema>;
-/** The rules as a caller gives them. Each is optional. */
-export type RuleOptions = z.input<typeof rulesSchema>;
-export type JudgeRules = z.output<typeof judgeSchema>;
-/** The judge's weights and thresholds. Each is optional. */
-export type JudgeOptions = z.input<typeof judgeSchema>;
 
 function parse<T>(schema: z.ZodType<T>, given: unknown): T {
   const { data, error } = schema.safeParse(given);

@@ -38,14 +38,38 @@ const MAX_PROPOSALS = 100;
 /** Hosts cut a tool's result, some at 10,000 tokens. */
 const MAX_PART_LENGTH = 30_000;
 
-/** What an agent submits for one assignment. It is also the input schema of an MCP tool. */
+/** What an agent submits for one assignment. */
+export type Submission = {
+  /** The id in the heading of the assignment. */
+  run: string;
+  /** How the run ended, where the assignment asks. `result` is "success", "failure" or "unknown". */
+  verdict?: { reasons: string[]; result: unknown };
+  lessons: {
+    title: string;
+    when: string;
+    content: string;
+    /** The labels of the steps that show it. */
+    steps: unknown[];
+    kind?: "rule" | "procedure" | "pitfall" | "fact";
+    quote?: string;
+    exceptions?: string[];
+    due?: string[];
+    check?: string;
+    sure?: boolean;
+    sameAs?: string[];
+    supersedes?: string[];
+  }[];
+  withdrawn?: { lesson: string; steps: string[]; quote: string }[];
+  notRules?: string[];
+};
+
+/** It is also the input schema of an MCP tool. */
 export const submissionSchema = z.object({
   run: z.string().describe("The id in the heading of the assignment"),
   verdict: llmJudgementSchema.optional().describe("How run A ended, where the assignment asks"),
   lessons: z.array(lessonProposalSchema.extend(digestFieldsSchema.partial().shape)).max(MAX_PROPOSALS),
   ...retractionsSchema.partial().shape,
-});
-export type Submission = z.input<typeof submissionSchema>;
+}) satisfies z.ZodType<unknown, Submission>;
 
 /** What an agent is to reflect on: one project's digest, or a few runs. */
 export interface Assignment {

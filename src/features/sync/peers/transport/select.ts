@@ -29,7 +29,7 @@ async function loadQuic(): Promise<Transport> {
   } catch (cause) {
     throw new BankError(
       "missing_dependency",
-      "QUIC needs the optional package @chainsafe/libp2p-quic, which did not load. Install reasoningbank with its optional dependencies",
+      "QUIC needs the optional binary of @chainsafe/libp2p-quic for this platform, which did not load. Install reasoningbank with its optional dependencies",
       { cause },
     );
   }
