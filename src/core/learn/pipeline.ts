@@ -1,6 +1,7 @@
 import type { RunProjection, Writer } from "../../store/port.ts";
 import type { Context } from "../context.ts";
 import type { Backlog } from "./backlog.ts";
+import { keepEndorsedLessons } from "./consolidate/endorsed.ts";
 import { consolidate, type LessonChanges } from "./consolidate/index.ts";
 import { credit } from "./credit/index.ts";
 import { distil, observe } from "./distil/index.ts";
@@ -43,6 +44,9 @@ export async function runPipeline(
 
   // 5. Consolidate: join each candidate with its written versions, people's decisions and its credit.
   const changes: LessonChanges[] = [];
-  for await (const ids of backlog.take("lesson")) changes.push(await consolidate(writer, ids));
+  for await (const ids of backlog.take("lesson")) {
+    if (!context.replica) await keepEndorsedLessons(writer, ids, context.now());
+    changes.push(await consolidate(writer, ids));
+  }
   return changes;
 }
