@@ -4,7 +4,9 @@ import { parseShell, type SimpleCommand } from "../shell/parse.ts";
 import { hasTrait, subcommandHasTrait } from "../shell/programs.ts";
 import { asText } from "../text/json.ts";
 import { shellCommandOf } from "./shell-call.ts";
+import { pathArgumentOf, purposeOfTool } from "./tools.ts";
 
+/** How the editing tools of agents that are not known are usually named. */
 const EDITING_TOOL = /^(?:multi|notebook|str_replace_?(?:based_)?)?edit|^write(?:_?file)?$|patch|^replace$/i;
 const PATCHED_FILE = /^(?:\*\*\* (?:(?:Update|Add|Delete) File|Move to): |\+\+\+ b\/)([^\t\r\n]{1,300})/gm;
 const WRITING_CMDLET = /^(?:Set-Content|Add-Content|Out-File)$/;
@@ -22,10 +24,11 @@ function filesInCall(step: Step): string[] {
   const { tool, input } = step;
   const line = shellCommandOf(step);
   if (line !== undefined) return filesChangedByCommand(line, Boolean(step.exitCode));
-  if (step.exitCode || !EDITING_TOOL.test(tool) || (isObject(input) && input.command === "view")) return [];
+  const edits = purposeOfTool(tool) === "edit" || EDITING_TOOL.test(tool);
+  if (step.exitCode || !edits || (isObject(input) && input.command === "view")) return [];
   if (!isObject(input)) return filesInPatch(asText(input));
-  const path = input.file_path ?? input.filePath ?? input.path ?? input.notebook_path;
-  return typeof path === "string" ? [path] : filesInPatch(Object.values(input).map(asText).join("\n"));
+  const path = pathArgumentOf(step);
+  return path !== undefined ? [path] : filesInPatch(Object.values(input).map(asText).join("\n"));
 }
 
 function filesChangedByCommand(line: string, failed: boolean): string[] {

@@ -11,7 +11,8 @@ const MAX_OPERANDS = 12;
 const MAX_CODE_CHARS = 20_000;
 /** Names that are called, read from an object, or assigned. */
 const IDENTIFIER = /(?<![\w$])[A-Za-z_]\w{3,40}(?=\(| ?=[^=]|["']?: )|(?<=\.)[A-Za-z_]\w{3,40}/g;
-const CODE_ARGUMENT = /^(?:content|contents|file_text|new_string|new_str|edits\.new_string|code|patch)$/;
+const CODE_ARGUMENT =
+  /^(?:content|contents|file_text|new_str|(?:edits\.)?(?:new_string|newString|newText)|code|code_edit|patch|patchText)$/;
 
 export const changeKey = (change: Change) => change.join("\t");
 

@@ -8,7 +8,7 @@ import { shellCommandOf } from "./shell-call.ts";
 const ABSOLUTE = /^(?:[/~$]|[A-Za-z]:\/)/;
 /** Scratch files, and an agent's own plans and notes. */
 const NOT_PROJECT =
-  /^\/(?:private\/)?(?:tmp|var\/folders)\/|\/\.(?:claude|codex|gemini)\/(?:plans|projects|memor)/;
+  /^\/(?:private\/)?(?:tmp|var\/folders)\/|\/\.(?:claude|codex|gemini|cursor|copilot)\/(?:plans|projects|memor|tmp\/|session-state\/)/;
 
 /** The files that a call writes text of the agent's own to. A program's output, such as a log, is no edit. */
 export function filesEditedByHand(step: Step): string[] {

@@ -9,10 +9,22 @@ import { shellCommandOf } from "./shell-call.ts";
 
 /** The folders in which agents keep memories. A project's own `memory/` and its instruction files are not among them. */
 const MEMORY_FILE =
-  /(?:^|\/)\.(?:claude[\w.-]{0,40}\/(?:projects\/[^/]{1,300}\/memory|agent-memory[\w-]{0,10})|(?:codex|serena)\/memories)\/|\/projects\/-[^/]{1,300}\/memory\/|^\/memories\//;
-const MEMORY_TOOL = /(?:^|__)(?:save|write|edit)_memory$|^memory$/;
+  /(?:^|\/)\.(?:claude[\w.-]{0,40}\/(?:projects\/[^/]{1,300}\/memory|agent-memory[\w-]{0,10})|(?:codex|serena)\/memories|gemini\/tmp\/[^/]{1,300}\/memory)\/|\/projects\/-[^/]{1,300}\/memory\/|^\/memories\//;
+const MEMORY_TOOL = /(?:^|__)(?:save|write|edit|store|update)_memory$|^memory$/;
 /** The arguments in which editing and memory tools take new text. */
-const TEXT_ARGUMENTS = ["content", "new_string", "new_str", "file_text", "insert_text", "fact", "repl"];
+const TEXT_ARGUMENTS = [
+  "content",
+  "new_string",
+  "new_str",
+  "file_text",
+  "insert_text",
+  "fact",
+  "repl",
+  "contents",
+  "newString",
+  "newText",
+  "knowledge_to_store",
+];
 
 const isMemoryFile = (path: string) => MEMORY_FILE.test(path.replaceAll("\\", "/"));
 
@@ -30,7 +42,7 @@ function textsInArguments(input: unknown): string[] {
   if (!isObject(input)) return textsInPatch(asText(input));
   if (Array.isArray(input.edits)) return input.edits.flatMap(textsInArguments);
   const texts = TEXT_ARGUMENTS.map((name) => input[name]).filter((text) => typeof text === "string");
-  return texts.length > 0 ? texts : textsInPatch(asText(input.patch ?? input.input));
+  return texts.length > 0 ? texts : textsInPatch(asText(input.patch ?? input.patchText ?? input.input));
 }
 
 function textsInCommand(line: string): string[] {

@@ -15,6 +15,16 @@ export type NotRun = Pick<Step, "refusedBy" | "refusal" | "feedback"> & Required
 const NOTICES: [RegExp, NonNullable<Step["refusedBy"]> | "cancelled" | "unanswered" | "unapproved"][] = [
   [/^The user (?:doesn't|does not) want to (?:proceed|take this action)|^User (?:rejected|denied)/, "person"],
   [/^Permission for this .{0,300}\bthe user said:/is, "person"],
+  [
+    /^The user (?:rejected (?:this tool call|permission to use)|dismissed this question)|^Blocked by user\b/,
+    "person",
+  ],
+  [/^\[Operation Cancelled\] Reason: User (?:denied|did not allow)/, "person"],
+  [
+    /^Denied by preToolUse hook|^Tool execution (?:blocked: |was blocked)|^Agent execution stopped by hook/,
+    "hook",
+  ],
+  [/^The user has specified a rule which prevents you|^Permission to run this tool was denied/, "policy"],
   [/^patch rejected: .{0,200}approval settings/, "policy"],
   [/^(?:(?:exec command|patch) )?rejected by user|^[\w ]{1,30} failed.{0,300}rejected by user/, "person"],
   [/^(?:Command|Tool call) blocked by PreToolUse hook|^Hook PreToolUse\S{0,100} denied/, "hook"],
@@ -29,15 +39,23 @@ const NOTICES: [RegExp, NonNullable<Step["refusedBy"]> | "cancelled" | "unanswer
   ],
   // Nobody was there to ask.
   [/^Claude requested permissions to |^Permission for this action was not settled/, "unapproved"],
+  [/^Permission denied and could not request permission from user/, "unapproved"],
+  [/^Tool execution for .{1,100} requires user confirmation/, "unapproved"],
   [/^.{1,100} is temporarily unavailable, so auto mode cannot determine/, "unapproved"],
   [/^This (?:Bash |PowerShell )?command .{0,200}requires? (?:\w+ )?approval/s, "unapproved"],
   [/^(?:Command|This command) contains .{0,80}(?:substitution|approval)/, "unapproved"],
   [/^\[Tool call (?:interrupted|result not in this copy)/, "unanswered"],
   [/^Sibling tool call errored|^Cancelled: parallel tool call|^\[Tool call skipped|^Not run: /, "cancelled"],
   [/^\[Request interrupted by user|^Interrupted by user/, "cancelled"],
+  [
+    /^\[Operation Cancelled\]|^(?:Tool execution|Operation) aborted$|^Skipped due to queued user message/,
+    "cancelled",
+  ],
+  [/^Tool call "[^"]{1,100}" was not executed: /, "cancelled"],
   [/^(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user|$)/, "cancelled"],
 ];
-const PERSONS_REASON = /reason for the rejection:|the user said:/i;
+const PERSONS_REASON =
+  /reason for the rejection:|the user said:|user feedback:|with the following feedback:/i;
 /** Where the host's own instructions to the agent start, in or after a person's reason. */
 const HOSTS_WORDS = /^Note: The user's next message may|^The user wants to clarify these questions/m;
 
@@ -105,6 +123,7 @@ export function asksToLeaveSandbox(input: unknown): boolean {
   return (
     isObject(input) &&
     (input.dangerouslyDisableSandbox === true ||
+      (Array.isArray(input.required_permissions) && input.required_permissions.includes("all")) ||
       input.with_escalated_permissions === true ||
       input.sandbox_permissions === "require_escalated")
   );

@@ -3,6 +3,7 @@ import { isObject } from "../../model/json.ts";
 import type { Step } from "../../model/run.ts";
 import { SHELL_FAMILY, shellCommandOf, toolFamily } from "../calls/shell-call.ts";
 import { ranToEnd } from "../calls/status.ts";
+import { purposeOfTool } from "../calls/tools.ts";
 import { parseShell, type SimpleCommand } from "../shell/parse.ts";
 import { hasTrait, programPattern } from "../shell/programs.ts";
 import { detectPurpose } from "../shell/purpose.ts";
@@ -77,7 +78,8 @@ export function detectFailure(step: Step): Failure | undefined {
 
 function toolFailure({ tool, error = "", output = "" }: Step, reported: boolean): Failure | undefined {
   if (reported) return parseFailure(error || output);
-  return !READING_TOOL.test(tool) && isErrorResult(output) ? parseFailure(output) : undefined;
+  const reads = purposeOfTool(tool) === "read" || READING_TOOL.test(tool);
+  return !reads && isErrorResult(output) ? parseFailure(output) : undefined;
 }
 
 /** Parses `text`, which is known to be an error. */

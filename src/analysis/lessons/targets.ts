@@ -4,6 +4,7 @@ import type { Failure } from "../../model/failure.ts";
 import type { JudgedRun } from "../../model/judged-run.ts";
 import type { Lesson } from "../../model/lesson.ts";
 import { shellCommandOf } from "../calls/shell-call.ts";
+import { purposeOfTool } from "../calls/tools.ts";
 import { isReadOnlyCommandLine } from "../shell/read-only.ts";
 import { quickHash } from "../text/digest.ts";
 import { errorTrigger, lookupTriggers } from "./triggers.ts";
@@ -44,9 +45,7 @@ export function matchesErrorHash(
 
 function isReadOnlyCall(call: Call): boolean {
   const command = shellCommandOf(call);
-  return command === undefined
-    ? /^(?:read|view|grep|glob|ls)$/i.test(call.tool)
-    : isReadOnlyCommandLine(command);
+  return command === undefined ? purposeOfTool(call.tool) === "read" : isReadOnlyCommandLine(command);
 }
 
 /** The outcome of a warning that was given just before the step at `from`. */

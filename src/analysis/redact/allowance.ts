@@ -1,6 +1,7 @@
 import { MAX_MEMORY_FILE_LENGTH } from "../../model/memory-file.ts";
 import type { Step } from "../../model/run.ts";
 import { shellCommandOf } from "../calls/shell-call.ts";
+import { purposeOfTool } from "../calls/tools.ts";
 import { isReadOnlyCommandLine } from "../shell/read-only.ts";
 import type { Allowance } from "./condense.ts";
 
@@ -26,7 +27,7 @@ export const MEMORY_FILE_ALLOWANCE: Allowance = { head: MAX_MEMORY_FILE_LENGTH, 
 export const LABEL_ALLOWANCE: Allowance = { head: 400, tail: 200 };
 export const THOUGHT_ALLOWANCE: Allowance = { head: 200, tail: 100 };
 
-const FILE_TOOL = /^(?:read|grep|glob|ls|view|read_file|list_dir|web_?fetch)$/i;
+const readsContent = (tool: string) => purposeOfTool(tool) === "read" || /^web_?fetch$/i.test(tool);
 /** Well within the tail that `OUTPUT` keeps, so that a condensed output is given the same allowance again. */
 const ERROR_SEARCH_TAIL = 1500;
 /** No allowance cuts an output this short. */
@@ -36,7 +37,7 @@ const MAX_UNCUT_LENGTH = 900;
 export function outputAllowance(step: Step, output: string): Allowance {
   if (output.length <= MAX_UNCUT_LENGTH || step.error || step.exitCode) return OUTPUT_ALLOWANCE;
   const command = shellCommandOf(step);
-  if (command === undefined) return FILE_TOOL.test(step.tool) ? FILE_CONTENT_ALLOWANCE : OUTPUT_ALLOWANCE;
+  if (command === undefined) return readsContent(step.tool) ? FILE_CONTENT_ALLOWANCE : OUTPUT_ALLOWANCE;
   if (isReadOnlyCommandLine(command)) return FILE_CONTENT_ALLOWANCE;
   return output.slice(-ERROR_SEARCH_TAIL).search(ANY_ERROR) >= 0 ? OUTPUT_ALLOWANCE : QUIET_OUTPUT_ALLOWANCE;
 }

@@ -11,10 +11,13 @@ import { COPIES_ERASED, eraseCopies, leftCopies, UPKEEP_RECORDS } from "../facts
 import { type ForgottenRun, readRunFacts, scanFacts } from "../facts/copies.ts";
 import { DERIVED_ID_SUFFIX } from "../facts/keyed-values.ts";
 
-/** The tools with which Claude Code and Codex start a subagent, and the argument that holds its task. */
+/** The tools with which coding agents start a subagent, and the argument that holds its task. */
 const DELEGATIONS = new Map([
   ["Task", "prompt"],
   ["Agent", "prompt"],
+  ["task", "prompt"],
+  ["subagent", "prompt"],
+  ["invoke_agent", "prompt"],
   ["spawn_agent", "message"],
 ]);
 

@@ -1,6 +1,7 @@
 // What others may have of a person's runs and lessons. The fields are allow-lists, so a new one is private.
 
 import { noteWrittenByStep } from "../../analysis/calls/memory-notes.ts";
+import { purposeOfTool } from "../../analysis/calls/tools.ts";
 import { isPrivate, ownershipOfFact, PREFERENCE_TAG } from "../../analysis/lessons/ownership.ts";
 import type { Fact, RunPart } from "../../model/fact.ts";
 import { isMemoryFileRun } from "../../model/memory-file.ts";
@@ -68,8 +69,7 @@ const SHARED_SUMMARY_FIELDS = [
 ] as const satisfies (keyof RunSummary)[];
 
 /** Tools whose calls are conversation: questions to the user, plans, and requests passed on to another agent. */
-const CONVERSATION_TOOL =
-  /^(?:ask(?:user)?(?:followup)?(?:question)?|requestuserinput|(?:exit|update|create)plan(?:mode)?|todowrite|writetodos|task(?:create|update|output)?|(?:spawn|wait)?agent|send(?:input|message)|savememory)$/;
+const isConversation = (tool: string) => purposeOfTool(tool) === "talk" || purposeOfTool(tool) === "delegate";
 
 function pick<T extends object, Field extends keyof T>(value: T, fields: readonly Field[]): Pick<T, Field> {
   const shared = Object.entries(value).filter(([name]) => fields.includes(name as Field));
@@ -79,7 +79,7 @@ function pick<T extends object, Field extends keyof T>(value: T, fields: readonl
 function withholdStep(step: Step): Step {
   const shared = pick(step, SHARED_STEP_FIELDS);
   const { input, output: _output, error: _error, ...bare } = shared;
-  if (CONVERSATION_TOOL.test(step.tool.toLowerCase().replace(/[^a-z]/g, ""))) return bare;
+  if (isConversation(step.tool)) return bare;
   // An agent's notes retell what its user said, and their files are named after it.
   if (noteWrittenByStep(step) !== undefined) return { ...bare, edits: undefined };
   // The result of a call that did not run is the user's reason for stopping it.

@@ -1,5 +1,6 @@
 import { isSameCall, shellCommandOf } from "../../analysis/calls/shell-call.ts";
 import { ranToEnd } from "../../analysis/calls/status.ts";
+import { pathArgumentOf } from "../../analysis/calls/tools.ts";
 import { isReadOnlyCommandLine } from "../../analysis/shell/read-only.ts";
 import { estimateTokens } from "../../analysis/text/format.ts";
 import { markInjected } from "../../analysis/text/injected.ts";
@@ -37,12 +38,10 @@ function formatCall(step: Step): string {
 
 /** The file that a tool is given, or that a command writes a text to. */
 function targetFile(step: Step): string | undefined {
-  const { input } = step;
   const command = shellCommandOf(step);
   if (command !== undefined)
     return /\bcat (?:<< ?\S{1,40} )?>>? ?(?!\/tmp\/)([\w./-]{1,200})/.exec(command)?.[1];
-  const path = isObject(input) ? (input.file_path ?? input.path ?? input.notebook_path) : undefined;
-  return typeof path === "string" ? path : undefined;
+  return pathArgumentOf(step);
 }
 
 /** Groups calls with one purpose: the same tool, or the same first two words of a command. A script matches only itself. */

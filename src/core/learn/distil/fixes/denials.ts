@@ -1,6 +1,7 @@
 import { partForm, pathsInCall, programForm } from "../../../../analysis/calls/forms.ts";
 import { isSameCall, shellCommandOf } from "../../../../analysis/calls/shell-call.ts";
 import { ranToEnd } from "../../../../analysis/calls/status.ts";
+import { purposeOfTool } from "../../../../analysis/calls/tools.ts";
 import { findDanger, WARNS_TAG } from "../../../../analysis/lessons/danger.ts";
 import { callTrigger } from "../../../../analysis/lessons/triggers.ts";
 import { commandName, parseActions } from "../../../../analysis/shell/action.ts";
@@ -46,7 +47,7 @@ function targetsOf(step: Step, run: Run): Target[] {
       .filter(hasSideEffect)
       .map((action) => ({ name: commandName(action), flags: action.flags }));
   if (!isFileTool(step.tool)) return [{ name: step.tool, flags: [] }];
-  if (/read|view|glob|grep|^ls$/i.test(step.tool)) return [];
+  if (purposeOfTool(step.tool) === "read") return [];
   return pathsInCall(step).map((path) => ({
     name: withoutLocalFolders(resolveInRun(run, ".", path), run),
     flags: [],

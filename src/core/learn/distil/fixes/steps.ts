@@ -5,6 +5,7 @@ import { codeInArguments } from "../../../../analysis/calls/changes.ts";
 import { operandFolders } from "../../../../analysis/calls/forms.ts";
 import { shellCommandOf } from "../../../../analysis/calls/shell-call.ts";
 import { isPending, ranToEnd } from "../../../../analysis/calls/status.ts";
+import { purposeOfTool } from "../../../../analysis/calls/tools.ts";
 import { programOfErrorLine } from "../../../../analysis/errors/attribution.ts";
 import { parseMissingDependency } from "../../../../analysis/errors/missing.ts";
 import {
@@ -67,14 +68,11 @@ function toolWrites(step: Step): ParsedStep["writes"] {
 }
 
 /** A coding agent's own tools for files. Their errors say what to do, and are the same in every project. */
-export const isFileTool = (tool: string) =>
-  /^(?:(?:multi|notebook)_?)?(?:read|view|write|edit|glob|grep|ls|replace)(?:_?files?)?$|^apply_patch$|^str_replace/i.test(
-    tool,
-  );
+export const isFileTool = (tool: string) => purposeOfTool(tool) === "read" || purposeOfTool(tool) === "edit";
 
 /** Whether a step changed the project in a way that no lesson could repeat: by an edit, or through someone else. */
 export function changesProject({ step, writes }: ParsedStep): boolean {
-  if (/^(?:task|agent|spawn_agent)$/i.test(step.tool) || writes.some(([file]) => file !== "")) return true;
+  if (purposeOfTool(step.tool) === "delegate" || writes.some(([file]) => file !== "")) return true;
   return filesChangedByStep(step).some((file) => !/^\/tmp\/|\.(?:log|out)$/.test(file));
 }
 

@@ -6,6 +6,7 @@ import {
 } from "../../../../analysis/calls/arguments.ts";
 import { argumentForm, programForm } from "../../../../analysis/calls/forms.ts";
 import { SHELL_FAMILY, toolFamily } from "../../../../analysis/calls/shell-call.ts";
+import { purposeOfTool } from "../../../../analysis/calls/tools.ts";
 import { findRiskInName } from "../../../../analysis/lessons/bypass.ts";
 import { splitNameWords } from "../../../../analysis/lessons/triggers.ts";
 import type { Call } from "../../../../model/call.ts";
@@ -57,7 +58,8 @@ function readStep(failed: ParsedStep, parsed: ParsedStep, steps: ParsedStep[]): 
   if (step.tool === failed.step.tool) return readRetry(failed, parsed, steps);
   if (toolFamily(step.tool) === SHELL_FAMILY)
     return { tried: [], unexplained: changesProject(parsed) || parsed.actions.some(hasSideEffect) };
-  if (NO_EFFECT_TOOL.test(step.tool) || isFileTool(step.tool)) return { tried: [] };
+  if (NO_EFFECT_TOOL.test(step.tool) || purposeOfTool(step.tool) === "talk" || isFileTool(step.tool))
+    return { tried: [] };
   const risk = findRiskInName(ownName(step.tool));
   const call: AttemptedChange = {
     change: ["call", step.tool, ""],

@@ -1,4 +1,5 @@
 import { argvToCommandLine, shellCommandOf } from "../../../../analysis/calls/shell-call.ts";
+import { purposeOfTool } from "../../../../analysis/calls/tools.ts";
 import {
   isBasicCommand,
   isInstallCommand,
@@ -25,9 +26,6 @@ export interface RoutineCall {
   failed: boolean;
 }
 
-/** The tools that coding agents come with. */
-const BUILT_IN_TOOL =
-  /^(?:read|write|(?:multi|notebook)?edit|glob|grep|ls|task|agent|think|skill|finish|submit|web_?(?:fetch|search)|todo_?\w+|task(?:create|update|list|get|output|stop)|(?:enter|exit)planmode|askuserquestion|toolsearch|bashoutput|killshell|apply_patch|update_plan|write_stdin|view_image|str_replace\w*|(?:read|write|edit)_file|list_dir\w*|replace)$/i;
 const LOOKUP_TOOL =
   /(?:^|__|[./])(?:get|list|find|search|read|fetch|query|look_?up|describe|view|show|calculate)(?:[_-]|[A-Z]|$)/;
 const GENERIC_SUBCOMMAND = new RegExp(
@@ -95,7 +93,10 @@ type NamedCall = Pick<RoutineCall, "name" | "role">;
 const isGeneric = (head: string) => hasTrait(head, "generic") || GENERIC_SUBCOMMAND.test(head);
 
 function nameToolCall(name: string): NamedCall {
-  return { name, role: BUILT_IN_TOOL.test(name) ? "common" : LOOKUP_TOOL.test(name) ? "lookup" : "work" };
+  return {
+    name,
+    role: purposeOfTool(name) !== undefined ? "common" : LOOKUP_TOOL.test(name) ? "lookup" : "work",
+  };
 }
 
 function nameShellCalls(line: string, written: Set<string>): NamedCall[] {

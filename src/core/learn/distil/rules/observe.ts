@@ -3,6 +3,7 @@
 import { actionForm, programForm } from "../../../../analysis/calls/forms.ts";
 import { noteWrittenByStep } from "../../../../analysis/calls/memory-notes.ts";
 import { shellCommandOf } from "../../../../analysis/calls/shell-call.ts";
+import { purposeOfTool } from "../../../../analysis/calls/tools.ts";
 import { splitSentences } from "../../../../analysis/rules/clauses.ts";
 import { isLastingInContext } from "../../../../analysis/rules/force.ts";
 import { instructionsInNote, type NotedInstruction } from "../../../../analysis/rules/notes.ts";
@@ -97,7 +98,8 @@ function formsAgainst(action: ShellAction, sentence: string, isRefused: boolean)
 
 /** To decline an edit, a plan or a question is to decline its content, and not the tool. */
 export const declinesContent = (step: Step): boolean =>
-  shellCommandOf(step) === undefined && /edit|write|patch|replace|plan|ask/i.test(step.tool);
+  shellCommandOf(step) === undefined &&
+  (purposeOfTool(step.tool) === "edit" || /edit|write|patch|replace|plan|ask|question/i.test(step.tool));
 
 function observeWords({ steps, messages, context }: Run, { text, step, message, at }: UserWords): Sentence[] {
   const last = steps[step];
