@@ -23,7 +23,7 @@ export interface Step {
   refusedBy?: "person" | "hook" | "policy" | "sandbox";
   /** What the hook, the policy or the sandbox said. A person's reason is `feedback`. */
   refusal?: string;
-  /** The call came back before its work had ended, as a background command does. It neither failed nor succeeded. */
+  /** How the call ended is not known: it went on in the background, or its source keeps no results. */
   pending?: boolean;
   /** The call asked to run outside the agent's sandbox. */
   escalated?: boolean;

@@ -2,16 +2,18 @@ import { pluralise } from "../analysis/text/format.ts";
 import { errorMessage } from "../model/error.ts";
 import { isObject } from "../model/json.ts";
 import { clip } from "../model/text.ts";
+import { OTHER_HISTORIES } from "./agents/histories.ts";
 import { AGENTS } from "./agents/index.ts";
 import { atifFormat } from "./atif.ts";
 import { asString, type Fields } from "./builder/fields.ts";
 import type { ReadResult, RecordReader, TranscriptFormat } from "./builder/format.ts";
 import { isChatMessage } from "./chat/message.ts";
-import { type JsonRecord, readJsonRecords } from "./io/json-records.ts";
+import type { JsonRecord } from "./io/json-records.ts";
 import { messageListFormat } from "./messages.ts";
 import { miniSweAgentFormat } from "./mini-swe-agent.ts";
 import { isOtlpFile, readOtlpRecords } from "./otel/file.ts";
 import { otelFormat } from "./otel/runs.ts";
+import { openRecords } from "./records.ts";
 import { tauFormat } from "./tau.ts";
 
 const nativeFormat: TranscriptFormat = {
@@ -26,7 +28,7 @@ const nativeFormat: TranscriptFormat = {
 /** Every format, from the most specific to the most general: the first that recognises a record reads it. */
 async function loadFormats(): Promise<TranscriptFormat[]> {
   const agentFormats = await Promise.all(
-    Object.values(AGENTS).flatMap(({ history }) => history?.loadFormat() ?? []),
+    [...Object.values(AGENTS), ...OTHER_HISTORIES].flatMap(({ history }) => history?.loadFormat() ?? []),
   );
   return [
     ...agentFormats,
@@ -49,7 +51,7 @@ const UNKNOWN_FORMAT = "it is in none of the formats in docs/your-own-agent.md#f
 
 /** Reads the runs in one file, or on stdin for "-", in any format. A bad file yields a reason and never throws. */
 export async function* readRuns(path: string): AsyncGenerator<ReadResult> {
-  for await (const result of readRecords(path, readJsonRecords(path))) {
+  for await (const result of readRecords(path, await openRecords(path))) {
     if (result.type === "skipped" && (await isOtlpFile(path)))
       yield* readRecords(path, readOtlpRecords(path));
     else yield result;
@@ -70,6 +72,9 @@ async function* readRecords(path: string, records: AsyncIterable<JsonRecord>): A
   }
   yield* file.end(stopped);
 }
+
+const describeFault = (error: unknown) =>
+  error instanceof RangeError ? "it is nested too deeply" : errorMessage(error);
 
 /** Hands each record of one file to the reader of its format, and collects the errors. */
 class RunFileReader {
@@ -105,14 +110,19 @@ class RunFileReader {
         if (!reader) this.#addFault(this.#whyUnknown(item), place);
         else for (const result of await reader.read(item)) yield this.#countRun(result);
       } catch (error) {
-        this.#addFault(error instanceof RangeError ? "it is nested too deeply" : errorMessage(error), place);
+        this.#addFault(describeFault(error), place);
       }
     }
   }
 
   *end(stopped: string | undefined): Generator<ReadResult> {
-    for (const reader of this.#readers.values())
-      for (const result of reader.end?.() ?? []) yield this.#countRun(result);
+    for (const reader of this.#readers.values()) {
+      try {
+        for (const result of reader.end?.() ?? []) yield this.#countRun(result);
+      } catch (error) {
+        stopped ??= describeFault(error);
+      }
+    }
     const reasons = this.#reasons();
     if (this.#runs > 0) {
       if (stopped) reasons.push(`only its start was read: ${stopped}`);
@@ -138,8 +148,9 @@ class RunFileReader {
 
   #readerFor(record: Fields): RecordReader | undefined {
     const format = this.#formats.find((candidate) => candidate.recognises(record));
-    if (format && !this.#readers.has(format)) this.#readers.set(format, format.open(this.#path));
-    return format && this.#readers.get(format);
+    if (!format) return [...this.#readers.values()].find((reader) => reader.accepts?.(record));
+    if (!this.#readers.has(format)) this.#readers.set(format, format.open(this.#path));
+    return this.#readers.get(format);
   }
 
   #whyUnknown(item: unknown): string {

@@ -1,4 +1,11 @@
 // One small and sound input in each format, for the fuzzer to start from.
+import {
+  copilotRecords,
+  cursorRecords,
+  geminiRecords,
+  openCodeExport,
+  piRecords,
+} from "../transcripts/agent-records.ts";
 import { assistant, bash, call, user } from "../transcripts/claude-records.ts";
 
 export const COMMANDS = [
@@ -83,6 +90,15 @@ const spans = [
   }),
 ];
 
+const CONVERSATION = {
+  session: "s1",
+  cwd: "/src/shop",
+  turns: [
+    { prompt: TASK, calls: [{ command: COMMAND, output: ERROR, exitCode: 1 }, { edit: "a.ts" }] },
+    { prompt: "Thanks" },
+  ],
+};
+
 export const TRANSCRIPTS: Record<string, unknown[]> = {
   native: [RUN, { ...RUN, id: "r2", task: "Add a route" }],
   "Claude Code": [
@@ -108,6 +124,11 @@ export const TRANSCRIPTS: Record<string, unknown[]> = {
       output: `Chunk ID: 1f\nWall time: 1.0 seconds\nProcess exited with code 2\nOutput:\n${ERROR}`,
     }),
   ],
+  "Gemini CLI": geminiRecords(CONVERSATION),
+  Cursor: cursorRecords(CONVERSATION),
+  "Copilot CLI": copilotRecords(CONVERSATION),
+  OpenCode: [openCodeExport(CONVERSATION)],
+  pi: piRecords(CONVERSATION),
   "message lists": [{ messages }],
   "mini-swe-agent": [{ trajectory_format: "mini-swe-agent-1", instance_id: "a__b-1", info: {}, messages }],
   "τ-bench": [{ task_id: 3, trial: 1, reward: 1, info: { task: { instruction: "Hidden" } }, traj: messages }],

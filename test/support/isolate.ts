@@ -7,7 +7,7 @@ import { afterAll } from "vitest";
 // Every test file gets a home folder of its own, so none can see the developer's bank, settings or agents.
 const home = realpathSync(mkdtempSync(join(tmpdir(), "reasoningbank-test-")));
 for (const name of Object.keys(process.env)) {
-  if (/^(REASONINGBANK_(?!TEST_)|XDG_|CLAUDE|CODEX_|GEMINI_|CURSOR_|GIT_)/.test(name))
+  if (/^(REASONINGBANK_(?!TEST_)|XDG_|CLAUDE|CODEX_|GEMINI_|CURSOR_|COPILOT_|OPENCODE_|PI_|GIT_)/.test(name))
     delete process.env[name];
 }
 Object.assign(process.env, { HOME: home, USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home });

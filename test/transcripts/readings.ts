@@ -30,3 +30,10 @@ export function read(content: string | Uint8Array) {
 export async function runsOf(...records: unknown[]): Promise<RecordedRun[]> {
   return (await read(lines(...records))).runs;
 }
+
+/** What others than the run's own agent said, as `kind: text`. */
+export const saidIn = (runs: RecordedRun[]): string[] =>
+  runs
+    .flatMap(({ messages = [] }) => messages)
+    .filter(({ kind }) => kind !== "reply")
+    .map(({ kind, text, takenBack }) => `${takenBack ? "(taken back) " : ""}${kind}: ${text}`.trim());

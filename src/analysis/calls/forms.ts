@@ -16,7 +16,7 @@ import { SHELL_FAMILY, shellCommandOf, toolFamily } from "./shell-call.ts";
 /** A call with more paths than this works on many files, and guesses none. */
 const MAX_PATHS = 6;
 const MAX_PATH_SEGMENTS = 3;
-const PATH_ARGUMENT = /^(?:file_?|notebook_)?path$|^file$/i;
+const PATH_ARGUMENT = /^(?:file_?|notebook_|absolute_)?path$|^(?:target_)?file$/i;
 const PATH = /^[\w.~@/\\:-]{1,300}$/;
 
 /** The form of a call that stands for every use of one program, tool or piece of shell syntax. */

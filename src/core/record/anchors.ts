@@ -74,7 +74,10 @@ export async function anchoredId(writer: Writer, run: Run, live: boolean): Promi
   const request = given.length >= MIN_UNIQUE_ID_LENGTH ? given : digest(session, run.id);
   const known = (await findByCalls(writer, callKeys, false)) ?? (await findByRequest(writer, run, request));
   const waiting = (await readAnchor<WaitingRun[]>(writer, taskKey)) ?? [];
-  const isNear = ({ at = startedAt }: WaitingRun) => Math.abs(at - startedAt) <= MAX_PROMPT_SKEW_MS;
+  // Some transcripts say when nothing was said.
+  const isUndated = run.messages?.every(({ at }) => at === undefined) ?? false;
+  const isNear = ({ at = startedAt }: WaitingRun) =>
+    isUndated || Math.abs(at - startedAt) <= MAX_PROMPT_SKEW_MS;
   const matched = waiting.find((one) => (known === undefined ? isNear(one) : one.run === known));
   if (matched) {
     const rest = waiting.filter((one) => one !== matched);

@@ -67,7 +67,11 @@ function pickByName(candidates: Exclusion[], name: string): Exclusion | undefine
 }
 
 /** What a name stands for: a project of the bank, a folder, or a place where an agent has worked. */
-function findTarget(context: Context, known: Exclusion[], name: string | undefined): Exclusion {
+async function findTarget(
+  context: Context,
+  known: Exclusion[],
+  name: string | undefined,
+): Promise<Exclusion> {
   const { cwd, env, serving } = context;
   if (name === undefined && (serving || context.projectGiven))
     return pickByName(known, context.project) ?? projectExclusion({ name: context.project, aliases: [] });
@@ -81,14 +85,16 @@ function findTarget(context: Context, known: Exclusion[], name: string | undefin
   const here = serving
     ? []
     : [folderExclusion(context, cwd), projectExclusion({ name: context.project, aliases: [] })];
-  const inHistory = () => {
-    const places = serving ? [] : listWorkingFolders(env).map((folder) => folderExclusion(context, folder));
+  const inHistory = async () => {
+    const places = serving
+      ? []
+      : (await listWorkingFolders(env)).map((folder) => folderExclusion(context, folder));
     const below = places.some(({ folders }) => folders.some((folder) => isInFolder(folder, path)));
     return isPath ? (below ? folderExclusion(context, path) : undefined) : pickByName(places, name);
   };
   const target = isPath
-    ? (inFolder() ?? pickByName(known, path) ?? inHistory())
-    : (pickByName([...known, ...here], name) ?? inFolder() ?? inHistory());
+    ? (inFolder() ?? pickByName(known, path) ?? (await inHistory()))
+    : (pickByName([...known, ...here], name) ?? inFolder() ?? (await inHistory()));
   if (target) return target;
   throw new BankError(
     "not_found",
@@ -124,7 +130,7 @@ export async function excludeProject(
   // What hooks have queued is recorded first, so that no copy of a run outlives it.
   if (options.forget) await drainQueue(context, { everything: true });
   const known = (await listProjects(context)).map(projectExclusion);
-  const found = withWorktrees(findTarget(context, known, name));
+  const found = withWorktrees(await findTarget(context, known, name));
   const same = known.filter((project) => namesOf(project).some((other) => covers(found, other)));
   const target = withWorktrees(combine(found, same));
   if (!context.forMember)
@@ -163,7 +169,7 @@ export async function excludeProject(
 export async function includeProject(context: Context, name?: string): Promise<{ project: string }> {
   const own = context.forMember ? [] : readPrivacy(context.env).excluded;
   const known = (await listProjects(context)).map(projectExclusion);
-  const target = findTarget(context, [...own, ...known], name);
+  const target = await findTarget(context, [...own, ...known], name);
   const names = namesOf(target);
   const isLifted = (exclusion: Exclusion) => namesOf(exclusion).some((other) => names.includes(other));
   const wider = own.find((one) => !isLifted(one) && names.some((other) => covers(one, other)));

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { pluralise } from "../../analysis/text/format.ts";
 import type { ReflectOptions } from "../../model/reflection.ts";
 import type { Outcome, RecordedRun, Run } from "../../model/run.ts";
-import { historyFolders, listRunFiles } from "../../transcripts/discover.ts";
+import { historyPaths, listRunFiles } from "../../transcripts/discover.ts";
 import { readOutcomes } from "../../transcripts/outcomes.ts";
 import type { Context } from "../context.ts";
 import { appendFacts } from "../facts/append.ts";
@@ -62,7 +62,7 @@ export function readRunFiles(
   const located = paths.map((path) =>
     path === "-" || context.cwd === process.cwd() ? path : resolve(context.cwd, path),
   );
-  const { files, skipped } = listRunFiles(paths.length > 0 ? located : historyFolders(context.env));
+  const { files, skipped } = listRunFiles(paths.length > 0 ? located : historyPaths(context.env));
   const report = { files: 0, skipped, warnings: [] as FileNote[] };
   const progress: LearnProgress = { stage: "reading", files: 0, totalFiles: files.length, runs: 0 };
   const named = new Set(located);

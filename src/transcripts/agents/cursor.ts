@@ -61,6 +61,7 @@ const hooks: HookProtocol = {
       // On Windows a root is the path of a URL: /c:/work.
       cwd: asString(root)?.replace(/^\/(?=[a-z]:\/)/i, "") ?? asString(payload.cwd),
       model: asString(payload.model),
+      transcript: asString(payload.transcript_path),
     };
   },
 
@@ -74,6 +75,12 @@ export const cursorAgent: AgentDescriptor = {
   programs: ["cursor", "cursor-agent"],
   instructionFiles: ["AGENTS.md", ".cursorrules", ".cursor/rules/"],
   userFolder: (env) => join(homeFolder(env), ".cursor"),
+  history: {
+    folders: (userFolder, env) => [join(env.CURSOR_DATA_DIR || userFolder, "projects")],
+    hidesFolder: true,
+    patterns: ["*/agent-transcripts"],
+    loadFormat: async () => (await import("../cursor/transcript.ts")).cursorFormat,
+  },
   hooks,
   install: {
     userPaths: pathsIn,

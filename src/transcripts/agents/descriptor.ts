@@ -42,7 +42,11 @@ export interface AgentDescriptor {
 /** Where an agent keeps past conversations, and how to read them. */
 export interface AgentHistory {
   /** The folders that `learn` reads when it is given no path. They need not exist. */
-  folders(userFolder: string): string[];
+  folders(userFolder: string, env: Environment): string[];
+  /** The conversations' files or folders within those, if they hold other things too. `*` stands for part of a name. */
+  patterns?: string[];
+  /** Whether its transcripts only hint at their working folder, so that its hooks know better. */
+  hidesFolder?: boolean;
   /** The folder of the agent's own notes on the project that a transcript is of, if it keeps them by project. */
   memoryFolder?(transcript: string): string;
   /** Loads its transcript reader. Use `import()`, so that hooks do not load it. */

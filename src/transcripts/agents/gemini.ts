@@ -1,49 +1,18 @@
 import { join } from "node:path";
-import { SHELL_FAMILY, toolFamily } from "../../analysis/calls/shell-call.ts";
 import { INJECTED_CLOSE, INJECTED_OPEN } from "../../analysis/text/injected.ts";
 import { asText } from "../../analysis/text/json.ts";
 import type { HookEvent } from "../../model/hook-event.ts";
 import { homeFolder } from "../../settings/folders.ts";
 import type { CallResult } from "../builder/draft.ts";
-import { asFields, asString, contentText, type Fields, textBetween } from "../builder/fields.ts";
+import { asFields, asString, contentText, type Fields } from "../builder/fields.ts";
+import { parseGeminiResult } from "../gemini/results.ts";
 import type { AgentDescriptor, HookProtocol } from "./descriptor.ts";
 import { parseSessionEnd, parseSessionStart, parseToolCall, toolResultParser } from "./payloads.ts";
 
-/** The lines that Gemini CLI adds after a command's output. It leaves out an exit code of 0. */
-const TRAILER = /^(Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)$/;
-
-function parseCommandResult(text: string): CallResult | undefined {
-  if (text.startsWith("Command was cancelled by user")) return { skipped: "cancelled" };
-  if (text.startsWith("Command was automatically cancelled"))
-    return { output: text, error: "Command timed out" };
-  // Older versions begin with the command and its folder.
-  const start = /^Output: /m.exec(text);
-  if (!start) return undefined;
-  const lines = text.slice(start.index + start[0].length).split("\n");
-  const trailer = new Map<string, string>();
-  for (let line = TRAILER.exec(lines.at(-1) ?? ""); line; line = TRAILER.exec(lines.at(-1) ?? "")) {
-    const [, name = "", value = ""] = line;
-    // The command's own last line may begin with "Error:" too.
-    if (trailer.has(name) || (name === "Error" && value !== "(none)")) break;
-    trailer.set(name, value);
-    lines.pop();
-  }
-  const output = lines.join("\n").replace(/^\(empty\)$/, "");
-  const signal = trailer.get("Signal") ?? "(none)";
-  if (signal !== "(none)") return { output, error: `Ended by signal ${signal}` };
-  return { output, exitCode: Number.parseInt(trailer.get("Exit Code") ?? "", 10) || 0 };
-}
-
 function parseResult(payload: Fields): CallResult {
   const { llmContent, error } = asFields(payload.tool_response);
-  const content = contentText(llmContent);
-  const wrapped = /^<untrusted_context[^>]{0,100}>\n/.exec(content)?.[0];
-  const text = (wrapped && textBetween(content, wrapped, "\n</untrusted_context>")) ?? content;
-  const command =
-    toolFamily(asText(payload.tool_name)) === SHELL_FAMILY ? parseCommandResult(text) : undefined;
-  return (
-    command ?? (error ? { error: asString(asFields(error).message) ?? contentText(error) } : { output: text })
-  );
+  const failure = error ? (asString(asFields(error).message) ?? contentText(error)) : undefined;
+  return parseGeminiResult(asText(payload.tool_name), contentText(llmContent), failure);
 }
 
 /** Without a terminal, Gemini CLI prepends the SessionStart hooks' output to the user's prompt. */
@@ -83,7 +52,11 @@ const hooks: HookProtocol = {
     ...["write_todos", "update_topic"],
   ],
 
-  parseSession: (payload) => ({ session: asString(payload.session_id), cwd: asString(payload.cwd) }),
+  parseSession: (payload) => ({
+    session: asString(payload.session_id),
+    cwd: asString(payload.cwd),
+    transcript: asString(payload.transcript_path),
+  }),
 
   formatReply: ({ text, deny }, hookEventName) =>
     deny
@@ -112,6 +85,13 @@ export const geminiAgent: AgentDescriptor = {
   userInstructionFiles: ["GEMINI.md"],
   importsInstructions: true,
   userFolder: (env) => join(env.GEMINI_CLI_HOME || homeFolder(env), ".gemini"),
+  history: {
+    // In its sandbox on macOS, it may write only to the cache.
+    folders: (userFolder) => [join(userFolder, "tmp"), join(userFolder, "..", ".cache", ".gemini", "tmp")],
+    hidesFolder: true,
+    patterns: ["*/chats"],
+    loadFormat: async () => (await import("../gemini/chat.ts")).geminiFormat,
+  },
   retention: { setting: "general.sessionRetention.maxAge", days: retentionDays },
   hooks,
   install: {

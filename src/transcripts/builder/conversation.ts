@@ -4,7 +4,7 @@ import { MAX_RUN_MESSAGES } from "../../model/limits.ts";
 import { type Message, type MessageKind, speakerOf } from "../../model/message.ts";
 import type { RecordedRun, Step } from "../../model/run.ts";
 import { type CallResult, type MessageDraft, RunDraft, type RunMetadata } from "./draft.ts";
-import { omitUndefined } from "./fields.ts";
+import { asFields, asString, omitUndefined } from "./fields.ts";
 import type { ReadResult } from "./format.ts";
 import { RemoteFinder } from "./remote.ts";
 import { isGoAhead } from "./request.ts";
@@ -163,6 +163,17 @@ export class Conversation {
     for (const said of [this.#reactionFrom ?? {}, ...messages.slice(this.#requestIndex)])
       if (cwd === undefined) delete said.cwd;
       else said.cwd = cwd;
+  }
+
+  /** Adds a call. A shell tool's arguments may name the folder that it runs in. */
+  addCall(call: Parameters<RunDraft["addCall"]>[0]): Step {
+    const step = this.draft.addCall(call);
+    const { workdir, working_directory, dir_path, directory } = asFields(call.input);
+    const folder = asString(
+      workdir ?? (typeof step.input === "string" && (working_directory ?? dir_path ?? directory)),
+    );
+    if (folder && folder !== "." && folder !== this.context.cwd) step.cwd = folder;
+    return step;
   }
 
   /** Gives a call its result. `folder` is where it ran, if the format says. */

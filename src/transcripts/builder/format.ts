@@ -11,6 +11,8 @@ export type ReadResult =
 /** Turns the records of one file into runs. */
 export interface RecordReader {
   read(record: Record<string, unknown>): Iterable<ReadResult> | Promise<Iterable<ReadResult>>;
+  /** Whether a record that no format recognises belongs to this file, as a new kind of bookkeeping does. */
+  accepts?(record: Record<string, unknown>): boolean;
   /** Finishes the runs that were incomplete when the file ended. */
   end?(): Iterable<ReadResult>;
 }

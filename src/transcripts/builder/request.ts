@@ -27,7 +27,7 @@ const KIND_BY_TAG: Record<string, MessageKind> = {
 
 /** Tags of the blocks that an agent's host program inserts into user messages: those above, and its own context. */
 const HOST_TAG =
-  /<(system[-_](?:reminder|instruction)|command-(?:name|message|args)|local-command-[a-z]{1,20}|bash-(?:input|stdout|stderr)|task-notification|ide_[a-z_]{1,30}|user-(?:prompt-submit-hook|memory-input)|session-start-hook|environment_context|user_(?:instructions|shell_command)|turn_aborted|subagent_notification|hook_prompt|(?:teammate|cross-session|agent)-message|channel(?= source=)|scheduled-task|heartbeat(?=>\s{0,9}<automation_id>)|skill(?=>\n<name>))(?: [^<>]{0,2000})?>/g;
+  /<(system[-_](?:reminder|instruction)|command-(?:name|message|args)|local-command-[a-z]{1,20}|bash-(?:input|stdout|stderr)|task-notification|ide_[a-z_]{1,30}|user-(?:prompt-submit-hook|memory-input)|session-start-hook|environment_context|user_(?:instructions|shell_command)|turn_aborted|subagent_notification|hook_(?:prompt|context)|(?:teammate|cross-session|agent)-message|channel(?= source=)|scheduled-task|heartbeat(?=>\s{0,9}<automation_id>)|skill(?=>\n<name>| name="))(?: [^<>]{0,2000})?>/g;
 
 /** How hosts open a message that is someone else's to its end. Without a kind, it is only the host's context. */
 const OPENINGS: [opening: RegExp, kind?: MessageKind][] = [
@@ -94,6 +94,8 @@ export function splitUserMessage(message: string): { own: string; parts: Message
 
 /** Whether a part of this kind is a request, when the message holds no words of its sender's. */
 export const startsRun = (kind: MessageKind): boolean => kind === "plan" || kind === "schedule";
+
+export const isSlashCommand = (text: string): boolean => /^\/[\w:-]+(?:\s|$)/.test(text);
 
 /** What the user wrote in a message, which is "" when others wrote all of it. */
 export function extractUserRequest(message: string): string {

@@ -3,7 +3,7 @@ import { digest } from "../../analysis/text/digest.ts";
 import type { Call } from "../../model/call.ts";
 import type { Step } from "../../model/run.ts";
 import type { Conversation } from "../builder/conversation.ts";
-import type { CallResult, RunDraft } from "../builder/draft.ts";
+import type { CallResult } from "../builder/draft.ts";
 import {
   asFields,
   asId,
@@ -91,7 +91,7 @@ export class CallReader {
     else {
       this.#noteNamingCall(id, at);
       if (tool === "wait" && fields.cell_id !== undefined) this.#awaitScript(id, asId(fields.cell_id) ?? "");
-      else this.#addCall({ id, tool, input, at });
+      else this.#conversation.addCall({ id, tool, input, at });
     }
     return true;
   }
@@ -142,13 +142,6 @@ export class CallReader {
   }
 
   /** A command may name a folder of its own. */
-  #addCall(call: Parameters<RunDraft["addCall"]>[0]): Step {
-    const step = this.#conversation.draft.addCall(call);
-    const folder = asString(asFields(call.input).workdir);
-    if (folder && folder !== this.#conversation.context.cwd) step.cwd = folder;
-    return step;
-  }
-
   #setResult(step: Step, result: CallResult, at: number | undefined): void {
     this.#conversation.setResult(step, result, { at });
   }
@@ -188,7 +181,7 @@ export class CallReader {
       command === undefined
         ? call.input
         : { ...asFields(written?.input), ...omitUndefined(asFields(call.input)) };
-    return this.#addCall({ id, tool: call.tool, input, at });
+    return this.#conversation.addCall({ id, tool: call.tool, input, at });
   }
 
   #startScript(id: string, source: string, at: number | undefined): void {
@@ -265,7 +258,7 @@ export class CallReader {
     // Events may yet report its calls.
     if (!only && cell !== undefined) return undefined;
     if (only) unlogged.splice(unlogged.indexOf(only), 1);
-    const step = this.#addCall({ id, tool: "javascript", input: source, at, ...only });
+    const step = this.#conversation.addCall({ id, tool: "javascript", input: source, at, ...only });
     this.#inferred.push(step);
     if (this.#inferred.length > MAX_INFERRED_STEPS) this.#inferred.shift();
     return step;

@@ -1,5 +1,6 @@
 // Hooks do not see refusals, invalid calls, what the user typed mid-turn or, in Codex, exit codes. The
 // agent's transcript has them, but may lag behind.
+
 import { statSync } from "node:fs";
 import { isSameCall } from "../../../analysis/calls/shell-call.ts";
 import { mergeHookSteps, withSteps } from "../../../analysis/runs/hook-steps.ts";
@@ -9,6 +10,7 @@ import { requestOf } from "../../../analysis/runs/user-words.ts";
 import type { Exposure } from "../../../model/exposure.ts";
 import { MEGABYTE } from "../../../model/limits.ts";
 import type { RecordedRun } from "../../../model/run.ts";
+import { AGENTS, isAgentName } from "../../../transcripts/agents/index.ts";
 import { readRuns } from "../../../transcripts/read.ts";
 import { MAX_PROMPT_SKEW_MS } from "../anchors.ts";
 import type { ObservedRun } from "./turns.ts";
@@ -94,6 +96,8 @@ export function mergeWithTranscript(
   };
   const fuller = withSteps(written, steps);
   const messages = mergeHookMessages(fuller, observed.run);
+  const { agent = "", session, context } = observed.run;
+  const hidesFolder = isAgentName(agent) && AGENTS[agent].history?.hidesFolder;
   // The transcript may show that the next prompt was no person's.
   const run = {
     ...observed.run,
@@ -101,6 +105,7 @@ export function mergeWithTranscript(
     reaction: undefined,
     reactionAt: undefined,
     ...fuller,
+    ...(hidesFolder && { session, context: { ...fuller.context, ...context } }),
     messages,
   };
   return { ...observed, run, exposures: observed.exposures.map(reindex) };

@@ -3,7 +3,7 @@ import type { Exposure } from "../../../model/exposure.ts";
 import type { SessionInfo } from "../../../model/hook-event.ts";
 import type { RecordedRun, Run, Step } from "../../../model/run.ts";
 import { Conversation } from "../../../transcripts/builder/conversation.ts";
-import { startsRun } from "../../../transcripts/builder/request.ts";
+import { isSlashCommand, startsRun } from "../../../transcripts/builder/request.ts";
 import type { QueuedEvent } from "./event.ts";
 
 /** The task of calls whose request came before the hooks were installed, or went to a subagent. */
@@ -58,12 +58,10 @@ function restoreConversation({ agent, session, model, project, cwd, subagent }: 
   return conversation;
 }
 
-const SLASH_COMMAND = /^\/[\w:-]+(?:\s|$)/;
-
 /** `id` is for the run that the prompt may start. */
 function addPrompt(conversation: Conversation, event: QueuedEvent & { kind: "prompt" }, id: string): void {
   const { text, sentAs, parts = [], at } = event;
-  const kind = sentAs ?? (SLASH_COMMAND.test(text) ? "command" : "request");
+  const kind = sentAs ?? (isSlashCommand(text) ? "command" : "request");
   const request = text ? { kind, text } : parts.find((part) => startsRun(part.kind));
   if (request) {
     conversation.addRequest({ ...request, id, at });
