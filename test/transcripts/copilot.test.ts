@@ -26,7 +26,10 @@ const failed = (toolCallId: string, message: string, code: string) =>
   event("tool.execution_complete", { toolCallId, success: false, error: { message, code } });
 const REJECTED = "The user rejected this tool call.";
 
+const GUIDANCE = '\n\nTool "bash" succeeded. Additional guidance from postToolUse hooks:\nTry just';
+
 it.each([
+  [[done("a", `no\n<shellId: 0 completed with exit code 2>${GUIDANCE}`)], { output: "no", exitCode: 2 }],
   [[done("a", "no\n<exited with exit code 2>")], { output: "no", exitCode: 2 }],
   [[done("a", "<command with shellId: 3 is still running after 30 seconds.>")], { pending: true }],
   [[failed("a", REJECTED, "rejected")], { skipped: "refused", refusedBy: "person" }],
@@ -76,6 +79,8 @@ it("tells the person's words from the host's", async () => {
     event("tool.user_requested", { toolCallId: "b", toolName: "local_shell", arguments: { command: "ls" } }),
     event("tool.execution_start", { toolCallId: "b", toolName: "local_shell", arguments: { command: "ls" } }),
     user("Add a route"),
+    event("hook.end", { hookType: "agentStop", output: { decision: "block", reason: "Always lint" } }),
+    user("Always lint"),
     user("Check the build", { source: "schedule-1" }),
   );
   expect(saidIn(runs)).toEqual([
@@ -88,6 +93,7 @@ it("tells the person's words from the host's", async () => {
     "interruption:",
     "command: !ls",
     "request: Add a route",
+    "hook: Always lint",
     "schedule: Check the build",
   ]);
   expect(runs.map(({ steps }) => steps.length)).toEqual([1, 0, 0]);

@@ -1,5 +1,4 @@
 // Copilot CLI's events.jsonl. The types are those of @github/copilot-sdk.
-import { stripInjected } from "../../analysis/text/injected.ts";
 import { asText } from "../../analysis/text/json.ts";
 import { isObject } from "../../model/json.ts";
 import type { MessageKind } from "../../model/message.ts";
@@ -25,7 +24,7 @@ import {
   addUserText,
   type Stamp,
 } from "../builder/user-text.ts";
-import { parseCopilotCommand, parseCopilotResult } from "./results.ts";
+import { parseCopilotCommand, parseCopilotResult, withoutGuidance } from "./results.ts";
 
 /** By the first word of a message's `source`. Any other source is the host. */
 const KIND_BY_SOURCE = new Map<string, MessageKind>([
@@ -67,14 +66,22 @@ function kindOfMessage(
   return (delivery === undefined ? isWorking : delivery === "steering") ? "aside" : "request";
 }
 
-function parseResult(tool: string, { success, result, error, shellExecution }: Fields): CallResult {
+function parseResult(
+  tool: string,
+  { success, result, error, shellExecution, fileEdits }: Fields,
+): CallResult {
   const { message, code } = asFields(error);
   const text = asString(message) ?? asString(error) ?? contentText(asFields(result).content);
-  const parsed = parseCopilotResult(tool, success === false ? text : stripInjected(text), success === false);
+  const parsed = parseCopilotResult(tool, withoutGuidance(text), success === false);
   if (parsed.skipped) return parsed;
   if (code === "rejected") return { skipped: "refused", refusedBy: "person" };
   if (code === "denied") return { skipped: "unapproved", refusedBy: "policy", refusal: text };
-  return { exitCode: asNumber(asFields(shellExecution).exitCode), ...parsed };
+  const edits = asObjects(fileEdits).flatMap(({ path }) => asString(path) ?? []);
+  return {
+    exitCode: asNumber(asFields(shellExecution).exitCode),
+    ...(edits.length > 0 && { edits }),
+    ...parsed,
+  };
 }
 
 function readAbort(speaker: Speaker, { reason }: Fields, stamp: Stamp): void {
@@ -94,6 +101,8 @@ class CopilotReader implements RecordReader {
   #running = new Map<unknown, Step>();
   /** Calls that a program refused. The model is told that the user did. */
   #refusedByHost = new Set<unknown>();
+  /** What a hook gave as its reason for not letting the agent stop. It comes back as the user's message. */
+  #blocked: unknown;
 
   accepts = ({ type, timestamp }: Fields) => typeof type === "string" && timestamp !== undefined;
 
@@ -106,7 +115,8 @@ class CopilotReader implements RecordReader {
     const ended = event.type === "session.start" ? this.end() : [];
     this.#main.conversation.metadata.agent = "copilot";
     if (event.type === "subagent.started") this.#startSubagent(event.agentId, data, stamp);
-    else if (asText(event.type).startsWith("session.")) this.#readSessionEvent(event.type, data, stamp);
+    else if (asText(event.type).startsWith("session.") && !event.agentId)
+      this.#readSessionEvent(event.type, data, stamp);
     else this.#readAgentEvent(this.#speakerOf(data.parentToolCallId, event.agentId), event.type, data, stamp);
     return [...ended, ...this.#main.conversation.take()];
   }
@@ -189,18 +199,15 @@ class CopilotReader implements RecordReader {
         this.#refusedByHost.add(data.toolCallId);
     } else if (type === "system.notification")
       addUserText(conversation, contentText(data.content), stamp, "notification");
+    else if (type === "hook.end") this.#blocked = asFields(data.output).reason ?? this.#blocked;
     else if (type === "abort") readAbort(speaker, data, stamp);
   }
 
   #readUser(speaker: Speaker, data: Fields, stamp: Stamp): void {
     const { conversation, isWorking } = speaker;
     const isTask = speaker !== this.#main && conversation.draft.messages.length === 0;
-    addUserText(
-      conversation,
-      contentText(data.content),
-      stamp,
-      isTask ? "task" : kindOfMessage(data, isWorking),
-    );
+    const kind = data.content === this.#blocked ? "hook" : kindOfMessage(data, isWorking);
+    addUserText(conversation, contentText(data.content), stamp, isTask ? "task" : kind);
     speaker.task = undefined;
   }
 
@@ -250,10 +257,10 @@ class CopilotReader implements RecordReader {
       result = { skipped: "unapproved", refusedBy: "policy", refusal: result.feedback };
     conversation.setResult(step, result, { at: stamp.at });
     if (result.skipped === "refused" && !result.feedback) speaker.isWorking = false;
-    const text = contentText(asFields(data.result).content);
+    const text = withoutGuidance(contentText(asFields(data.result).content));
     const { question, message, shellId } = asFields(step.input);
     if (step.tool === "ask_user" && ANSWER_PREFIX.test(text))
-      addAnswerTo(conversation, question ?? message, stripInjected(text).replace(ANSWER_PREFIX, ""), stamp);
+      addAnswerTo(conversation, question ?? message, text.replace(ANSWER_PREFIX, ""), stamp);
     else if (result.pending)
       this.#running.set(/shellId: ([\w-]{1,100})/.exec(text.slice(text.lastIndexOf("<command ")))?.[1], step);
     else if (step.tool.startsWith("read_")) this.#readPoll(conversation, asText(shellId), text, stamp);
@@ -261,7 +268,7 @@ class CopilotReader implements RecordReader {
 
   /** A command that outlasted its call ends in a later one, which reads its shell. */
   #readPoll(conversation: Conversation, shell: string, text: string, { at }: Stamp): void {
-    const [step, result] = [this.#running.get(shell), parseCopilotCommand(stripInjected(text))];
+    const [step, result] = [this.#running.get(shell), parseCopilotCommand(text)];
     if (!step || result?.exitCode === undefined) return;
     this.#running.delete(shell);
     if (conversation.draft.find(step.id) === step) conversation.setResult(step, result, { at });

@@ -6,7 +6,11 @@ import { parseFailedResult } from "../builder/tool-result.ts";
 const EXITED = /^<(?:exited|(?:detached command with )?shellId: .{1,100} completed) with exit code (-?\d+)>$/;
 const STILL_RUNNING =
   /^<command (?:with \w{1,9}Id: .{1,100} is still running|started in (?:detached )?background)/;
+const HOOKS_GUIDANCE = /\n\nTool "[^"\n]{1,200}" \w{1,20}\. Additional guidance from \w{1,40} hooks:\n/;
 const PLAN_REJECTED = "Plan not approved. User feedback:";
+
+/** A result without what hooks added to it. */
+export const withoutGuidance = (text: string): string => text.split(HOOKS_GUIDANCE, 1)[0] ?? "";
 
 /** A command's output and how it ended, if its result says so. */
 export function parseCopilotCommand(text: string): CallResult | undefined {
