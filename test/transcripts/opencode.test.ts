@@ -78,6 +78,12 @@ it("tells the person's words from the host's, and takes back what was undone", a
   expect(runs[0].steps).toHaveLength(1);
 });
 
+it("takes the prompt of `opencode run` for a script's", async () => {
+  const permission = [{ permission: "question", pattern: "*", action: "deny" }];
+  const runs = await runsOf(session([message("user", [text("Never guess")])], { permission }));
+  expect(saidIn(runs)).toEqual(["prompt: Never guess"]);
+});
+
 it("gives a subagent its parent's conversation, and no person", async () => {
   const runs = await runsOf(session([message("user", [text("Never guess")])], { parentID: "ses_parent" }));
   expect(runs).toMatchObject([{ session: "ses_parent", context: { subagent: true } }]);

@@ -35,9 +35,13 @@ function pairCopies(stored: Message[], read: Message[]): Map<Message, Message> {
   return pairs;
 }
 
-/** A hook may be told that a schedule or an event sent a prompt, which the transcript logs as the user's. */
-export function withKnownSender(message: Message, copy: Message | undefined): Message {
-  const isAutomatic = copy?.kind === "schedule" || copy?.kind === "notification";
+/**
+ * A hook may be told that a schedule, an event or a script sent a prompt, which the transcript logs as the user's. Only
+ * Claude Code's transcript knows scripts better, since its hooks take a chat app for one.
+ */
+export function withKnownSender(message: Message, copy: Message | undefined, agent?: string): Message {
+  const isScripted = copy?.kind === "prompt" && agent !== undefined && agent !== "claude-code";
+  const isAutomatic = isScripted || copy?.kind === "schedule" || copy?.kind === "notification";
   return isAutomatic && message.from === "person"
     ? { ...message, from: copy.from, kind: copy.kind }
     : message;
@@ -61,7 +65,11 @@ function withoutInterimReplies(messages: Message[], doubtful: Set<string>): Mess
 }
 
 /** The messages of two copies of one run, each once. A message keeps its first time, and stays taken back. */
-export function mergeMessages(stored: Message[] = [], read: Message[] = []): Message[] | undefined {
+export function mergeMessages(
+  stored: Message[] = [],
+  read: Message[] = [],
+  agent?: string,
+): Message[] | undefined {
   const pairs = pairCopies(stored, read);
   const positions = new Map(stored.map((message, index) => [message, index]));
   const paired = new Set(pairs.values());
@@ -79,7 +87,7 @@ export function mergeMessages(stored: Message[] = [], read: Message[] = []): Mes
     else {
       const isEarlier = known?.at !== undefined && known.at < (message.at ?? Number.POSITIVE_INFINITY);
       const kept = known?.quoted ? { ...known, quoted: undefined } : known;
-      merged.push({ ...kept, ...withKnownSender(message, known), ...(isEarlier && { at: known.at }) });
+      merged.push({ ...kept, ...withKnownSender(message, known, agent), ...(isEarlier && { at: known.at }) });
     }
   }
   keepStoredUpTo(stored.length);

@@ -47,7 +47,7 @@ export function diffRun(known: Run | undefined, copy: Run): RunPart | undefined 
     isPrunedFrom(storedSteps[index], step) ? (storedSteps[index] as Step) : step,
   );
 
-  const messages = mergeMessages(stored.messages, incoming.messages);
+  const messages = mergeMessages(stored.messages, incoming.messages, stored.agent);
 
   const isOlderCopy =
     steps.length < storedSteps.length &&

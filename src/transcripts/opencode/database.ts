@@ -48,12 +48,14 @@ function* readSessions(db: SqliteConnection): Generator<JsonRecord> {
   if (lists.length === 0 || !(tables.has("part") || tables.has("session_message")))
     throw new BankError("unreadable_file", "it is a SQLite database, but not OpenCode's");
   const rows = lists.flatMap((table) => db.all<Fields>(`SELECT * FROM ${table} ORDER BY time_created, id`));
-  for (const { id, parent_id, directory, revert } of new Map(rows.map((row) => [row.id, row])).values()) {
+  for (const row of new Map(rows.map((one) => [one.id, one])).values()) {
+    const { id, parent_id: parentID, directory } = row;
     // A snapshot for each session, so that OpenCode can shorten its log while the last one is learned.
     db.exec("BEGIN");
     const { messages, damaged } = readMessages(db, tables, String(id));
     db.exec("COMMIT");
-    const info = { id, parentID: parent_id, directory, revert: tryParseJson(String(revert)), time: {} };
+    const [revert, permission] = [row.revert, row.permission].map((json) => tryParseJson(String(json)));
+    const info = { id, parentID, directory, revert, permission, time: {} };
     yield { value: { info, messages } };
     if (damaged > 0) yield { fault: `part of the conversation ${id} is not valid JSON, and was left out` };
   }

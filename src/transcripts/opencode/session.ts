@@ -51,11 +51,15 @@ function withParts(message: Fields): { info: Fields; parts: Fields[] } {
 }
 
 function readSession(record: Fields): ReadResult[] {
-  const { id, parentID, directory, location, revert } = asFields(record.info);
+  const { id, parentID, directory, location, revert, permission } = asFields(record.info);
   const conversation = new Conversation();
   Object.assign(conversation.metadata, { agent: "opencode", session: asString(parentID) ?? asString(id) });
   conversation.moveTo(asString(directory) ?? asString(asFields(location).directory));
   if (asString(parentID)) conversation.context.subagent = true;
+  // `opencode run` has nobody to ask.
+  const isHeadless = asObjects(permission).some(
+    (rule) => rule.permission === "question" && rule.action === "deny",
+  );
   let isUserShell = false;
   let undoneAt: number | undefined;
   for (const { info, parts } of asObjects(record.messages).map(withParts)) {
@@ -65,6 +69,7 @@ function readSession(record: Fields): ReadResult[] {
     if (isUserShell && info.role === "assistant")
       for (const { state } of parts)
         addUserShellCommand(conversation, asFields(asFields(state).input).command, { at });
+    else if (info.role === "user") readUser(conversation, parts, at, isHeadless);
     else readMessage(conversation, info, parts);
     isUserShell = parts.some(({ text, synthetic }) => synthetic === true && text === USER_SHELL);
   }
@@ -74,8 +79,7 @@ function readSession(record: Fields): ReadResult[] {
 
 function readMessage(conversation: Conversation, info: Fields, parts: Fields[]): void {
   const [{ role }, at] = [info, createdAt(info)];
-  if (role === "user") readUser(conversation, parts, at);
-  else if (role === "compaction" || info.summary === true)
+  if (role === "compaction" || info.summary === true)
     conversation.addMessage({ kind: "summary", text: "", at });
   else if (role === "assistant") readAssistant(conversation, info, parts);
   else if (role === "shell") addUserShellCommand(conversation, info.command, { at });
@@ -83,15 +87,20 @@ function readMessage(conversation: Conversation, info: Fields, parts: Fields[]):
 }
 
 /** The parts that the host or a plugin adds, such as an attached file's text, are `synthetic`. */
-function readUser(conversation: Conversation, parts: Fields[], at: number | undefined): void {
+function readUser(
+  conversation: Conversation,
+  parts: Fields[],
+  at: number | undefined,
+  isHeadless: boolean,
+): void {
   const typed = parts.filter(({ type, synthetic, ignored }) => type === "text" && !synthetic && !ignored);
   const subtask = parts.find(({ type }) => type === "subtask");
   const text = contentText(typed) || (subtask && `/${asString(subtask.command) ?? asText(subtask.agent)}`);
   if (!text) return;
   // A fork gives each message a new id, and keeps its time.
   const id = digest(String(at ?? conversation.metadata.session), extractUserRequest(text));
-  const isTemplate = BUILT_IN_COMMAND.test(text) && !conversation.context.subagent;
-  addUserText(conversation, text, { id, at }, isTemplate ? "prompt" : "request");
+  const isScripted = (isHeadless || BUILT_IN_COMMAND.test(text)) && !conversation.context.subagent;
+  addUserText(conversation, text, { id, at }, isScripted ? "prompt" : "request");
 }
 
 function readAssistant(conversation: Conversation, info: Fields, parts: Fields[]): void {

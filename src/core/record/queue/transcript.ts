@@ -71,6 +71,7 @@ function mergeHookMessages(written: RecordedRun, observed: RecordedRun): Recorde
     withKnownSender(
       message,
       heard.find(({ text }) => isSameText(text, message.text)),
+      observed.agent,
     ),
   );
   const reply = heard.at(-1);
