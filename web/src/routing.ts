@@ -27,10 +27,12 @@ export function toView(view: string, params: Params = {}): string {
 
 export const toLesson = (id: string) => toView(`lessons/${encodeURIComponent(id)}`);
 
+export const toRunAt = (id: string, address: Params) => toView(`runs/${encodeURIComponent(id)}`, address);
+
 /** People count steps from 1, and so does the address. The model counts from 0. */
 export function toRun(id: string, cited: number[] = []): string {
   const numbers = cited.map((step) => step + 1);
-  return toView(`runs/${encodeURIComponent(id)}`, { step: numbers[0], cited: numbers.join(" ") });
+  return toRunAt(id, { step: numbers[0], cited: numbers.join(" ") });
 }
 
 export const navigateTo = (href: string) => navigate(href);

@@ -65,7 +65,19 @@ function createAuthoriser(server: Context, owner: ServerOwner | undefined) {
     const context =
       route.scope === "read" ? viewed : wrapWriter(viewed, (writer) => authorizedWriter(writer, grant));
     const body = () => readRequestBody(incoming, server.settings["server.maxBodyMb"]);
-    return { bank: new Bank(context), context, namespace, grant, request, closed, body, reauthenticate };
+    const { cwd, project, projectGiven } = server;
+    const ownContext = caller.token ? undefined : { ...context, serving: false, cwd, project, projectGiven };
+    return {
+      bank: new Bank(context),
+      context,
+      ownContext,
+      namespace,
+      grant,
+      request,
+      closed,
+      body,
+      reauthenticate,
+    };
   };
 }
 

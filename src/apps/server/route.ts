@@ -11,6 +11,8 @@ export interface RequestContext {
   /** The request's namespace. It refuses any write that the token does not permit. */
   bank: Bank;
   context: Context;
+  /** Only for the account that runs a server without tokens: the bank as their own commands see it, with their files. */
+  ownContext?: Context;
   namespace: string;
   grant: Grant;
   request: Request;

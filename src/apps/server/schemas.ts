@@ -144,29 +144,41 @@ export const apiLesson = component<Lesson>(
 
 const relatedRule = z.object({ id: text, title: text, at: time.optional() });
 
+export const apiPastMoment = z.object({
+  run: text,
+  at: time.optional(),
+  step: z.int().optional().describe("An index into the run's steps, from 0"),
+  call: text.optional(),
+});
+
+export const apiCheckPreview = z.object({
+  description: text,
+  enforced: z.boolean(),
+  ...numberFields("conversations", "turnedBack"),
+  examples: z.array(apiPastMoment),
+});
+
+export const apiRuleMessage = z.object({
+  run: text,
+  project: text,
+  stance: z.enum(["supports", "contradicts"]),
+  at: time.optional(),
+  text: text.optional().describe("Only for the person who said it"),
+});
+
+export const ruleOutlineFields = {
+  instruction: text.optional(),
+  triggers: z.array(z.object({ description: text, used: z.boolean().describe("False if it would nag") })),
+  supersedes: z.array(relatedRule),
+  supersededBy: relatedRule.optional(),
+};
+
 export const apiRuleSources = component<RuleSources>(
   "RuleSources",
   z.object({
-    instruction: text.optional(),
-    messages: z.array(
-      z.object({
-        run: text,
-        project: text,
-        stance: z.enum(["supports", "contradicts"]),
-        at: time.optional(),
-        text: text.optional().describe("Only for the person who said it"),
-      }),
-    ),
-    triggers: z.array(z.object({ description: text, used: z.boolean().describe("False if it would nag") })),
-    supersedes: z.array(relatedRule),
-    supersededBy: relatedRule.optional(),
-    check: z
-      .object({
-        description: text,
-        enforced: z.boolean(),
-        ...numberFields("conversations", "turnedBack"),
-        examples: z.array(z.object({ run: text, at: time.optional(), call: text.optional() })),
-      })
+    ...ruleOutlineFields,
+    messages: z.array(apiRuleMessage),
+    check: apiCheckPreview
       .optional()
       .describe("The rule's check, and what it would have turned back in your recorded conversations"),
   }),

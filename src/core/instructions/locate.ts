@@ -23,7 +23,9 @@ const MAX_SENTENCE_LENGTH = 300;
 const MAX_RUNS_TRIED = 3;
 
 /** The working folder if it is the rule's project's, or else a clone in which the rule was said. */
-async function findFolder(context: Context, { project, evidence }: Lesson): Promise<string | undefined> {
+export async function findRuleFolder(context: Context, rule: Lesson): Promise<string | undefined> {
+  const { kind, project, evidence } = rule;
+  if (context.serving || kind !== "rule") return undefined;
   if (project === null || project === (await currentProject(context))) {
     if (!context.projectGiven || findRepository(context.cwd)) return context.cwd;
   }
@@ -57,7 +59,7 @@ function openFolder({ env, redact }: Context, folder: string): (rule: Lesson) =>
 export function createFileLookup(context: Context): (rule: Lesson) => Promise<RuleInFiles | undefined> {
   const opened = new Map<string, (rule: Lesson) => RuleInFiles>();
   return async (rule) => {
-    const folder = context.serving || rule.kind !== "rule" ? undefined : await findFolder(context, rule);
+    const folder = await findRuleFolder(context, rule);
     if (folder === undefined) return undefined;
     const find = opened.get(folder) ?? openFolder(context, folder);
     opened.set(folder, find);

@@ -56,15 +56,19 @@ async function findHabits(context: Context, only?: string): Promise<Lesson[]> {
   return groups.flat();
 }
 
-async function findRules(context: Context, project: string | undefined, limit: number): Promise<FoundRule[]> {
+/** The active rules that the user said, the most often said first. */
+export async function listSaidRules(context: Context, project?: string): Promise<Lesson[]> {
   const projects = project ? [project, null] : undefined;
   const active = await context.namespace.lessons({ projects, kinds: ["rule"], statuses: ["active"] });
   const own = active.filter((rule) => rule.support.tasks > 0 && isOwnRule(rule, context));
   const said = withoutRepeatedRules(own, context);
-  said.sort((a, b) => b.support.tasks - a.support.tasks || b.confidence - a.confidence);
+  return said.sort((a, b) => b.support.tasks - a.support.tasks || b.confidence - a.confidence);
+}
+
+async function findRules(context: Context, project: string | undefined, limit: number): Promise<FoundRule[]> {
   const lookUp = createFileLookup(context);
   const found: FoundRule[] = [];
-  for (const rule of said)
+  for (const rule of await listSaidRules(context, project))
     found.push({ rule, instructions: found.length < limit ? await lookUp(rule) : undefined });
   return found;
 }

@@ -8,13 +8,12 @@ import { termCoverage } from "../../analysis/text/similarity.ts";
 import { extractTerms } from "../../analysis/text/terms.ts";
 import { describeTrigger } from "../../analysis/triggers/describe.ts";
 import type { Evidence, Lesson } from "../../model/lesson.ts";
-import { LOCAL_USER } from "../../model/owner.ts";
 import type { Run } from "../../model/run.ts";
 import { clip, oneLine } from "../../model/text.ts";
 import type { Context } from "../context.ts";
 import { findLesson } from "../find.ts";
 import { createFileLookup, type RuleInFiles } from "../instructions/locate.ts";
-import { loadRun } from "../learn/judge/index.ts";
+import { loadUnjudgedRun } from "../learn/judge/index.ts";
 import { createTriggerTrial } from "../recall/match/due.ts";
 import { type CheckPreview, previewCheck } from "./check-preview.ts";
 
@@ -56,6 +55,8 @@ const MAX_MESSAGES = 50;
 const MAX_WHOLE_LENGTH = 200;
 const MAX_EXCERPT_LENGTH = 400;
 
+const byTime = (a: { at?: number }, b: { at?: number }) => (a.at ?? 0) - (b.at ?? 0);
+
 function closestTo<T>(content: string, items: T[], textOf: (item: T) => string): T | undefined {
   const scored = items.map((item) => ({
     item,
@@ -72,43 +73,49 @@ function excerpt(text: string, content: string): string {
 }
 
 /** Evidence names no message when its run was stored without them, or when it cites the user's reply to the run. */
-function findWords(
-  run: Run,
-  { message, at }: Evidence,
-  content: string,
-): Omit<UserWords, "step"> | undefined {
+function findWords(run: Run, { message, steps, at }: Evidence, content: string): UserWords | undefined {
   const cited = message === undefined ? undefined : run.messages?.[message];
-  if (cited) return { text: ownWordsOf(cited), at: cited.at };
+  if (cited) return { text: ownWordsOf(cited), at: cited.at, message, step: steps?.[0] ?? cited.step - 1 };
   const said = [...wordsDuring(run), ...wordsAfter(run)];
   return (
     said.find((words) => at !== undefined && words.at === at) ?? closestTo(content, said, ({ text }) => text)
   );
 }
 
-async function readMessages(
+/** A rule's message, with the run and the words that it was read from. Only the person who said it gets `words`. */
+export interface CitedMessage {
+  message: RuleMessage;
+  run: Run;
+  words?: UserWords;
+}
+
+/** The latest `limit` times that a rule was said, each once. */
+export async function* readCitedMessages(
   { namespace, viewer }: Context,
   { evidence, content }: Lesson,
-): Promise<RuleMessage[]> {
-  const cited = evidence.filter(({ run }) => run !== undefined).sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
-  const messages = new Map<string, RuleMessage>();
-  for (const item of cited.slice(-MAX_MESSAGES)) {
-    const judged = await loadRun(namespace, item.run ?? "");
-    if (!judged) continue;
-    const { run, owner = LOCAL_USER } = judged;
+  limit: number,
+): AsyncGenerator<CitedMessage> {
+  const cited = evidence.filter(({ run }) => run !== undefined).sort(byTime);
+  const seen = new Set<string>();
+  for (const item of cited.slice(-limit)) {
+    const loaded = await loadUnjudgedRun(namespace, item.run ?? "");
+    if (!loaded) continue;
+    const { run, owner } = loaded;
     // An admin may open a member's run, but a rule's page also goes to agents.
     const words = viewer.owners.includes(owner) ? findWords(run, item, content) : undefined;
     const [at, text] = [item.at ?? words?.at ?? run.startedAt, words?.text && excerpt(words.text, content)];
     const key = JSON.stringify([item.stance, at ?? [run.id, item.message], text || run.id]);
-    if (!messages.has(key))
-      messages.set(key, {
-        run: run.id,
-        project: run.project,
-        stance: item.stance,
-        at,
-        ...(text && { text }),
-      });
+    if (seen.has(key)) continue;
+    seen.add(key);
+    const message = { run: run.id, project: run.project, stance: item.stance, at, ...(text && { text }) };
+    yield { message, run, words };
   }
-  return [...messages.values()].sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
+}
+
+async function readMessages(context: Context, rule: Lesson): Promise<RuleMessage[]> {
+  const messages: RuleMessage[] = [];
+  for await (const { message } of readCitedMessages(context, rule, MAX_MESSAGES)) messages.push(message);
+  return messages.sort(byTime);
 }
 
 async function listTriggers({ namespace, project }: Context, rule: Lesson): Promise<RuleTrigger[]> {
@@ -118,19 +125,29 @@ async function listTriggers({ namespace, project }: Context, rule: Lesson): Prom
 
 const toRelated = ({ id, title, support }: Lesson): RelatedRule => ({ id, title, at: support.lastSeenAt });
 
-export async function getRuleSources(context: Context, name: string): Promise<RuleSources> {
+/** The part of a rule's sources that reads no run and no file. */
+export async function outlineRule(
+  context: Context,
+  rule: Lesson,
+): Promise<Pick<RuleSources, "instruction" | "triggers" | "supersedes" | "supersededBy">> {
   const { namespace } = context;
-  const rule = await findLesson(context, name);
-  if (rule.kind !== "rule") return { messages: [], triggers: [], supersedes: [] };
   const projects = rule.project === null ? undefined : [rule.project];
   const earlier = await namespace.lessons({ projects, kinds: ["rule"], statuses: ["superseded"] });
   const [later] = rule.supersededBy ? await namespace.lessons({ ids: [rule.supersededBy] }) : [];
   return {
     instruction: wordRule(rule),
-    messages: await readMessages(context, rule),
     triggers: await listTriggers(context, rule),
     supersedes: earlier.filter(({ supersededBy }) => supersededBy === rule.id).map(toRelated),
     supersededBy: later && toRelated(later),
+  };
+}
+
+export async function getRuleSources(context: Context, name: string): Promise<RuleSources> {
+  const rule = await findLesson(context, name);
+  if (rule.kind !== "rule") return { messages: [], triggers: [], supersedes: [] };
+  return {
+    ...(await outlineRule(context, rule)),
+    messages: await readMessages(context, rule),
     check: await previewCheck(context, rule),
     instructions: await createFileLookup(context)(rule),
   };

@@ -12,7 +12,12 @@ import {
   readInstructionFiles,
   resolveLinks,
 } from "../../core/instructions/files.ts";
-import { pathFromRoot } from "../../core/instructions/locate.ts";
+import {
+  createFileLookup,
+  findRuleFolder,
+  pathFromRoot,
+  type RuleInFiles,
+} from "../../core/instructions/locate.ts";
 import { listLessons } from "../../core/lessons/operations.ts";
 import { currentProject } from "../../core/projects.ts";
 import { withoutRepeatedRules } from "../../core/recall/repeated-rules.ts";
@@ -94,9 +99,8 @@ async function findTargets(context: Context, root: string, file?: string): Promi
   return [{ ...targetAt(root, join(root, name)), loaded: agent ? readInstructionFiles(agent, root) : [] }];
 }
 
-export async function buildRulesPatch(context: Context, file?: string): Promise<RulesPatch> {
+async function patchFor(context: Context, all: Lesson[], file?: string): Promise<RulesPatch> {
   const root = findRepository(context.cwd)?.root ?? resolveLinks(context.cwd) ?? context.cwd;
-  const all = await listLessons(context, { project: context.project, kind: "rule" });
   const rules = withoutRepeatedRules(
     all.filter(({ status }) => status === "active"),
     context,
@@ -146,4 +150,22 @@ export async function buildRulesPatch(context: Context, file?: string): Promise<
     proposed: all.filter(({ status }) => status === "proposed").length,
     conflicts: [...conflicts.values()],
   };
+}
+
+export async function buildRulesPatch(context: Context, file?: string): Promise<RulesPatch> {
+  return patchFor(context, await listLessons(context, { project: context.project, kind: "rule" }), file);
+}
+
+/** How one rule stands to the instruction files, with the patch that adds it alone. */
+export interface RuleFiles extends RuleInFiles, Pick<RulesPatch, "patch" | "root"> {}
+
+/** Undefined when the rule's repository is not at hand. */
+export async function compareRuleWithFiles(context: Context, rule: Lesson): Promise<RuleFiles | undefined> {
+  const [cwd, found] = [await findRuleFolder(context, rule), await createFileLookup(context)(rule)];
+  if (cwd === undefined || !found) return undefined;
+  const { patch, root } = await patchFor({ ...context, cwd, project: rule.project ?? context.project }, [
+    rule,
+  ]);
+  // A rule for all projects gives no reason to start a file in whichever folder the process runs in.
+  return { ...found, root, patch: rule.project === null && !findRepository(cwd) ? "" : patch };
 }

@@ -26,7 +26,17 @@ export function Passage({ text }: { text: string }) {
 
 const COPIED_MS = 1500;
 
-export function Code({ text, tone }: { text: string; tone?: "bad" }) {
+/** A patch's lines, with those that it adds marked. */
+function PatchLines({ text }: { text: string }) {
+  const lines = text
+    .split(/^/m)
+    .map((line) =>
+      line.startsWith("+") && !line.startsWith("+++ ") ? createElement("ins", null, line) : line,
+    );
+  return createElement(Fragment, null, ...lines);
+}
+
+export function Code({ text, tone, isPatch }: { text: string; tone?: "bad"; isPatch?: boolean }) {
   const [copied, setCopied] = useState(false);
   const copy = async () => {
     await navigator.clipboard.writeText(text);
@@ -35,7 +45,7 @@ export function Code({ text, tone }: { text: string; tone?: "bad" }) {
   };
   return (
     <div className="code" data-tone={tone}>
-      <pre>{text}</pre>
+      <pre>{isPatch ? <PatchLines text={text} /> : text}</pre>
       {/* A page that is served without TLS has no clipboard. */}
       {window.isSecureContext && (
         <Button

@@ -10,7 +10,7 @@ function onResize(listener: () => void) {
   return () => NARROW.removeEventListener("change", listener);
 }
 
-const useNarrow = () => useSyncExternalStore(onResize, () => NARROW.matches);
+export const useNarrow = () => useSyncExternalStore(onResize, () => NARROW.matches);
 
 /** `kept` is a row that stays drawn wherever the list is scrolled to, since the focus is on it. */
 function useRows(count: number, height: number, kept: number, initialOffset = 0) {

@@ -47,6 +47,7 @@ const timelineStep = z
     error: text,
     expected: z.boolean(),
     given: exposures,
+    feedback: text,
     skipped: z.enum(STEP_INPUT.skipped.choices),
     ...numberFields("durationMs", "recoveredAt", "recovers"),
   })
@@ -140,6 +141,9 @@ export const BROWSE_ROUTES = [
       verdict: apiVerdict,
       marks: z.array(timelineStep),
       opening: exposures,
+      request: z.int().optional().describe("The index of the message that the task was taken from"),
+      previous: text.optional().describe("The run before it in its conversation"),
+      next: text.optional(),
     }),
     call: ({ context }, { id }) => buildTimeline(context, id),
   }),

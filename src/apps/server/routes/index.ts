@@ -11,6 +11,7 @@ import { MCP_ROUTE } from "./mcp.ts";
 import { MEMORY_ROUTES } from "./memory.ts";
 import { MODEL_ROUTES } from "./models.ts";
 import { createReplicationRoutes } from "./replication.ts";
+import { RULE_ROUTES } from "./rules.ts";
 import { RUN_ROUTES } from "./runs.ts";
 import { SWARM_ROUTES } from "./swarm.ts";
 import { createTracesRoute } from "./traces.ts";
@@ -24,6 +25,7 @@ export function buildRouteTable(stopping: AbortSignal, metrics: RawEndpoint): Ap
     LESSON_ROUTES,
     MEMORY_ROUTES,
     BROWSE_ROUTES,
+    RULE_ROUTES,
     CHART_ROUTES,
     REPORT_ROUTES,
     MAINTENANCE_ROUTES,

@@ -1,6 +1,7 @@
 import { lookupTriggers } from "../../../analysis/lessons/triggers.ts";
 import { type FiredTriggers, needsTrial, summariseFired } from "../../../analysis/triggers/trial.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
+import type { Run } from "../../../model/run.ts";
 import type { Reader, RunProjection } from "../../../store/port.ts";
 
 /** A trigger is tried on this many of a project's first turns, and as many of its latest. */
@@ -12,13 +13,16 @@ const topicOf = (project: string) => `fired/${project}`;
 const isWorthKeeping = (key: string) =>
   key.startsWith("call:") ? key.startsWith("call:uses ") : needsTrial(key) || key.startsWith("work:");
 
+/** The triggers that a run's request fires, and then those of each of its calls. */
+export function listFiredKeys({ project, task, steps, context }: Run): string[][] {
+  const situations = [{ task }, ...steps.map((call) => ({ call }))];
+  return situations.map((one) => lookupTriggers({ ...one, project, root: context?.cwd }));
+}
+
 /** Notes the triggers that a run would have fired, so that any lesson's can be tried on the project's history. */
 export function measureFired({ run }: JudgedRun): Pick<RunProjection, "notes" | "tallies"> {
-  const { project, task, steps, context } = run;
-  const situations = [{ task }, ...steps.map((call) => ({ call }))];
-  const keys = situations.map((one) =>
-    lookupTriggers({ ...one, project, root: context?.cwd }).filter(isWorthKeeping),
-  );
+  const { project } = run;
+  const keys = listFiredKeys(run).map((fired) => fired.filter(isWorthKeeping));
   return { notes: [{ topic: topicOf(project), data: { fired: summariseFired(keys) } }], tallies: new Map() };
 }
 

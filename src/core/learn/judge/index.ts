@@ -107,13 +107,20 @@ export function verdictFact(
   };
 }
 
-/** Assembles a run from its facts and judges it. Its project is the one after merges. */
-export async function judge(reader: Reader, facts: Fact[]): Promise<JudgedRun | undefined> {
+/** A run's project is the one after merges. */
+async function assemble(reader: Reader, facts: Fact[]) {
   const stored = assembleRun(facts);
   if (!stored) return undefined;
   // A run that was stored step by step, or came from another bank, may be of any length.
-  const { run, gap } = limitRun({ ...stored, project: (await followMerges(reader, stored.project)).project });
-  const owner = await ownerOfRun(reader, facts);
+  const limited = limitRun({ ...stored, project: (await followMerges(reader, stored.project)).project });
+  return { ...limited, owner: await ownerOfRun(reader, facts) };
+}
+
+/** Assembles a run from its facts and judges it. */
+export async function judge(reader: Reader, facts: Fact[]): Promise<JudgedRun | undefined> {
+  const assembled = await assemble(reader, facts);
+  if (!assembled) return undefined;
+  const { run, gap, owner } = assembled;
   const judged = { ...judgeRun(run, facts), ...(owner !== LOCAL_USER && { owner }) };
   if (!gap) return judged;
   return { ...judged, exposures: exposuresAroundGap(judged.exposures, gap), droppedSteps: gap.count };
@@ -123,4 +130,13 @@ export async function judge(reader: Reader, facts: Fact[]): Promise<JudgedRun | 
 export async function loadRun(reader: Reader, id: string): Promise<JudgedRun | undefined> {
   const [facts = []] = (await reader.facts([`run:${id}`])).values();
   return judge(reader, facts);
+}
+
+/** The same without its errors and verdict, which take most of the time. */
+export async function loadUnjudgedRun(
+  reader: Reader,
+  id: string,
+): Promise<{ run: Run; owner: string } | undefined> {
+  const [facts = []] = (await reader.facts([`run:${id}`])).values();
+  return assemble(reader, facts);
 }

@@ -1,4 +1,5 @@
 import { shellCommandOf } from "../../../analysis/calls/shell-call.ts";
+import { requestOf } from "../../../analysis/runs/user-words.ts";
 import type { Context } from "../../../core/context.ts";
 import { getRun } from "../../../core/find.ts";
 import { exposureStepIndex } from "../../../core/learn/credit/warnings.ts";
@@ -10,6 +11,7 @@ import type { JudgedRun } from "../../../model/judged-run.ts";
 import type { Run, Step } from "../../../model/run.ts";
 import { clip, oneLine } from "../../../model/text.ts";
 import type { Verdict } from "../../../model/verdict.ts";
+import { findNeighbours } from "./neighbours.ts";
 
 const MAX_LINE_LENGTH = 140;
 
@@ -37,6 +39,8 @@ export interface TimelineStep {
   /** The earlier step whose error this one recovered from. */
   recovers?: number;
   given?: TimelineExposure[];
+  /** What the user said after it, in a run that has no messages. */
+  feedback?: string;
 }
 
 export interface Timeline {
@@ -45,6 +49,11 @@ export interface Timeline {
   marks: TimelineStep[];
   /** What the run was given when it began: its brief, and the guidance for its task. */
   opening: TimelineExposure[];
+  /** The index of the message that the task was taken from. */
+  request?: number;
+  /** The ids of the runs before and after it in its conversation. */
+  previous?: string;
+  next?: string;
 }
 
 export interface StepWithCommand extends Step {
@@ -69,15 +78,19 @@ function formatCall(step: Step): string {
   );
 }
 
+/** A step's call, in one line. */
+export const callLine = (step: Step): string => toLine(formatCall(step));
+
 function summariseSteps(judged: JudgedRun): TimelineStep[] {
   const marks = judged.run.steps.map((step, index): TimelineStep => {
     const failure = judged.failures[index];
     const { tool, skipped, durationMs } = step;
     return {
       tool,
-      call: toLine(formatCall(step)),
+      call: callLine(step),
       skipped,
       durationMs,
+      feedback: judged.run.messages ? undefined : step.feedback,
       ...(failure && { error: toLine(failure.message), expected: failure.expected }),
     };
   });
@@ -110,5 +123,13 @@ export async function buildTimeline(context: Context, id: string): Promise<Timel
     if (!mark || moment === "brief" || (moment === "task" && exposure.step === 0)) opening.push(given);
     else mark.given = [...(mark.given ?? []), given];
   }
-  return { run, verdict: judged.verdict, marks, opening };
+  const request = requestOf(run);
+  return {
+    run,
+    verdict: judged.verdict,
+    marks,
+    opening,
+    request: request && run.messages?.indexOf(request),
+    ...(await findNeighbours(context, run)),
+  };
 }

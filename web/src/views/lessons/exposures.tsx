@@ -2,9 +2,10 @@ import { lessonPath } from "../../api/client.ts";
 import { useApi } from "../../api/queries.ts";
 import type { LessonRuns } from "../../api/types.ts";
 import { Badge } from "../../parts/badges.tsx";
+import { ShortList } from "../../parts/short-list.tsx";
 import { Loaded } from "../../parts/states.tsx";
 import { MOMENTS } from "../runs/step.tsx";
-import { RunRow, ShortList } from "./lesson-parts.tsx";
+import { RunRow } from "./lesson-parts.tsx";
 
 export function Exposures({ id }: { id: string }) {
   return (

@@ -1,23 +1,15 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Link } from "react-aria-components";
 import { lessonPath } from "../../api/client.ts";
 import { useApi } from "../../api/queries.ts";
-import type {
-  Advice,
-  Evidence,
-  Lesson,
-  LessonRuns,
-  Pattern,
-  RuleSources,
-  RunSummary,
-  Source,
-} from "../../api/types.ts";
+import type { Advice, Evidence, Lesson, LessonRuns, Pattern, RunSummary, Source } from "../../api/types.ts";
 import { pluralise } from "../../format.ts";
 import { Badge, ResultIcon } from "../../parts/badges.tsx";
-import { Button } from "../../parts/controls.tsx";
+import { ShortList } from "../../parts/short-list.tsx";
 import { Loaded } from "../../parts/states.tsx";
 import { Code, Passage, Prose, RelativeTime, TaskLine } from "../../parts/text.tsx";
 import { toLesson, toRun, toView } from "../../routing.ts";
+import { RuleSayings } from "./rule-sayings.tsx";
 import { Tree } from "./tree.tsx";
 
 export const AUTHORS: Record<Source, string> = {
@@ -37,6 +29,9 @@ export function formatSupport({ kind, source, support: { tasks } }: Lesson): str
   if (kind !== "rule") return pluralise(tasks, source === "git" ? "commit" : "task");
   return tasks === 1 ? "said once" : `said ${pluralise(tasks, "time")}`;
 }
+
+export const formatTimesSaid = ({ support: { tasks, contexts } }: Lesson) =>
+  tasks === 1 ? "Said once" : `Said ${pluralise(tasks, "time")}, in ${pluralise(contexts, "conversation")}`;
 
 export function Part({ title, children }: { title: string; children: ReactNode }) {
   return (
@@ -219,62 +214,9 @@ function EvidenceRow({ evidence, run }: { evidence: Evidence; run?: RunSummary }
   );
 }
 
-const SHOWN_AT_FIRST = 5;
-
-/** A list that shows its first few rows until it is asked for more. */
-export function ShortList<Item>({
-  label,
-  items,
-  children,
-}: {
-  label: string;
-  items: Item[];
-  children(item: Item): ReactNode;
-}) {
-  const [all, setAll] = useState(false);
-  return (
-    <>
-      <ul className="rows boxed" aria-label={label}>
-        {items.slice(0, all ? undefined : SHOWN_AT_FIRST).map((item) => (
-          <li key={JSON.stringify(item)}>{children(item)}</li>
-        ))}
-      </ul>
-      {items.length > SHOWN_AT_FIRST && (
-        <Button tone="quiet" onPress={() => setAll(!all)}>
-          {all ? "Show fewer" : `Show ${items.length - SHOWN_AT_FIRST} more`}
-        </Button>
-      )}
-    </>
-  );
-}
-
-/** The times that a rule was said, the latest first. */
-function RuleMessages({ id }: { id: string }) {
-  const sources = useApi<RuleSources>(lessonPath(id, "/sources"));
-  return (
-    <Loaded query={sources}>
-      {({ messages }) => (
-        <ShortList label="Evidence" items={messages.toReversed()}>
-          {({ run, text, stance, at }) => (
-            <Link className="row said" href={toRun(run)}>
-              <span className="grow">
-                <Prose text={text === undefined ? `Run ${run}` : `“${text}”`} />
-              </span>
-              {stance === "contradicts" && <Badge tone="bad">Against</Badge>}
-              <small className="date">
-                <RelativeTime at={at} />
-              </small>
-            </Link>
-          )}
-        </ShortList>
-      )}
-    </Loaded>
-  );
-}
-
 export function EvidenceList({ lesson }: { lesson: Lesson }) {
   const wasSaid = lesson.kind === "rule" && lesson.evidence.some(({ run }) => run !== undefined);
-  return wasSaid ? <RuleMessages id={lesson.id} /> : <CitedRuns lesson={lesson} />;
+  return wasSaid ? <RuleSayings rule={lesson} /> : <CitedRuns lesson={lesson} />;
 }
 
 function CitedRuns({ lesson: { id, evidence } }: { lesson: Lesson }) {

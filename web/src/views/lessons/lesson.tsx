@@ -3,14 +3,14 @@ import { useState } from "react";
 import { lessonPath } from "../../api/client.ts";
 import type { LessonAction } from "../../api/edits.ts";
 import { refresh, useApi, useHasScope } from "../../api/queries.ts";
-import type { Lesson, Lift, RuleSources } from "../../api/types.ts";
+import type { Lesson, Lift, RuleRepeats } from "../../api/types.ts";
 import { capitalise, number, percent, pluralise, projectName, sentence } from "../../format.ts";
 import { KindIcon, StageMeter, StatusBadge } from "../../parts/badges.tsx";
 import { Button } from "../../parts/controls.tsx";
 import { EffectList, hasTrials } from "../../parts/lift.tsx";
 import { Facts, Page } from "../../parts/page.tsx";
 import { Loaded, shownData } from "../../parts/states.tsx";
-import { Passage, Prose, RelativeTime } from "../../parts/text.tsx";
+import { Prose, RelativeTime } from "../../parts/text.tsx";
 import { toastError } from "../../parts/toast.tsx";
 import { applyDecision, EditLessonDialog, MergeDialog, RetireDialog } from "./dialogs.tsx";
 import { Exposures } from "./exposures.tsx";
@@ -23,6 +23,7 @@ import {
   lastActive,
   Part,
 } from "./lesson-parts.tsx";
+import { RuleParts } from "./rule.tsx";
 import { useVersions, Versions } from "./versions.tsx";
 
 const DIALOGS = { edit: EditLessonDialog, merge: MergeDialog, retire: RetireDialog };
@@ -113,6 +114,28 @@ function StatusNotice({
   );
 }
 
+const formatRate = ({ repeated, conversations }: RuleRepeats["before"]) =>
+  conversations > 0 ? `${number(repeated)} of ${number(conversations)}` : "None yet";
+
+function RepeatRates({ before, after }: RuleRepeats) {
+  return (
+    <>
+      <Facts
+        of={
+          after
+            ? { Before: formatRate(before), "Since told": formatRate(after) }
+            : { "So far": formatRate(before) }
+        }
+      />
+      <small>
+        {after
+          ? "Before and since an agent was first told it. This is no controlled trial: no rule is withheld."
+          : "No agent is on record as told it, so there is nothing to compare yet."}
+      </small>
+    </>
+  );
+}
+
 function Properties({ lesson }: { lesson: Lesson }) {
   const { support, usage } = lesson;
   const isRule = lesson.kind === "rule";
@@ -139,12 +162,6 @@ function Properties({ lesson }: { lesson: Lesson }) {
           Project: <span title={lesson.project ?? undefined}>{projectName(lesson.project)}</span>,
           Author: AUTHORS[lesson.source],
           Confidence: percent(lesson.confidence),
-          Said:
-            isRule &&
-            support.tasks > 0 &&
-            (support.tasks === 1
-              ? "Once"
-              : `${number(support.tasks)} times, in ${pluralise(support.contexts, "conversation")}`),
           "Held in":
             !isRule &&
             `${formatSupport(lesson)}${support.against > 0 ? `, ${lesson.source === "git" ? "but not" : "failed"} in ${number(support.against)}` : ""}`,
@@ -156,10 +173,12 @@ function Properties({ lesson }: { lesson: Lesson }) {
           Key: <span className="mono">{lesson.key}</span>,
         }}
       />
-      <Part title="Lift">
+      <Part title={lift.data?.rules[0] ? "Conversations that repeated it" : "Lift"}>
         <Loaded query={lift}>
-          {({ lessons: [effects] }) =>
-            effects?.neverWithheld ? (
+          {({ lessons: [effects], rules: [repeats] }) =>
+            repeats ? (
+              <RepeatRates {...repeats} />
+            ) : effects?.neverWithheld ? (
               <p className="muted">It is never withheld, so its effect is not measured.</p>
             ) : effects && hasTrials(effects) ? (
               <EffectList effects={effects} />
@@ -170,34 +189,6 @@ function Properties({ lesson }: { lesson: Lesson }) {
         </Loaded>
       </Part>
     </aside>
-  );
-}
-
-/** How agents are told a rule, if not in its own words, its check, and the rules that it took the place of. */
-function RuleParts({ lesson: { id, content } }: { lesson: Lesson }) {
-  const { instruction, check, supersedes = [] } = useApi<RuleSources>(lessonPath(id, "/sources")).data ?? {};
-  return (
-    <>
-      {instruction && !instruction.toLowerCase().includes(content.toLowerCase()) && (
-        <Part title="As an instruction">
-          <Passage text={instruction} />
-        </Part>
-      )}
-      {check && (
-        <Part title={check.enforced ? "Check: on" : "Check: off"}>
-          <Passage
-            text={`Broken by ${check.description}. In ${pluralise(check.conversations, "recorded conversation")}, it would have turned the agent back ${pluralise(check.turnedBack, "time")}. \`reasoningbank lessons ${check.enforced ? "unenforce" : "enforce"} ${id.slice(0, 8)}\` switches it ${check.enforced ? "off" : "on"}.`}
-          />
-        </Part>
-      )}
-      {supersedes.length > 0 && (
-        <Part title="It supersedes">
-          {supersedes.map((earlier) => (
-            <LessonLink key={earlier.id} id={earlier.id} />
-          ))}
-        </Part>
-      )}
-    </>
   );
 }
 
@@ -214,7 +205,7 @@ function Body({ lesson }: { lesson: Lesson }) {
         </h2>
         <StatusNotice lesson={lesson} />
         <AdviceParts advice={lesson} />
-        {lesson.kind === "rule" && <RuleParts lesson={lesson} />}
+        {lesson.kind === "rule" && <RuleParts rule={lesson} />}
         {lesson.contradicts?.length ? (
           <Part title="Opposed to">
             {lesson.contradicts.map((id) => (
@@ -222,9 +213,11 @@ function Body({ lesson }: { lesson: Lesson }) {
             ))}
           </Part>
         ) : null}
-        <Part title="Evidence">
-          <EvidenceList lesson={lesson} />
-        </Part>
+        {lesson.kind !== "rule" && (
+          <Part title="Evidence">
+            <EvidenceList lesson={lesson} />
+          </Part>
+        )}
         <Part title="Exposures">
           <Exposures id={lesson.id} />
         </Part>

@@ -1,7 +1,7 @@
 import { BookOpen } from "lucide-react";
 import { Link } from "react-aria-components";
 import { type FoundLessons, useApi, useProjects, useReviewCount } from "../../api/queries.ts";
-import type { Findings, Lift } from "../../api/types.ts";
+import type { Findings, Lift, Repeats } from "../../api/types.ts";
 import { number, percent, projectName } from "../../format.ts";
 import { KindIcon } from "../../parts/badges.tsx";
 import { EffectList, hasTrials } from "../../parts/lift.tsx";
@@ -13,7 +13,7 @@ import { formatSupport, lastActive } from "../lessons/lesson-parts.tsx";
 import { LearningCurve } from "./curve.tsx";
 import { GettingStarted } from "./getting-started.tsx";
 import { Mistakes } from "./mistakes.tsx";
-import { Rules } from "./rules.tsx";
+import { RepeatedRules, RepeatTrend } from "./repeats.tsx";
 
 const RECENT_LESSONS = 8;
 
@@ -66,7 +66,7 @@ function RecentLessons({ items }: FoundLessons) {
   );
 }
 
-function Summary({ runs }: { runs: number }) {
+function Summary({ runs, repeats }: { runs: number; repeats: Repeats }) {
   const project = useProject();
   const lately = useApi<FoundLessons>("search/lessons", {
     project,
@@ -79,8 +79,21 @@ function Summary({ runs }: { runs: number }) {
   const waiting = useReviewCount();
   const mistakes = findings.data?.mistakes ?? [];
   const fixed = mistakes.filter(({ fix }) => fix).length;
+  const errors = (
+    <Card title="Costliest recurring errors" about="By the steps that agents lost to them">
+      <Loaded query={findings}>{(data) => <Mistakes mistakes={data.mistakes} />}</Loaded>
+    </Card>
+  );
+  // Runs with no user, such as a benchmark's, are judged by how they went.
+  const hasRules = repeats.total > 0;
   return (
     <div className="overview">
+      {hasRules && (
+        <>
+          <RepeatedRules {...repeats} />
+          <RepeatTrend {...repeats} />
+        </>
+      )}
       <div className="tiles">
         <Tile name="Runs" value={number(runs)} href={toView("runs")} />
         <Tile
@@ -98,21 +111,7 @@ function Summary({ runs }: { runs: number }) {
           href={toView("review")}
         />
       </div>
-      <Rules rules={findings.data?.rules ?? []} />
-      <LearningCurve />
-      <Card
-        title="Is it helping?"
-        about={
-          lift.data?.holdout
-            ? `Measured by withholding ${percent(lift.data.holdout)} of lessons at random`
-            : "Measured by withholding lessons at random"
-        }
-      >
-        <Loaded query={lift}>{(data) => <LiftSummary lift={data} />}</Loaded>
-      </Card>
-      <Card title="Costliest recurring errors" about="By the steps that agents lost to them">
-        <Loaded query={findings}>{(data) => <Mistakes mistakes={data.mistakes} />}</Loaded>
-      </Card>
+      {hasRules ? errors : <LearningCurve />}
       <Card
         title="Learned lately"
         about="New lessons, and those seen to hold again"
@@ -124,6 +123,17 @@ function Summary({ runs }: { runs: number }) {
       >
         <Loaded query={lately}>{(data) => <RecentLessons {...data} />}</Loaded>
       </Card>
+      {hasRules ? <LearningCurve /> : errors}
+      <Card
+        title="Is it helping?"
+        about={
+          lift.data?.holdout
+            ? `Measured by withholding ${percent(lift.data.holdout)} of lessons at random`
+            : "Measured by withholding lessons at random"
+        }
+      >
+        <Loaded query={lift}>{(data) => <LiftSummary lift={data} />}</Loaded>
+      </Card>
     </div>
   );
 }
@@ -132,6 +142,7 @@ export function Overview() {
   const project = useProject();
   const projects = useProjects();
   const anyLesson = useApi<FoundLessons>("search/lessons", { limit: 1 });
+  const repeats = useApi<Repeats>("repeats", { project });
   return (
     <Page title="Overview">
       <Loaded query={projects}>
@@ -140,11 +151,10 @@ export function Overview() {
             (sum, each) => sum + ((project ?? each.name) === each.name ? each.runs : 0),
             0,
           );
-          if (items.some((each) => each.runs + each.lessons > 0)) return <Summary runs={runs} />;
+          const summary = <Loaded query={repeats}>{(data) => <Summary runs={runs} repeats={data} />}</Loaded>;
+          if (items.some((each) => each.runs + each.lessons > 0)) return summary;
           return (
-            <Loaded query={anyLesson}>
-              {({ total }) => (total > 0 ? <Summary runs={runs} /> : <GettingStarted />)}
-            </Loaded>
+            <Loaded query={anyLesson}>{({ total }) => (total > 0 ? summary : <GettingStarted />)}</Loaded>
           );
         }}
       </Loaded>

@@ -1,5 +1,6 @@
 import { Gavel, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { Link } from "react-aria-components";
 import { runPath } from "../../api/client.ts";
 import { useApi, useHasScope } from "../../api/queries.ts";
 import type { Timeline, Verdict } from "../../api/types.ts";
@@ -9,6 +10,7 @@ import { Button } from "../../parts/controls.tsx";
 import { Facts, Page } from "../../parts/page.tsx";
 import { Loaded, shownData } from "../../parts/states.tsx";
 import { Prose, TaskLine } from "../../parts/text.tsx";
+import { toRun, toRunAt } from "../../routing.ts";
 import { ForgetDialog, VerdictDialog } from "./dialogs.tsx";
 import { Steps } from "./steps.tsx";
 
@@ -36,7 +38,7 @@ function Actions({ timeline }: { timeline: Timeline }) {
   );
 }
 
-function Summary({ run, verdict, marks }: Timeline) {
+function Summary({ run, verdict, marks, previous, next }: Timeline) {
   const { startedAt, endedAt } = run;
   const judged =
     verdict.result !== "unknown" &&
@@ -62,6 +64,20 @@ function Summary({ run, verdict, marks }: Timeline) {
           Started: startedAt && `${day(startedAt)}, ${clock(startedAt)}`,
           Took: startedAt && endedAt && endedAt > startedAt ? duration(endedAt - startedAt) : undefined,
           Steps: number(marks.length),
+          Conversation: (previous || next) !== undefined && (
+            <span className="inline">
+              {previous && (
+                <Link className="link" href={toRunAt(previous, { step: "end" })}>
+                  Previous run
+                </Link>
+              )}
+              {next && (
+                <Link className="link" href={toRun(next)}>
+                  Next run
+                </Link>
+              )}
+            </span>
+          ),
         }}
       />
     </div>

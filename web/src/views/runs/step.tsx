@@ -2,7 +2,7 @@ import { Lightbulb } from "lucide-react";
 import { Link } from "react-aria-components";
 import { runPath } from "../../api/client.ts";
 import { useApi } from "../../api/queries.ts";
-import type { StepWithCommand, Timeline, TimelineExposure, TimelineStep } from "../../api/types.ts";
+import type { Message, StepWithCommand, Timeline, TimelineExposure, TimelineStep } from "../../api/types.ts";
 import { duration, number, pluralise } from "../../format.ts";
 import { Badge } from "../../parts/badges.tsx";
 import { Button } from "../../parts/controls.tsx";
@@ -10,6 +10,7 @@ import { Loaded } from "../../parts/states.tsx";
 import { Code, Passage, Prose } from "../../parts/text.tsx";
 import { toLesson, toView } from "../../routing.ts";
 import { Part } from "../lessons/lesson-parts.tsx";
+import { MessageDetail } from "./message.tsx";
 
 const PAGE_SIZE = 100;
 
@@ -60,11 +61,13 @@ function CodePart({ title, value, tone }: { title: string; value: unknown; tone?
   );
 }
 
-export function Opening({ run, opening }: Timeline) {
+export function Opening({ timeline: { run, opening }, message }: { timeline: Timeline; message?: Message }) {
+  const guidance = <Guidance given={opening} />;
+  if (message) return <MessageDetail message={{ ...message, text: run.task }}>{guidance}</MessageDetail>;
   return (
     <article>
       <TextPart title="Task" text={run.task} />
-      <Guidance given={opening} />
+      {guidance}
     </article>
   );
 }
@@ -73,7 +76,6 @@ export function Ending({ run }: Timeline) {
   return (
     <article>
       <TextPart title="Answer" text={run.answer} />
-      <TextPart title="The user then said" text={run.reaction} />
     </article>
   );
 }
@@ -107,7 +109,8 @@ interface Props {
   run: Timeline["run"];
   index: number;
   mark: TimelineStep;
-  pick(place: number): void;
+  /** Goes to a step, counted from 1. */
+  pick(step: number): void;
 }
 
 export function StepDetail({ run, index, mark, pick }: Props) {

@@ -1,12 +1,14 @@
 import { ChevronDown, ChevronUp, Flag, Lightbulb, MessageSquare } from "lucide-react";
-import { type MouseEvent, useEffect, useMemo, useState } from "react";
+import { type MouseEvent, useEffect, useMemo, useRef, useState } from "react";
 import type { Timeline, TimelineStep } from "../../api/types.ts";
 import { duration, number, pluralise } from "../../format.ts";
 import { Badge, type Tone } from "../../parts/badges.tsx";
 import { Button } from "../../parts/controls.tsx";
 import { useKeys } from "../../parts/keys.ts";
-import { PickList } from "../../parts/virtual.tsx";
+import { PickList, useNarrow } from "../../parts/virtual.tsx";
 import { currentParam, setParams, useParam } from "../../routing.ts";
+import { MessageDetail, MessageRow } from "./message.tsx";
+import { findRunRow, listRunRows, type RowAddress, type RunRow } from "./rows.ts";
 import { Ending, Opening, StepDetail } from "./step.tsx";
 
 /** Browsers limit how often the address may change, and a held key would pass that. */
@@ -24,10 +26,13 @@ const toneOf = (mark: TimelineStep) => STEP_CATEGORIES.find(([, , , has]) => has
 /** The whole run at a glance. It only repeats the list, so it is hidden from a screen reader. */
 function Strip({
   marks,
+  said,
   picked,
   pick,
 }: {
   marks: TimelineStep[];
+  /** How many steps came before each of the user's messages. */
+  said: number[];
   picked: number;
   pick(place: number): void;
 }) {
@@ -58,6 +63,13 @@ function Strip({
           <path key={tone} d={path} data-tone={tone} />
         ))}
       </svg>
+      {[...new Set(said)].map((steps) => (
+        <b
+          key={steps}
+          className="spoke"
+          style={{ left: `${(100 * Math.min(steps, marks.length)) / marks.length}%` }}
+        />
+      ))}
       {picked >= 1 && picked <= marks.length && (
         <i style={{ left: `${(100 * (picked - 0.5)) / marks.length}%` }} />
       )}
@@ -88,45 +100,111 @@ function StepRow({ mark, place, cited }: { mark: TimelineStep; place: number; ci
   );
 }
 
-/** Place 0 is the task, the steps count from 1, and the answer comes after them. */
-export function Steps({ timeline }: { timeline: Timeline }) {
-  const { run, marks, opening } = timeline;
-  const last = marks.length + Number(Boolean(run.answer || run.reaction));
-  const [wanted, pick] = useState(() => Math.max(0, Math.floor(Number(currentParam("step"))) || 0));
-  const picked = Math.min(wanted, last);
-  const cited = useParam("cited")?.split(" ").map(Number) ?? [];
-  useEffect(() => {
-    const timer = setTimeout(() => setParams({ step: picked || undefined }), URL_DEBOUNCE_MS);
-    return () => clearTimeout(timer);
-  }, [picked]);
-
-  const next = marks.findIndex((mark, index) => index >= picked && isError(mark)) + 1;
-  const previous = marks.findLastIndex((mark, index) => index < picked - 1 && isError(mark)) + 1;
-  useKeys({ n: () => next && pick(next), p: () => previous && pick(previous) });
-
-  const row = (place: number) => {
-    const mark = marks[place - 1];
-    if (mark) return <StepRow mark={mark} place={place} cited={cited.includes(place)} />;
+function Row({ row, timeline, cited }: { row: RunRow; timeline: Timeline; cited: number[] }) {
+  const { run, opening } = timeline;
+  if (row.type === "step")
+    return <StepRow mark={row.mark} place={row.index + 1} cited={cited.includes(row.index + 1)} />;
+  if (row.type === "message") return <MessageRow message={row.message} />;
+  if (row.type === "reaction")
     return (
-      <div className="row step">
-        <span className="place">{place === 0 ? <MessageSquare /> : <Flag />}</span>
-        <i className="dot" />
-        <span className="tool">{place === 0 ? "Task" : "Answer"}</span>
-        <span className="clip grow muted">{(place === 0 ? run.task : (run.answer ?? "")).slice(0, 300)}</span>
-        {place === 0 && opening.length > 0 && (
-          <Badge tone="accent" icon={Lightbulb}>
-            Guidance
-          </Badge>
-        )}
-      </div>
+      <MessageRow message={row.message}>
+        <Badge>Afterwards</Badge>
+      </MessageRow>
     );
+  const isTask = row.type === "task";
+  const guidance = isTask && opening.length > 0 && (
+    <Badge tone="accent" icon={Lightbulb}>
+      Guidance
+    </Badge>
+  );
+  if (isTask && row.message)
+    return (
+      <MessageRow message={row.message}>
+        <Badge>Task</Badge>
+        {guidance}
+      </MessageRow>
+    );
+  return (
+    <div className="row step">
+      <span className="place">{isTask ? <MessageSquare /> : <Flag />}</span>
+      <i className="dot" />
+      <span className="tool">{isTask ? "Task" : "Answer"}</span>
+      <span className="clip grow muted">{(isTask ? run.task : (run.answer ?? "")).slice(0, 300)}</span>
+      {guidance}
+    </div>
+  );
+}
+
+function Detail({
+  row,
+  timeline,
+  pickStep,
+}: {
+  row: RunRow;
+  timeline: Timeline;
+  pickStep(step: number): void;
+}) {
+  if (row.type === "step")
+    return <StepDetail run={timeline.run} index={row.index} mark={row.mark} pick={pickStep} />;
+  if (row.type === "task") return <Opening timeline={timeline} message={row.message} />;
+  return row.type === "answer" ? <Ending {...timeline} /> : <MessageDetail message={row.message} />;
+}
+
+function nameRow(row: RunRow): string {
+  if (row.type === "step") return `Step ${number(row.index + 1)}`;
+  return { task: "Task", answer: "Answer", message: "Message", reaction: "Message" }[row.type];
+}
+
+function readAddress(): RowAddress {
+  const read = (name: string) => {
+    const given = currentParam(name);
+    const place = given === "end" ? Number.POSITIVE_INFINITY : Math.floor(Number(given));
+    return Number.isNaN(place) ? undefined : place;
   };
-  const mark = marks[picked - 1];
+  return { step: read("step"), message: read("message"), after: read("after") };
+}
+
+export function Steps({ timeline }: { timeline: Timeline }) {
+  const { marks } = timeline;
+  const rows = useMemo(() => listRunRows(timeline), [timeline]);
+  // A run that grows may gain rows above the picked one, so it is held by its address.
+  const [wanted, setWanted] = useState(readAddress);
+  const picked = findRunRow(rows, wanted);
+  const row = rows[picked];
+  const pickStep = (step: number) => setWanted({ step });
+  const cited = useParam("cited")?.split(" ").map(Number) ?? [];
+  const { step, message, after } = (row?.type !== "task" && row?.address) || {};
+  useEffect(() => {
+    const timer = setTimeout(() => setParams({ step, message, after }), URL_DEBOUNCE_MS);
+    return () => clearTimeout(timer);
+  }, [step, message, after]);
+
+  // On a phone the detail is below the list, so the summary above them gives way.
+  const [top, isNarrow] = [useRef<HTMLDivElement>(null), useNarrow()];
+  useEffect(() => {
+    if (isNarrow && Object.values(wanted).some((place) => place !== undefined)) top.current?.scrollIntoView();
+  }, [top, isNarrow, wanted]);
+
+  const errorAt = (one: RunRow | undefined) =>
+    one?.type === "step" && isError(one.mark) ? one.index + 1 : 0;
+  const next = errorAt(rows.find((one, place) => place > picked && errorAt(one)));
+  const previous = errorAt(rows.findLast((one, place) => place < picked && errorAt(one)));
+  useKeys({ n: () => next && pickStep(next), p: () => previous && pickStep(previous) });
+
+  const said = rows.flatMap((one) =>
+    one.type === "message" && one.message.from === "person" ? one.message.step : [],
+  );
   return (
     <>
+      <div ref={top} />
       {marks.length > 0 && (
         <div className="glance">
-          <Strip marks={marks} picked={picked} pick={pick} />
+          <Strip
+            marks={marks}
+            said={said}
+            picked={row?.type === "step" ? row.index + 1 : 0}
+            pick={pickStep}
+          />
           <ul className="legend">
             {STEP_CATEGORIES.map(([tone, noun, plural, has]) => {
               const count = marks.filter(has).length;
@@ -139,32 +217,41 @@ export function Steps({ timeline }: { timeline: Timeline }) {
                 )
               );
             })}
+            {said.length > 0 && (
+              <li>
+                <i className="spoke" />
+                {pluralise(said.length, "more message")} from the user
+              </li>
+            )}
           </ul>
           <div className="actions">
             <Button
               icon={ChevronUp}
               aria-label="Previous error"
               isDisabled={!previous}
-              onPress={() => pick(previous)}
+              onPress={() => pickStep(previous)}
             />
-            <Button icon={ChevronDown} shortcut="n" isDisabled={!next} onPress={() => pick(next)}>
+            <Button icon={ChevronDown} shortcut="n" isDisabled={!next} onPress={() => pickStep(next)}>
               Next error
             </Button>
           </div>
         </div>
       )}
       <div className="split">
-        <PickList label="Steps" count={last + 1} height={36} picked={picked} pick={pick} row={row} />
-        <section
-          className="pane detail"
+        <PickList
+          label="Steps"
+          count={rows.length}
+          height={36}
+          picked={picked}
+          pick={(place) => setWanted({ ...rows[place]?.address })}
+          row={(place) => rows[place] && <Row row={rows[place]} timeline={timeline} cited={cited} />}
+        />
+        {row && (
           // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be in the keyboard's reach.
-          tabIndex={0}
-          key={picked}
-          aria-label={mark ? `Step ${number(picked)}` : picked === 0 ? "Task" : "Answer"}
-        >
-          {mark && <StepDetail run={run} index={picked - 1} mark={mark} pick={pick} />}
-          {!mark && (picked === 0 ? <Opening {...timeline} /> : <Ending {...timeline} />)}
-        </section>
+          <section className="pane detail" tabIndex={0} key={picked} aria-label={nameRow(row)}>
+            <Detail row={row} timeline={timeline} pickStep={pickStep} />
+          </section>
+        )}
       </div>
     </>
   );

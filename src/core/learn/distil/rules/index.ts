@@ -8,6 +8,8 @@
 // `everywhere.ts` does the same across a person's projects.
 import type { Candidate } from "../../../../model/lesson.ts";
 import type { Observation } from "../../../../model/observation.ts";
+import { LOCAL_USER } from "../../../../model/owner.ts";
+import type { Reader } from "../../../../store/port.ts";
 import type { Distiller } from "../distiller.ts";
 import { findCustoms } from "./customs.ts";
 import { draftRuleForAll, findSharedWishes, instructionsOnly } from "./everywhere.ts";
@@ -66,3 +68,12 @@ export const sharedRuleDistiller: Distiller<Talk> = {
   },
   distil: distilSharedRules,
 };
+
+/** The runs of a project in which a person typed anything that could be a rule, oldest first. */
+export async function listSpokenRuns(reader: Reader, project: string, owner: string) {
+  const topic = `${ruleDistiller.name}/${personalTopic(project, owner === LOCAL_USER ? undefined : owner)}`;
+  const observations = (await reader.observations(topic, SAMPLE_EDGE)) as Observation<Talk>[];
+  return observations
+    .filter(({ data }) => data.sentences.length > 0)
+    .map(({ run, at, data }) => ({ conversation: data.conversation || run, at }));
+}
