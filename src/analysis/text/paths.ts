@@ -11,3 +11,8 @@ export function isInFolder(path: string, folder: string): boolean {
 
 /** Whether a file is a document. A `.txt` is not: `requirements.txt` and `CMakeLists.txt` change what is built. */
 export const isProseFile = (path: string) => /\.(?:mdx?|rst|adoc)$/i.test(path);
+
+/** `path` from `folder` down, or as it is if it lies elsewhere. */
+export function pathBelow(path: string, folder = ""): string {
+  return (folder.length > 1 && isInFolder(path, folder) && path.slice(folder.length + 1)) || path;
+}

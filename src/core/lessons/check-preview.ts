@@ -4,6 +4,7 @@ import { filesChangedByStep } from "../../analysis/calls/changed-files.ts";
 import { shellCommandOf } from "../../analysis/calls/shell-call.ts";
 import { describeCheck } from "../../analysis/checks/describe.ts";
 import { findTurnBacks, type TurnBack } from "../../analysis/checks/history.ts";
+import { pathBelow } from "../../analysis/text/paths.ts";
 import type { Lesson } from "../../model/lesson.ts";
 import type { Run, Step } from "../../model/run.ts";
 import { clip, oneLine } from "../../model/text.ts";
@@ -39,7 +40,8 @@ const MAX_EXAMPLES = 3;
 const MAX_CALL_LENGTH = 160;
 
 export function momentOfStep(run: Run, step: Step): PastMoment {
-  const call = shellCommandOf(step) ?? [step.tool, ...filesChangedByStep(step)].join(" ");
+  const files = filesChangedByStep(step).map((path) => pathBelow(path, run.context?.cwd));
+  const call = shellCommandOf(step) ?? [step.tool, ...files].join(" ");
   return {
     run: run.id,
     at: step.at ?? run.endedAt ?? run.startedAt,

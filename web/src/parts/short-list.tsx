@@ -14,14 +14,16 @@ export function ShortList<Item>({
   children(item: Item): ReactNode;
 }) {
   const [all, setAll] = useState(false);
+  // A button in the place of one row would save nothing.
+  const isShort = items.length <= shown + 1;
   return (
     <>
       <ul className="rows boxed" aria-label={label}>
-        {items.slice(0, all ? undefined : shown).map((item) => (
+        {items.slice(0, all || isShort ? undefined : shown).map((item) => (
           <li key={JSON.stringify(item)}>{children(item)}</li>
         ))}
       </ul>
-      {items.length > shown && (
+      {!isShort && (
         <Button tone="quiet" onPress={() => setAll(!all)}>
           {all ? "Show fewer" : `Show ${items.length - shown} more`}
         </Button>

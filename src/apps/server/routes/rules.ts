@@ -46,7 +46,7 @@ export const RULE_ROUTES = [
           repeats: apiRuleRepeats.optional(),
         }),
       ),
-      periods: z.array(z.array(z.object({ at: z.number(), repeated: z.boolean() }))),
+      periods: z.array(z.array(z.object({ at: z.number(), repeated: z.boolean(), stated: z.boolean() }))),
       trend: z.enum(["falling", "rising", "unclear", "unknown"]),
       ...numberFields("total", "needed"),
     }),

@@ -6,7 +6,7 @@ import { updateIfStale } from "../../../core/learn/update.ts";
 import { listSaidRules } from "../../../core/lessons/findings.ts";
 import { countRunsByProject, currentProject } from "../../../core/projects.ts";
 import type { Lesson } from "../../../model/lesson.ts";
-import { measureRuleRepeats, type RepeatRate, type RuleRepeats } from "../rule-repeats.ts";
+import { measureRuleRepeats, type RuleRepeats } from "../rule-repeats.ts";
 import { listSayingsByConversation } from "../sayings.ts";
 
 export interface SaidRule extends Pick<Lesson, "id" | "content" | "project" | "support"> {
@@ -19,6 +19,8 @@ export interface SaidRule extends Pick<Lesson, "id" | "content" | "project" | "s
 export interface RepeatChance {
   at: number;
   repeated: boolean;
+  /** They said a rule in it, again or for the first time. */
+  stated: boolean;
 }
 
 export interface Repeats {
@@ -39,17 +41,16 @@ const MAX_CONVERSATIONS = 120;
 /** With fewer in each half, one bad week is the whole trend. */
 const MIN_HALF = 10;
 
-const rateOf = (period: RepeatChance[]): RepeatRate => ({
-  conversations: period.length,
-  repeated: period.filter(({ repeated }) => repeated).length,
-});
+/** One side of Fisher's exact test, at half the accepted rate. */
+function exceeds(one: RepeatChance[], other: RepeatChance[], measure: "repeated" | "stated"): boolean {
+  const count = (period: RepeatChance[]) => period.filter((chance) => chance[measure]).length;
+  return fisherTail(count(one), one.length, count(other), other.length) <= MAX_FALSE_POSITIVE_RATE / 2;
+}
 
-/** Fisher's exact test, two-sided. */
-function findTrend(earlier: RepeatRate, later: RepeatRate): Repeats["trend"] {
-  const exceeds = (a: RepeatRate, b: RepeatRate) =>
-    fisherTail(a.repeated, a.conversations, b.repeated, b.conversations) <= MAX_FALSE_POSITIVE_RATE / 2;
-  if (exceeds(earlier, later)) return "falling";
-  return exceeds(later, earlier) ? "rising" : "unclear";
+function findTrend(earlier: RepeatChance[], later: RepeatChance[]): Repeats["trend"] {
+  if (exceeds(earlier, later, "repeated")) return "falling";
+  // Early on, what a user always says is still new. A rise must be more than that.
+  return exceeds(later, earlier, "repeated") && exceeds(later, earlier, "stated") ? "rising" : "unclear";
 }
 
 /** The first time that a rule was said in each conversation, oldest first. */
@@ -64,6 +65,7 @@ type Sayings = Map<Lesson, Awaited<ReturnType<typeof readSayings>>>;
 /** A script's conversations, and those from before any rule, could hold no repeat. They would fake a trend. */
 async function listChances(context: Context, projects: string[], said: Sayings): Promise<RepeatChance[]> {
   const repeats = new Set([...said.values()].flatMap((all) => all.slice(1).map((one) => one.conversation)));
+  const stated = new Set([...said.values()].flat().map(({ conversation }) => conversation));
   const chances = new Map<string, RepeatChance>();
   for (const project of projects) {
     const [first] = [...said]
@@ -77,7 +79,7 @@ async function listChances(context: Context, projects: string[], said: Sayings):
         begun.add(conversation);
         const repeated = repeats.has(conversation);
         if (repeated || (at > first.at && conversation !== first.conversation))
-          chances.set(conversation, { at, repeated });
+          chances.set(conversation, { at, repeated, stated: stated.has(conversation) });
       }
   }
   return [...chances.values()].sort((a, b) => a.at - b.at).slice(-MAX_CONVERSATIONS);
@@ -107,7 +109,7 @@ export async function summariseRepeats(context: Context, query: { project?: stri
     })),
     total: rules.length,
     periods: needed > 0 ? [chances] : [earlier, later],
-    trend: needed > 0 ? "unknown" : findTrend(rateOf(earlier), rateOf(later)),
+    trend: needed > 0 ? "unknown" : findTrend(earlier, later),
     needed,
   };
 }

@@ -1,4 +1,5 @@
 // Each time that a rule was said, in its conversation.
+import { splitSentences } from "../../../analysis/rules/clauses.ts";
 import type { UserWords } from "../../../analysis/runs/user-words.ts";
 import type { Context } from "../../../core/context.ts";
 import { loadOwnRun } from "../../../core/lessons/own-runs.ts";
@@ -15,7 +16,7 @@ export interface LastAction {
   call?: string;
   /** The user refused that call. */
   refused?: boolean;
-  /** The start of what it told the user after that call. */
+  /** Of what it told the user after that call: its closing question, or else the start. */
   reply?: string;
 }
 
@@ -32,6 +33,11 @@ export interface PlacedSaying extends RuleMessage {
 const MAX_SAYINGS = 200;
 const MAX_REPLY_LENGTH = 200;
 
+function excerptReply(reply: string): string {
+  const ending = splitSentences(reply.trim().split("\n").at(-1) ?? "").at(-1);
+  return clip(oneLine(ending?.endsWith("?") ? ending : reply).replaceAll("**", ""), MAX_REPLY_LENGTH);
+}
+
 /** As of the message at `message`, or of the run's end. */
 function lastActionIn(run: Run, { step, message }: Omit<UserWords, "text">): LastAction | undefined {
   const last = run.steps[step];
@@ -41,9 +47,9 @@ function lastActionIn(run: Run, { step, message }: Omit<UserWords, "text">): Las
     earlier.findLast((one) => one.kind === "reply" && one.step > step)?.text ?? (isAtEnd && run.answer);
   if (!last && !reply) return undefined;
   return {
-    ...(last && { tool: last.tool, call: callLine(last) }),
+    ...(last && { tool: last.tool, call: callLine(last, run.context?.cwd) }),
     ...(last?.skipped === "refused" && { refused: true }),
-    ...(reply && { reply: clip(oneLine(reply), MAX_REPLY_LENGTH) }),
+    ...(reply && { reply: excerptReply(reply) }),
   };
 }
 

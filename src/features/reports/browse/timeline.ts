@@ -1,12 +1,14 @@
+import { filesChangedByStep } from "../../../analysis/calls/changed-files.ts";
 import { shellCommandOf } from "../../../analysis/calls/shell-call.ts";
 import { requestOf } from "../../../analysis/runs/user-words.ts";
+import { pathBelow } from "../../../analysis/text/paths.ts";
 import type { Context } from "../../../core/context.ts";
 import { getRun } from "../../../core/find.ts";
 import { exposureStepIndex } from "../../../core/learn/credit/warnings.ts";
 import { analyseRunErrors } from "../../../core/learn/distil/fixes/observe.ts";
 import { readLessonsById } from "../../../core/lessons/catalogue.ts";
 import type { Moment } from "../../../model/exposure.ts";
-import { isObject } from "../../../model/json.ts";
+import { isObject, type Json } from "../../../model/json.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
 import type { Run, Step } from "../../../model/run.ts";
 import { clip, oneLine } from "../../../model/text.ts";
@@ -78,8 +80,15 @@ function formatCall(step: Step): string {
   );
 }
 
-/** A step's call, in one line. */
-export const callLine = (step: Step): string => toLine(formatCall(step));
+/** A step's call in one line: for an edit, its files. A long path would hide its own end, so paths start at `root`. */
+export function callLine(step: Step, root?: string): string {
+  const shorten = (value: Json) => (typeof value === "string" ? pathBelow(value, root) : value);
+  const files = shellCommandOf(step) === undefined ? filesChangedByStep(step) : [];
+  if (files.length > 0) return toLine(files.map(shorten).join(", "));
+  if (!isObject(step.input)) return toLine(formatCall(step));
+  const fields = Object.entries(step.input).map(([name, value]) => [name, shorten(value as Json)]);
+  return toLine(formatCall({ ...step, input: Object.fromEntries(fields) }));
+}
 
 function summariseSteps(judged: JudgedRun): TimelineStep[] {
   const marks = judged.run.steps.map((step, index): TimelineStep => {
@@ -87,7 +96,7 @@ function summariseSteps(judged: JudgedRun): TimelineStep[] {
     const { tool, skipped, durationMs } = step;
     return {
       tool,
-      call: callLine(step),
+      call: callLine(step, judged.run.context?.cwd),
       skipped,
       durationMs,
       feedback: judged.run.messages ? undefined : step.feedback,

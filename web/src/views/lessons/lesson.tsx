@@ -197,14 +197,17 @@ function Body({ lesson }: { lesson: Lesson }) {
   const use = (version: number) =>
     decideNow(lesson.id, "rollback", `Version ${version} is in use`, { version });
   const isAdmin = useHasScope("admin");
+  // A long rule's title is only its start, which is not worth reading twice.
+  const isCut = lesson.title.endsWith("…") && lesson.content.startsWith(lesson.title.slice(0, -1));
+  const title = lesson.kind === "rule" && isCut ? lesson.content : lesson.title;
   return (
     <div className="lesson">
       <article>
         <h2>
-          <Prose text={lesson.title} />
+          <Prose text={title} />
         </h2>
         <StatusNotice lesson={lesson} />
-        <AdviceParts advice={lesson} />
+        <AdviceParts advice={{ ...lesson, title }} />
         {lesson.kind === "rule" && <RuleParts rule={lesson} />}
         {lesson.contradicts?.length ? (
           <Part title="Opposed to">

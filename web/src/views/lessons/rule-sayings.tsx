@@ -16,12 +16,13 @@ function Before({ after }: { after?: LastAction }) {
     <>
       {after.tool && (
         <small className="clip">
-          {after.refused ? "You refused" : "After"} {after.tool} <span className="mono">{after.call}</span>
+          {after.refused ? "You refused" : "After"} <strong>{after.tool}</strong>{" "}
+          <span className="mono">{after.call}</span>
         </small>
       )}
       {after.reply && (
         <small className="clip">
-          Agent: <Prose text={after.reply} />
+          The agent said: <Prose text={after.reply} />
         </small>
       )}
     </>

@@ -13,7 +13,7 @@ function TriggerRow({ trigger, firings }: { trigger: Trigger; firings?: TriggerF
   const line = (
     <>
       <span className={trigger.used ? "grow" : "grow muted"}>
-        <Prose text={trigger.description} /> {!trigger.used && <Badge>Not used: it would nag</Badge>}
+        <Prose text={trigger.description} /> {!trigger.used && <Badge>Not used</Badge>}
       </span>
       {tried && firings && firings.conversations > 0 && (
         <small className="figure">
@@ -65,7 +65,11 @@ export function RuleTriggers({ rule, triggers }: { rule: Lesson; triggers: Trigg
       {firings.error ? (
         <Failed error={firings.error} retry={firings.refetch} />
       ) : (
-        <small>{firings.data ? describeTrial(firings.data) : "Trying them on your conversations…"}</small>
+        <small>
+          {firings.data ? describeTrial(firings.data) : "Trying them on your conversations…"}
+          {triggers.some(({ used }) => !used) &&
+            " One that would nag is not used: it fires too often, or ahead of work that seldom follows."}
+        </small>
       )}
     </>
   );

@@ -2,7 +2,7 @@ import { lessonPath } from "../../api/client.ts";
 import { useApi } from "../../api/queries.ts";
 import type { Lesson, RuleSources } from "../../api/types.ts";
 import { Loaded } from "../../parts/states.tsx";
-import { Passage } from "../../parts/text.tsx";
+import { Passage, Prose } from "../../parts/text.tsx";
 import { EvidenceList, formatTimesSaid, LessonLink, Part } from "./lesson-parts.tsx";
 import { type CheckState, RuleCheck } from "./rule-check.tsx";
 import { InstructionFiles } from "./rule-files.tsx";
@@ -35,8 +35,9 @@ export function RuleParts({ rule }: { rule: Lesson }) {
               <RuleCheck rule={rule} check={check} />
             ) : (
               <p className="muted">
-                It has none, so agents are only told it.{" "}
-                <code>reasoningbank lessons edit {rule.id.slice(0, 8)} --check</code> gives it one.
+                <Prose
+                  text={`It has none, so agents are only told it. To give it one, say what breaks it: \`reasoningbank lessons edit ${rule.id.slice(0, 8)} --check 'never edit dist/'\``}
+                />
               </p>
             )}
           </Part>

@@ -15,7 +15,7 @@ import { GettingStarted } from "./getting-started.tsx";
 import { Mistakes } from "./mistakes.tsx";
 import { RepeatedRules, RepeatTrend } from "./repeats.tsx";
 
-const RECENT_LESSONS = 8;
+const RECENT_LESSONS = 6;
 
 function LiftSummary({ lift }: { lift: Lift }) {
   if (hasTrials(lift.bank)) return <EffectList effects={lift.bank} />;

@@ -1,5 +1,6 @@
 import { TrendingDown, TrendingUp } from "lucide-react";
 import { Link } from "react-aria-components";
+import { useProjects } from "../../api/queries.ts";
 import type { Repeats } from "../../api/types.ts";
 import { day, number, percent, pluralise, projectName } from "../../format.ts";
 import { Badge } from "../../parts/badges.tsx";
@@ -7,25 +8,32 @@ import { Card } from "../../parts/page.tsx";
 import { Prose } from "../../parts/text.tsx";
 import { toLesson, toView, useProject } from "../../routing.ts";
 
-type Span = [from: number, to: number];
+type Chances = Repeats["periods"][number];
 
-const formatSpan = (span: Span) => [...new Set(span.map(day))].join(" – ");
-
-/** A tick for each conversation in which a rule was said. The row's text gives their number and the last date. */
-function Ticks({ times, span: [from, to] }: { times: number[]; span: Span }) {
+/**
+ * A tick for each conversation in which a rule was said. They stand in the order of all conversations, since a
+ * holiday is no improvement. The row's text gives their number and the last date.
+ */
+function Ticks({ times, chances }: { times: number[]; chances: Chances }) {
+  const places = times.map((time) => chances.filter(({ at }) => at <= time).length);
   return (
-    <span className="ticks wide" aria-hidden>
-      {[...new Set(times)].map((at) => (
-        <i key={at} style={{ left: `${to > from ? (100 * (at - from)) / (to - from) : 100}%` }} />
+    <span
+      className="ticks wide"
+      aria-hidden
+      title="When you said it, from your earliest conversation to your latest"
+    >
+      {[...new Set(places)].map((place) => (
+        <i key={place} style={{ left: `${(100 * place) / chances.length}%` }} />
       ))}
     </span>
   );
 }
 
-function RuleRow({ rule, span }: { rule: Repeats["rules"][number]; span: Span }) {
+function RuleRow({ rule, chances }: { rule: Repeats["rules"][number]; chances: Chances }) {
   const { id, content, project, support, saidAt, repeats } = rule;
+  const [chosen, projects] = [useProject(), useProjects().data?.items ?? []];
   const facts = [
-    useProject() !== project && projectName(project),
+    (project === null || (chosen === undefined && projects.length > 1)) && projectName(project),
     support.tasks > 1 && pluralise(support.contexts, "conversation"),
     support.lastSeenAt && `${support.tasks > 1 ? "last on" : "on"} ${day(support.lastSeenAt)}`,
     repeats?.after?.conversations &&
@@ -47,22 +55,18 @@ function RuleRow({ rule, span }: { rule: Repeats["rules"][number]; span: Span })
           {repeats?.offeredCheck && <Badge tone="warn">A check could stop this</Badge>}
         </small>
       </span>
-      <Ticks times={saidAt} span={span} />
+      {chances.length > 0 && <Ticks times={saidAt} chances={chances} />}
     </Link>
   );
 }
 
 export function RepeatedRules({ rules, total, periods }: Repeats) {
-  const times = [...rules.flatMap(({ saidAt }) => saidAt), ...periods.flat().map(({ at }) => at)];
-  const span: Span = [Math.min(...times), Math.max(...times)];
   const isRepeated = rules.some(({ support }) => support.tasks > 1);
   return (
     <Card
       title="What you have had to repeat"
       about={
-        isRepeated
-          ? `Your rules, the most often said first${times.length > 0 ? ` · ${formatSpan(span)}` : ""}`
-          : "Nothing yet: you have said each of your rules once"
+        isRepeated ? "Your rules, the most often said first" : "Nothing yet: you have said each rule once"
       }
       aside={
         <Link className="link" href={toView("lessons", { kind: "rule", status: "active" })}>
@@ -73,7 +77,7 @@ export function RepeatedRules({ rules, total, periods }: Repeats) {
       <ul className="rows">
         {rules.map((rule) => (
           <li key={rule.id}>
-            <RuleRow rule={rule} span={span} />
+            <RuleRow rule={rule} chances={periods.flat()} />
           </li>
         ))}
       </ul>
@@ -88,7 +92,9 @@ const TRENDS = {
   unknown: { label: "Too early to say", tone: "plain", icon: undefined },
 } as const;
 
-function Period({ name, chances }: { name: string; chances: Repeats["periods"][number] }) {
+const SO_FAR = "So far";
+
+function Period({ name, chances }: { name: string; chances: Chances }) {
   const repeated = chances.filter((one) => one.repeated).length;
   const [first, last] = [chances[0], chances.at(-1)];
   if (!first || !last) return null;
@@ -96,7 +102,7 @@ function Period({ name, chances }: { name: string; chances: Repeats["periods"][n
     <div className="period">
       <p className="spread">
         <span>
-          {name} <span className="muted">{formatSpan([first.at, last.at])}</span>
+          {name} <span className="muted">{[...new Set([day(first.at), day(last.at)])].join(" – ")}</span>
         </span>
         <span className="figure">
           <strong>{number(repeated)}</strong> of {number(chances.length)}
@@ -112,13 +118,10 @@ function Period({ name, chances }: { name: string; chances: Repeats["periods"][n
   );
 }
 
-const SO_FAR = "So far";
-
 function explainTrend({ trend, needed }: Repeats): string {
   if (trend === "unknown") return `It takes ${pluralise(needed, "more conversation")} to compare two halves.`;
-  if (trend === "unclear") return "The two halves differ by no more than chance would give.";
-  const cause = trend === "rising" ? "Rules add up and the work changes" : "The work changes too";
-  return `The halves differ by more than chance would give. ${cause}, so this does not show why.`;
+  if (trend === "unclear") return "Chance, or having more rules than you had, could explain any difference.";
+  return "That is more than chance would give. The work changes too, so it does not show why.";
 }
 
 export function RepeatTrend(repeats: Repeats) {
@@ -138,7 +141,7 @@ export function RepeatTrend(repeats: Repeats) {
         {later && <Period name="Later" chances={later} />}
         <small>
           {earlier.length > 0 &&
-            "A square is a conversation since your first rule, filled if you repeated one. "}
+            "A square is a conversation of yours since your first rule, filled if you repeated one. "}
           Only repeats that ReasoningBank recognises are counted.
         </small>
       </div>
