@@ -30,7 +30,7 @@ describeInChromium("editing in the dashboard", () => {
     const server = await startSampleServer();
     await server.bank.learn([1, 2, 3].map((day) => runSaying("You forgot the sitemap", day)));
     const { button, submit, rows, card, main, accessible } = await visit(server);
-    await card("Your rules")
+    await card("What you have had to repeat")
       .getByRole("link", { name: /sitemap.*said 3 times/ })
       .click();
     await expectText(main, "Do not forget the sitemap.");
