@@ -31,7 +31,7 @@ describeInChromium("editing in the dashboard", () => {
     await server.bank.learn([1, 2, 3].map((day) => runSaying("You forgot the sitemap", day)));
     const { button, submit, rows, card, main, accessible } = await visit(server);
     await card("What you have had to repeat")
-      .getByRole("link", { name: /sitemap.*said 3 times/ })
+      .getByRole("link", { name: /^3 ?times: .*sitemap/ })
       .click();
     await expectText(main, "Do not forget the sitemap.");
     await expectCount(rows("Evidence").filter({ hasText: "“You forgot the sitemap”" }), 3);
