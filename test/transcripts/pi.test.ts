@@ -27,6 +27,7 @@ it.each([
     { output: "slow", error: "Command timed out after 5 seconds" },
   ],
   ["slow\n\nCommand aborted", true, { skipped: "cancelled" }],
+  ["no\n\nCommand exited with code 3\nAn extension's hint", true, { output: "no", exitCode: 3 }],
   ["Blocked by user", true, { skipped: "refused" }],
   ["Dangerous command blocked (no UI)", true, { skipped: "unapproved", refusedBy: "hook" }],
   ["Skipped due to queued user message.", true, { skipped: "cancelled" }],

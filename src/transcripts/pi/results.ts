@@ -1,9 +1,8 @@
 import { SHELL_FAMILY, toolFamily } from "../../analysis/calls/shell-call.ts";
-import { stripInjected } from "../../analysis/text/injected.ts";
 import type { CallResult } from "../builder/draft.ts";
 import { parseFailedResult } from "../builder/tool-result.ts";
 
-/** The last line of a command that did not succeed. */
+/** Ends the output of a command that did not succeed. An extension may add more after it. */
 const STATUS = /^Command (?:exited with code (-?\d+)|(aborted)|timed out after [\d.]+ seconds)/;
 /** pi asks for no permission. An extension that does words its own refusal. */
 const BLOCKED = /\bblocked\b|\bis protected\b/i;
@@ -14,11 +13,12 @@ const withoutPlaceholder = (output: string) => (output.trim() === "(no output)" 
 export function parsePiResult(tool: string, text: string, failed: boolean): CallResult {
   const isShell = toolFamily(tool) === SHELL_FAMILY;
   if (!failed) return isShell ? { output: withoutPlaceholder(text), exitCode: 0 } : { output: text };
-  const lines = stripInjected(text).trimEnd().split("\n");
-  const [status, code, aborted] = (isShell && STATUS.exec(lines.pop() ?? "")) || [];
+  const lines = text.split("\n");
+  const end = isShell ? lines.findLastIndex((line) => STATUS.test(line)) : -1;
+  const [status, code, aborted] = STATUS.exec(lines[end] ?? "") ?? [];
   if (aborted) return { skipped: "cancelled" };
   if (status) {
-    const output = withoutPlaceholder(lines.join("\n").trimEnd());
+    const output = withoutPlaceholder(lines.slice(0, end).join("\n").trimEnd());
     return code === undefined ? { output, error: status } : { output, exitCode: Number(code) };
   }
   const result = parseFailedResult(tool, text);

@@ -57,7 +57,8 @@ class SessionReader {
     let standing = new Set<unknown>();
     for (const [index, entry] of entries.entries()) {
       if (!active.has(index) && (index === 0 || active.has(index - 1))) {
-        conversation.takeBack(() => false);
+        // The reply before the branch stands.
+        conversation.draft.keepReply();
         standing = new Set(conversation.heldMessages());
       }
       this.#readEntry(entry);

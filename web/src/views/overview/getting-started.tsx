@@ -3,7 +3,7 @@ import { Code } from "../../parts/text.tsx";
 const STEPS = [
   [
     "Learn from your history",
-    "It reads the Claude Code and Codex transcripts on this machine, or the files that you name.",
+    "It reads your coding agents' history on this machine, or the files that you name.",
     "reasoningbank learn",
   ],
   [
