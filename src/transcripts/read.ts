@@ -99,7 +99,7 @@ class RunFileReader {
     if ("fault" in record) return this.#addFault(record.fault, line);
     const { value } = record;
     const items = Array.isArray(value)
-      ? value.some(isChatMessage)
+      ? value.some((item) => isChatMessage(item) && !isObject(item.message))
         ? [{ messages: value }]
         : value
       : [value];

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { scratch } from "../support/scratch.ts";
 import { cursorSays, cursorStore, START, writeFile } from "./agent-records.ts";
-import { lines, readPath, runsOf, saidIn } from "./readings.ts";
+import { lines, read, readPath, runsOf, saidIn } from "./readings.ts";
 
 const query = (text: string, minute = "00") =>
   cursorSays(
@@ -37,6 +37,12 @@ it("tells the person's words from Cursor's own, and reads their time", async () 
   ]);
 });
 
+it("reads the records as an array too, with their keys in any order", async () => {
+  const runs = await runsOf(query("Read it"), call("Read", { path: "a", limit: 1 }));
+  const array = JSON.stringify([query("Read it"), call("Read", { limit: 1, path: "a" })]);
+  expect((await read(array)).runs).toEqual(runs);
+});
+
 const TEXT = `user:
 <user_query>
 Answer this dialogue:
@@ -65,7 +71,7 @@ Never use heredocs
 </user_query>
 `;
 
-it.each(["\n", "\r\n"])("reads the older text form with %j, and dates it by its file", async (end) => {
+it.each(["\n", "\r\n", "\r"])("reads the older text form with %j, and dates it by its file", async (end) => {
   const path = writeFile(join(scratch({}), "shop/agent-transcripts/one.txt"), TEXT.replaceAll("\n", end));
   utimesSync(path, START / 1000, START / 1000);
   const { runs } = await readPath(path);

@@ -27,7 +27,7 @@ const LATER_ARGUMENTS = new Set([
   ],
 ]);
 
-export const isCursorText = (head: string): boolean => /^user:\r?\n/.test(head.trimStart());
+export const isCursorText = (head: string): boolean => /^user:[ \t]{0,9}[\r\n]/.test(head.trimStart());
 
 /** A value that spans lines is not indented, so it lasts until the next argument. */
 function parseArguments(lines: string[]): Fields {
@@ -74,7 +74,7 @@ export async function* readCursorText(path: string): AsyncGenerator<JsonRecord> 
         `it is over ${MAX_RECORD_LENGTH / MEGABYTE} MB of text; split it`,
       );
   }
-  const lines = text.split(/\r?\n/);
+  const lines = text.split(/\r\n?|\n/);
   const turns: { role: string; line: number; body: string[] }[] = [];
   let isInQuery = false;
   for (const [index, line] of lines.entries()) {

@@ -1,10 +1,13 @@
 // Cursor's agent transcripts. They hold no ids and no results, and only newer ones say when a request was made.
+
 import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { shellCommandOf } from "../../analysis/calls/shell-call.ts";
+import { pathArgumentOf } from "../../analysis/calls/tools.ts";
 import { digest } from "../../analysis/text/digest.ts";
-import { asText } from "../../analysis/text/json.ts";
 import { ancestry } from "../../analysis/text/paths.ts";
-import { isObject } from "../../model/json.ts";
+import type { Call } from "../../model/call.ts";
+import { isObject, type Json } from "../../model/json.ts";
 import { Conversation } from "../builder/conversation.ts";
 import { asFields, asObjects, asString, contentText, type Fields, textBetween } from "../builder/fields.ts";
 import type { ReadResult, TranscriptFormat } from "../builder/format.ts";
@@ -44,12 +47,15 @@ function parseRequestTime(text: string): number | undefined {
 }
 
 /** A call as Cursor's hooks name it. */
-function parseCall({ name, input }: Fields): { tool: string; input: unknown } {
+function parseCall({ name, input }: Fields): Call {
   const { toolName, arguments: given } = asFields(input);
   return name === "CallMcpTool" && asString(toolName)
-    ? { tool: `MCP:${toolName}`, input: given }
-    : { tool: asString(name) ?? "unknown", input };
+    ? { tool: `MCP:${toolName}`, input: given as Json }
+    : { tool: asString(name) ?? "unknown", input: input as Json };
 }
+
+/** Tells a call from the one in its place in a duplicated chat that went another way. */
+const mainArgument = (call: Call) => shellCommandOf(call) ?? pathArgumentOf(call) ?? "";
 
 class TranscriptReader {
   #conversation = new Conversation();
@@ -70,7 +76,10 @@ class TranscriptReader {
     const [name = ""] = basename(isSubagent ? dirname(dirname(file)) : file).split(".");
     metadata.agent = "cursor";
     // A copy under another name has lost the conversation's id.
-    metadata.session = transcripts || /^[0-9a-f-]{36}$/.test(name) ? name : digest(asText(records[0]));
+    metadata.session =
+      transcripts || /^[0-9a-f-]{36}$/.test(name)
+        ? name
+        : digest(contentText(asFields(records[0]?.message).content));
     if (transcripts) {
       this.#conversation.moveTo(findCursorFolder(dirname(transcripts), records));
       this.#writtenAt = statSync(path, { throwIfNoEntry: false })?.mtime.getTime();
@@ -138,7 +147,7 @@ class TranscriptReader {
       else if (block.type === "tool_use") {
         const call = parseCall(block);
         const id =
-          asString(block.id) ?? digest(request.id, String(request.calls++), call.tool, asText(call.input));
+          asString(block.id) ?? digest(request.id, String(request.calls++), call.tool, mainArgument(call));
         conversation.setResult(conversation.addCall({ ...call, id }), { pending: true });
       }
     }
