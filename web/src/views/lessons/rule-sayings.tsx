@@ -36,7 +36,7 @@ function Saying({ saying, rule }: { saying: PlacedSaying; rule: Lesson }) {
       ? { after: text === undefined ? undefined : (step ?? -1) + 1 }
       : { message: message + 1 };
   return (
-    <Link className="row said" href={toRunAt(run, address)}>
+    <Link className="row said saying" href={toRunAt(run, address)}>
       <span className="grow lines">
         {text !== undefined && <Before after={after} />}
         <span className="quote">

@@ -88,7 +88,7 @@ export function RepeatedRules({ rules, total, periods }: Repeats) {
 const TRENDS = {
   falling: { label: "Falling", tone: "good", icon: TrendingDown },
   rising: { label: "Rising", tone: "warn", icon: TrendingUp },
-  unclear: { label: "No clear change", tone: "plain", icon: undefined },
+  unclear: { label: "No clear trend", tone: "plain", icon: undefined },
   unknown: { label: "Too early to say", tone: "plain", icon: undefined },
 } as const;
 

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { Message } from "../../api/types.ts";
 import { clock, day } from "../../format.ts";
 import { Badge } from "../../parts/badges.tsx";
-import { Passage } from "../../parts/text.tsx";
+import { Passage, Prose } from "../../parts/text.tsx";
 
 const SPEAKERS: Record<Message["from"], [name: string, LucideIcon]> = {
   person: ["User", User],
@@ -47,7 +47,9 @@ export function MessageRow({ message: { from, kind, text, takenBack }, children 
       </span>
       <i className="dot" />
       <span className="tool">{name}</span>
-      <span className="clip grow words">{text.slice(0, MAX_LINE_LENGTH) || phrase}</span>
+      <span className="clip grow words">
+        <Prose text={text.slice(0, MAX_LINE_LENGTH) || phrase} />
+      </span>
       {takenBack && <Badge tone="warn">Taken back</Badge>}
       {word && <Badge>{word}</Badge>}
       {children}
