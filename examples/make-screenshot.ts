@@ -17,7 +17,7 @@ if (learned.status !== 0) throw new Error(learned.stderr);
 const browser = await launchChromium();
 const ui = await startUi(path);
 try {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 880 }, timezoneId: "UTC" });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 892 }, timezoneId: "UTC" });
   await page.goto(ui.url);
   for (const drawn of [".recharts-line-curve", ".mistake", ".period", "[data-link=live]"])
     await page.locator(drawn).first().waitFor();
