@@ -37,6 +37,7 @@ export const atifFormat: TranscriptFormat = {
       return readTrajectory(await readParts(record, path), await readTrialResult(path));
     },
   }),
+  companions: (path) => [...listParts(path), trialResultPath(path) ?? []].flat(),
 };
 
 /** A dialect names its own version, so its steps must tell. The product's own steps name a tool or a decision. */
@@ -53,15 +54,30 @@ async function readJsonIfExists(path: string): Promise<Fields | undefined> {
   return existsSync(path) ? asFields(tryParseJson(await readTextFile(path, MAX_RECORD_LENGTH))) : undefined;
 }
 
+const PART_NAME = /^(.*?)(\.cont-\d+)?(\.json(?:\.gz|\.zst)?)$/;
+
+function partPath(path: string, [, stem, , ending]: RegExpExecArray, number: number): string {
+  return join(dirname(path), `${stem}${number > 0 ? `.cont-${number}` : ""}${ending}`);
+}
+
+/** The parts of a file's run, up to the first continuation that is missing. */
+function listParts(path: string): string[] {
+  const name = PART_NAME.exec(basename(path));
+  if (!name) return [];
+  const parts = [partPath(path, name, 0), partPath(path, name, 1)];
+  while (existsSync(parts.at(-1) ?? "")) parts.push(partPath(path, name, parts.length));
+  return parts;
+}
+
 /** A compacted run continues in NAME.cont-1.json and so on. Any of its files gives the whole run. */
 async function readParts(record: Fields, path: string): Promise<Fields[]> {
-  const name = /^(.*?)(\.cont-\d+)?(\.json(?:\.gz|\.zst)?)$/.exec(basename(path));
+  const name = PART_NAME.exec(basename(path));
   if (!name) return [record];
-  const partAt = (infix: string) => readJsonIfExists(join(dirname(path), `${name[1]}${infix}${name[3]}`));
-  const parts = [(name[2] && (await partAt(""))) || record];
+  const partAt = (number: number) => readJsonIfExists(partPath(path, name, number));
+  const parts = [(name[2] && (await partAt(0))) || record];
   if (name[2] && parts[0] === record) return parts;
   while (parts.at(-1)?.continued_trajectory_ref) {
-    const next = await partAt(`.cont-${parts.length}`);
+    const next = await partAt(parts.length);
     if (!next) break;
     parts.push(next);
   }
@@ -69,10 +85,14 @@ async function readParts(record: Fields, path: string): Promise<Fields[]> {
 }
 
 /** Harbor writes TRIAL/agent/trajectory.json, and the trial's name and reward in TRIAL/result.json. */
-async function readTrialResult(path: string): Promise<Fields> {
+function trialResultPath(path: string): string | undefined {
   const folder = dirname(path);
-  const result =
-    (basename(folder) === "agent" && (await readJsonIfExists(join(folder, "..", "result.json")))) || {};
+  return basename(folder) === "agent" ? join(folder, "..", "result.json") : undefined;
+}
+
+async function readTrialResult(path: string): Promise<Fields> {
+  const resultPath = trialResultPath(path);
+  const result = (resultPath && (await readJsonIfExists(resultPath))) || {};
   return { ...result, reward: asFields(asFields(result.verifier_result).rewards).reward };
 }
 

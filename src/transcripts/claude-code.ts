@@ -23,6 +23,7 @@ function isBookkeeping(record: Fields): boolean {
 
 export const claudeCodeFormat: TranscriptFormat = {
   emptyReason: "no request in this Claude Code conversation led to a tool call",
+  companions: () => [],
   recognises: (record) =>
     typeof record.type === "string" &&
     (CONTENT_TYPES.has(record.type)

@@ -85,6 +85,7 @@ function* readList(record: Fields): Generator<ReadResult> {
 
 export const messageListFormat: TranscriptFormat = {
   emptyReason: "these messages hold no request",
+  companions: () => [],
   recognises: (record) =>
     !Array.isArray(record.steps) && (isChatMessage(record) || extractMessages(record).length > 0),
   open() {

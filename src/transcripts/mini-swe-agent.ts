@@ -22,6 +22,7 @@ const COMMAND_FENCE = /```(?:bash|mswea_bash_command)[ \t\r]*\n/g;
 
 export const miniSweAgentFormat: TranscriptFormat = {
   emptyReason: "this mini-swe-agent trajectory has no task",
+  companions: () => [],
   recognises: (record) =>
     Array.isArray(record.messages) &&
     (asString(record.trajectory_format)?.startsWith("mini-swe-agent") ||

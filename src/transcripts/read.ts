@@ -18,6 +18,7 @@ import { tauFormat } from "./tau.ts";
 
 const nativeFormat: TranscriptFormat = {
   emptyReason: "it holds no run",
+  companions: () => [],
   recognises: (record) => "steps" in record || "task" in record,
   open: () => ({
     // Its schemas take longer to load than most transcripts take to read.
@@ -49,16 +50,19 @@ const MAX_LEADING_FAULTS = 1000;
 const MAX_REASONS = 5;
 const UNKNOWN_FORMAT = "it is in none of the formats in docs/your-own-agent.md#file-formats";
 
+/** Takes the other files on which a file's runs depend, or nothing if they are unknown or the reading broke off. */
+type OnEnd = (companions?: string[]) => void;
+
 /** Reads the runs in one file, or on stdin for "-", in any format. A bad file yields a reason and never throws. */
-export async function* readRuns(path: string): AsyncGenerator<ReadResult> {
-  for await (const result of readRecords(path, await openRecords(path))) {
+export async function* readRuns(path: string, onEnd?: OnEnd): AsyncGenerator<ReadResult> {
+  for await (const result of readRecords(path, await openRecords(path), onEnd)) {
     if (result.type === "skipped" && (await isOtlpFile(path)))
-      yield* readRecords(path, readOtlpRecords(path));
+      yield* readRecords(path, readOtlpRecords(path), onEnd);
     else yield result;
   }
 }
 
-async function* readRecords(path: string, records: AsyncIterable<JsonRecord>): AsyncGenerator<ReadResult> {
+async function* readRecords(path: string, records: AsyncIterable<JsonRecord>, onEnd?: OnEnd): AsyncGenerator<ReadResult> {
   formats ??= loadFormats();
   const file = new RunFileReader(path, await formats);
   let stopped: string | undefined;
@@ -70,6 +74,7 @@ async function* readRecords(path: string, records: AsyncIterable<JsonRecord>): A
   } catch (error) {
     stopped = errorMessage(error);
   }
+  onEnd?.(stopped === undefined ? file.companions() : undefined);
   yield* file.end(stopped);
 }
 
@@ -92,6 +97,11 @@ class RunFileReader {
 
   get shouldGiveUp(): boolean {
     return this.#readers.size === 0 && this.#faultCount >= MAX_LEADING_FAULTS;
+  }
+
+  companions(): string[] | undefined {
+    const lists = [...this.#readers.keys()].map((format) => format.companions?.(this.#path));
+    return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
   }
 
   async *read(record: JsonRecord): AsyncGenerator<ReadResult> {

@@ -17,6 +17,7 @@ import { Dialogue } from "./chat/dialogue.ts";
 
 export const tauFormat: TranscriptFormat = {
   emptyReason: "this τ-bench file holds no simulation",
+  companions: () => [],
   recognises: ({ traj, simulations, messages, reward_info }) =>
     Array.isArray(traj) ||
     Array.isArray(simulations) ||

@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { pluralise } from "../../analysis/text/format.ts";
 import type { ReflectOptions } from "../../model/reflection.ts";
 import type { Outcome, RecordedRun, Run } from "../../model/run.ts";
-import { historyPaths, listRunFiles } from "../../transcripts/discover.ts";
-import { readOutcomes } from "../../transcripts/outcomes.ts";
+import type { ReadResult } from "../../transcripts/builder/format.ts";
+import { type FileListing, historyPaths, listRunFiles } from "../../transcripts/discover.ts";
 import type { Context } from "../context.ts";
 import { appendFacts } from "../facts/append.ts";
 import { readRunFacts } from "../facts/copies.ts";
@@ -12,6 +12,7 @@ import { updateProjections } from "../learn/update.ts";
 import { type LearnResult, learnRuns, withReflection } from "./learn-runs.ts";
 import { createMemoryReader } from "./memory-files.ts";
 import { readInThisThread, readInWorker } from "./reading/read-files.ts";
+import { openReceipts, type Receipts } from "./receipts.ts";
 import { tieStoredFolders } from "./stored-folders.ts";
 import { draftVerdict } from "./verdicts.ts";
 
@@ -48,45 +49,75 @@ export interface LearnFilesOptions {
   onReflecting?: ReflectOptions["onProgress"];
 }
 
-/**
- * Reads the runs in files and folders ("-" is stdin), or in the user's agents' history when none is named. With
- * `memory`, the memory files beside the transcripts that were found in folders come last.
- */
+interface RunFiles extends FileListing {
+  /** The paths that were given, as opposed to found in a folder. */
+  named: Set<string>;
+}
+
+function findRunFiles(context: Pick<Context, "cwd" | "env">, paths: string[]): RunFiles {
+  const located = paths.map((path) =>
+    path === "-" || context.cwd === process.cwd() ? path : resolve(context.cwd, path),
+  );
+  return { ...listRunFiles(paths.length > 0 ? located : historyPaths(context.env)), named: new Set(located) };
+}
+
+interface ReadOptions extends Pick<LearnFilesOptions, "onProgress"> {
+  read?: typeof readInThisThread;
+  /** The memory files beside the transcripts that were found in folders then come last. */
+  memory?: ReturnType<typeof createMemoryReader>;
+  /** The files that it knows are reported as if they were read, and give no runs. */
+  receipts?: Receipts;
+}
+
+/** Reads the runs in files and folders ("-" is stdin), or in the user's agents' history when none is named. */
 export function readRunFiles(
   context: Pick<Context, "cwd" | "env">,
   paths: string[],
   onProgress?: LearnFilesOptions["onProgress"],
-  read = readInThisThread,
-  memory?: ReturnType<typeof createMemoryReader>,
 ) {
-  const located = paths.map((path) =>
-    path === "-" || context.cwd === process.cwd() ? path : resolve(context.cwd, path),
-  );
-  const { files, skipped } = listRunFiles(paths.length > 0 ? located : historyPaths(context.env));
+  return readFoundFiles(findRunFiles(context, paths), { onProgress });
+}
+
+function readFoundFiles(
+  { files, skipped, named }: RunFiles,
+  { onProgress, read = readInThisThread, memory, receipts }: ReadOptions,
+) {
   const report = { files: 0, skipped, warnings: [] as FileNote[] };
   const progress: LearnProgress = { stage: "reading", files: 0, totalFiles: files.length, runs: 0 };
-  const named = new Set(located);
-  const noteRun = (path: string, run: RecordedRun) => {
-    progress.runs++;
-    onProgress?.({ ...progress });
-    if (!named.has(path)) memory?.noteTranscript(path, run);
+  const noteRuns = (path: string, count: number, places: RecordedRun[]) => {
+    for (let left = count; left > 0; left--) {
+      progress.runs++;
+      onProgress?.({ ...progress });
+    }
+    if (!named.has(path)) for (const place of places) memory?.noteTranscript(path, place);
+  };
+  const noteFault = (path: string, { type, reason }: Exclude<ReadResult, { type: "run" }>) =>
+    (type === "skipped" ? report.skipped : report.warnings).push({ path, reason });
+
+  let runsBefore = 0;
+  const endFile = (path: string, companions?: string[]) => {
+    const known = receipts?.known.get(path);
+    if (known) noteRuns(path, known.runs.length, known.places);
+    else receipts?.noteEnd(path, companions);
+    for (const note of known?.notes ?? []) noteFault(path, note);
+    progress.files++;
+    if (progress.runs > runsBefore) report.files++;
+    runsBefore = progress.runs;
   };
 
   async function* runs(): AsyncGenerator<RecordedRun> {
-    let before = 0;
-    for await (const { index, reading } of read(files)) {
+    const wanted = files.map((path) => (receipts?.known.has(path) ? undefined : path));
+    for await (const { index, reading, companions } of read(wanted)) {
       const path = files[index] ?? "";
       if (!reading) {
-        progress.files++;
-        if (progress.runs > before) report.files++;
-        before = progress.runs;
-      } else if (reading.type === "run") {
-        noteRun(path, reading.run);
-        yield reading.run;
-      } else {
-        const notes = reading.type === "skipped" ? report.skipped : report.warnings;
-        notes.push({ path, reason: reading.reason });
+        endFile(path, companions);
+        continue;
       }
+      await receipts?.noteReading(path, reading);
+      if (reading.type === "run") {
+        noteRuns(path, 1, [reading.run]);
+        yield reading.run;
+      } else noteFault(path, reading);
     }
     if (memory) yield* memory.read(report.skipped);
     onProgress?.({ ...progress, stage: "distilling" });
@@ -124,24 +155,8 @@ export async function learnFiles(
 ): Promise<LearnFilesResult> {
   const file = options.outcomes;
   const outcomes =
-    file === undefined ? new Map<string, Outcome>() : await readOutcomes(resolve(context.cwd, file));
-  const unused = new Map(outcomes);
-  const outcomeOf = ({ id, taskId }: Run) => {
-    const key = outcomes.has(id) ? id : taskId;
-    unused.delete(key);
-    return outcomes.get(key);
-  };
-
-  const { runs, report } = readRunFiles(
-    context,
-    paths,
-    options.onProgress,
-    (files) => readInWorker({ files, settings: context.settings, env: { ...context.env } }),
-    createMemoryReader(context),
-  );
-  const ids: string[] = [];
-  const overruled = new Set<string>();
-  const onOverruled = (id: string) => overruled.add(id);
+    file === undefined ? new Map<string, Outcome>() : await (await import("../../transcripts/outcomes.ts")).readOutcomes(resolve(context.cwd, file));
+  const found = findRunFiles(context, paths);
   // The agents' history holds every project, so one name for all of it would merge them beyond repair.
   const projectGiven = context.projectGiven && paths.length > 0;
   if (context.projectGiven && !projectGiven)
@@ -149,12 +164,38 @@ export async function learnFiles(
       `Each run in your agents' history keeps its own project. To put runs in "${context.project}", name their files or folder.`,
     );
   await tieStoredFolders(context);
-  const learned = await learnRuns({ ...context, projectGiven }, runs, {
+  const recording = { ...context, projectGiven };
+  const receipts = await openReceipts(recording, found.files, [...outcomes]);
+  const knownIds = [...receipts.known.values()].flatMap(({ runs }) => runs);
+
+  const unused = new Map(outcomes);
+  for (const { outcomeKeys } of receipts.known.values()) for (const key of outcomeKeys) unused.delete(key);
+  const outcomeOf = ({ id, taskId }: Run) => {
+    const key = outcomes.has(id) ? id : taskId;
+    unused.delete(key);
+    if (outcomes.has(key)) receipts.noteOutcome(key);
+    return outcomes.get(key);
+  };
+
+  const { runs, report } = readFoundFiles(found, {
+    onProgress: options.onProgress,
+    read: (files) => readInWorker({ files, settings: context.settings, env: { ...context.env } }),
+    memory: createMemoryReader(context),
+    receipts,
+  });
+  const ids = [...knownIds];
+  const overruled = new Set<string>();
+  const onOverruled = (id: string) => overruled.add(id);
+  const learned = await learnRuns(recording, runs, {
     outcomeOf,
     onOverruled,
+    knownIds,
     onRun: (id) => ids.push(id),
+    onStoredWhole: receipts.noteStored,
   });
+  learned.runs.unchanged += knownIds.length;
   if (file !== undefined) await applyUnusedOutcomes(context, file, unused, onOverruled);
+  await receipts.save();
   if (overruled.size > 0)
     context.warn(
       `${file}: kept the corrected verdict of ${pluralise(overruled.size, "run")}, such as "${[...overruled][0]}". Change one with \`reasoningbank runs outcome\`.`,

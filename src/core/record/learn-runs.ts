@@ -36,6 +36,10 @@ export interface LearnRunsOptions {
   live?: boolean;
   /** Called with the stored id of each run, other than a memory file's. */
   onRun?: (id: string) => void;
+  /** Called for each run of which nothing was cut, dropped or overruled, with its place in the stream. */
+  onStoredWhole?: (position: number, id: string) => void;
+  /** Runs that belong to the same reading, and were passed over because they are stored already. */
+  knownIds?: string[];
   /** Called with the id of each run whose corrected verdict was kept against `outcomeOf`. */
   onOverruled?: (id: string) => void;
 }
@@ -47,7 +51,7 @@ const BATCH_STEPS = 2000;
 export async function learnRuns(
   context: Context,
   runs: Iterable<PresanitisedRun> | AsyncIterable<PresanitisedRun>,
-  { outcomeOf, live, onRun, onOverruled }: LearnRunsOptions = {},
+  { outcomeOf, live, onRun, onStoredWhole, knownIds = [], onOverruled }: LearnRunsOptions = {},
 ): Promise<LearnResult> {
   const gate = openGate(context);
   const counts: Record<RecordRunResult["result"], number> = {
@@ -56,9 +60,9 @@ export async function learnRuns(
     unchanged: 0,
     leftOut: 0,
   };
-  let batch: PreparedRun[] = [];
+  let batch: (PreparedRun & { position: number; isWhole: boolean })[] = [];
   let steps = 0;
-  const recordedIds: string[] = [];
+  const recordedIds = [...knownIds];
   const reread: ForgottenRun[] = [];
   let droppedSteps = 0;
   const store = async (writer: Writer) => {
@@ -77,13 +81,17 @@ export async function learnRuns(
       if (facts) changed.set(id, facts);
       if (isMemoryFileRun({ id })) continue;
       counts[result]++;
-      if (result !== "leftOut") onRun?.(id);
+      if (result === "leftOut") continue;
+      onRun?.(id);
+      if (prepared.isWhole && !overruled) onStoredWhole?.(prepared.position, id);
     }
     await runPipeline(context, writer, recordedBacklog(writer, changed));
     [batch, steps] = [[], 0];
   };
 
+  let position = -1;
   for await (const run of runs) {
+    position++;
     const admitted = await gate.admit(run);
     if (!admitted) {
       if (!isMemoryFileRun(run)) counts.leftOut++;
@@ -94,7 +102,7 @@ export async function learnRuns(
     const { run: limited, gap } = limitRun(prepared.run);
     if (gap) context.warn(describeGap(limited.id, gap));
     droppedSteps += gap?.count ?? 0;
-    batch.push({ ...prepared, run: limited });
+    batch.push({ ...prepared, run: limited, position, isWhole: admitted.run === run && !gap });
     steps += 1 + limited.steps.length;
     if (steps >= BATCH_STEPS) await context.namespace.write(store);
   }

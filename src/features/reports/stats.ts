@@ -24,10 +24,11 @@ export interface Stats extends RunCounts {
   spending: Spending;
 }
 
-export async function readStats(context: Context): Promise<Stats> {
-  await updateIfStale(context);
+export type LessonStats = Pick<Stats, "lessons" | "lessonsByKind" | "lessonsByStatus" | "rules">;
+
+/** The part of the statistics that is about lessons, which is quick to read. */
+export async function readLessonStats(context: Context): Promise<LessonStats> {
   const { namespace } = context;
-  const { runs, ...counts } = await readRunCounts(namespace);
   const groups = await namespace.countLessons();
   const lessons = groups.reduce((sum, { count }) => sum + count, 0);
   const lessonsBy = (field: "kind" | "status") => {
@@ -36,18 +37,30 @@ export async function readStats(context: Context): Promise<Stats> {
     return Object.fromEntries(totals);
   };
   return {
-    runs,
     lessons,
-    projects: (await countRunsByProject(namespace)).size,
-    ...counts,
+    lessonsByKind: lessonsBy("kind"),
+    lessonsByStatus: lessonsBy("status"),
     rules: await measureRuleRepeats(
       context,
       await namespace.lessons({ kinds: ["rule"], statuses: ["active"] }),
     ),
+  };
+}
+
+export async function readStats(context: Context): Promise<Stats> {
+  await updateIfStale(context);
+  const { namespace } = context;
+  const { runs, ...counts } = await readRunCounts(namespace);
+  const { lessons, rules, ...byGroup } = await readLessonStats(context);
+  return {
+    runs,
+    lessons,
+    projects: (await countRunsByProject(namespace)).size,
+    ...counts,
+    rules,
     heals: await readHealCounts(namespace),
     ...(await readWarningCounts(namespace)),
-    lessonsByKind: lessonsBy("kind"),
-    lessonsByStatus: lessonsBy("status"),
+    ...byGroup,
     metrics: await readUsageMetrics(namespace, lessons, context.now()),
     spending: await readSpending(context),
   };

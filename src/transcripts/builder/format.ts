@@ -23,4 +23,9 @@ export interface TranscriptFormat {
   emptyReason: string;
   recognises(record: Record<string, unknown>): boolean;
   open(path: string): RecordReader;
+  /**
+   * The other files and folders on which the runs of a file depend, whether or not they exist. `learn` passes over a
+   * file while it and these are unchanged. Without this method, the file is read every time.
+   */
+  companions?(path: string): string[];
 }

@@ -32,6 +32,7 @@ const MIN_TURN_ID_LENGTH = 16;
 
 export const codexFormat: TranscriptFormat = {
   emptyReason: "read as a Codex conversation, it holds no request",
+  companions: () => [],
   // New types of bookkeeping come often, all in the same envelope.
   recognises: ({ type, payload, timestamp }) =>
     typeof type === "string" &&

@@ -33,6 +33,7 @@ const CAPTURE_CONTENT =
 
 export const otelFormat: TranscriptFormat = {
   emptyReason: "no trace in it has a GenAI tool call, or a request with its reply",
+  companions: () => [],
   recognises: (record) =>
     Array.isArray(unwrapDocument(record).resourceSpans ?? unwrapDocument(record).batches),
   open: () => new OtelReader(),

@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import { pluralise } from "../../../analysis/text/format.ts";
-import type { LearnProgress } from "../../../core/record/learn-files.ts";
-import { offerMerges } from "../../../core/record/project-operations.ts";
+import { collectFindings } from "../../../core/lessons/findings.ts";
+import { type LearnProgress, learnFiles } from "../../../core/record/learn-files.ts";
+import { listProjects, offerMerges } from "../../../core/record/project-operations.ts";
+import { readLessonStats } from "../../../features/reports/stats.ts";
 import { AGENTS } from "../../../transcripts/agents/index.ts";
-import { bankAction, defineCommand, type GlobalOptions, readBankOptions } from "../command.ts";
+import { contextAction, defineCommand, type GlobalOptions, readBankOptions } from "../command.ts";
 import { canAsk, offerModel } from "../model-offer.ts";
 import { commandOutput } from "../output.ts";
 import { createProgressBar } from "../progress.ts";
@@ -54,7 +56,8 @@ export function registerLearn(program: Command): void {
         await offerModel(readBankOptions(command), { mayAsk: true, needsHistory: true });
     })
     .action(
-      bankAction(async (bank, paths: string[], { outcomes, verbose, project, dryRun }: Options) => {
+      // Loading the whole public API would take as long as all the rest when nothing is new.
+      contextAction(async (context, paths: string[], { outcomes, verbose, project, dryRun }: Options) => {
         const bar = createProgressBar();
         const onProgress = ({ stage, files, totalFiles, runs }: LearnProgress) =>
           stage === "reading"
@@ -65,9 +68,9 @@ export function registerLearn(program: Command): void {
             : bar.update(`Drawing lessons from ${pluralise(runs, "run")}`);
         const options = { outcomes, onProgress, onReflecting: createReflectProgressReporter(bar) };
         const estimate = dryRun
-          ? await bank.reflection.estimateFiles(paths, options).finally(bar.end)
+          ? await (await import("../../../features/reflect/dry-run.ts")).dryRunLearnFiles(context, paths, options).finally(bar.end)
           : undefined;
-        const learned = estimate ?? (await bank.learnFiles(paths, options).finally(bar.end));
+        const learned = estimate ?? (await learnFiles(context, paths, options).finally(bar.end));
 
         const notes = [
           ...learned.skipped.map(({ path, reason }) => `skipped ${path}: ${reason}`),
@@ -84,8 +87,8 @@ export function registerLearn(program: Command): void {
           return [
             formatLearnSummary(learned, paths),
             ...(learned.reflection ? [formatReflectionSummary(learned.reflection)] : []),
-            formatFindings(await bank.findings({ project }), await bank.stats()),
-            ...formatMergeOffers(offerMerges(await bank.projects.list())),
+            formatFindings(await collectFindings(context, { project }), await readLessonStats(context)),
+            ...formatMergeOffers(offerMerges(await listProjects(context))),
             ...(paths.length === 0 ? await retentionNotes() : []),
           ].join("\n");
         };

@@ -3,7 +3,7 @@ import { pluralise } from "../../../analysis/text/format.ts";
 import { shortProjectName } from "../../../analysis/text/project-name.ts";
 import type { Finding, Findings, FoundRule } from "../../../core/lessons/findings.ts";
 import type { LearnFilesResult } from "../../../core/record/learn-files.ts";
-import type { Stats } from "../../../features/reports/stats.ts";
+import type { LessonStats } from "../../../features/reports/stats.ts";
 import type { Lesson } from "../../../model/lesson.ts";
 import { clip, oneLine } from "../../../model/text.ts";
 import { bold, dim, green, red, terminalWidth, wrapText } from "../terminal.ts";
@@ -92,7 +92,7 @@ function formatRules(rules: FoundRule[]): string[] {
 
 export function formatFindings(
   { rules, mistakes, awaited, habits }: Findings,
-  { lessonsByStatus, rules: repeats }: Stats,
+  { lessonsByStatus, rules: repeats }: LessonStats,
 ): string {
   const waiting = rules.length + mistakes.length < SHORT_HISTORY ? awaited.slice(0, MAX_SHOWN_AWAITED) : [];
   const { proposed = 0 } = lessonsByStatus;

@@ -4,20 +4,23 @@ import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { Worker } from "node:worker_threads";
+import { sum } from "../../../analysis/numbers.ts";
 import { BankError, type ErrorCode } from "../../../model/error.ts";
 import type { Settings } from "../../../settings/definitions.ts";
 import type { Environment } from "../../../settings/folders.ts";
 import type { ReadResult } from "../../../transcripts/builder/format.ts";
-import { readRuns } from "../../../transcripts/read.ts";
 
 /** One result from the file at `index`. `reading` is absent once that file is finished. */
 export interface FileReadResult {
   index: number;
   reading?: ReadResult;
+  /** For a finished file, as `readRuns` gives them. */
+  companions?: string[];
 }
 
 export interface ReadingJob {
-  files: string[];
+  /** A gap is a file that is passed over. */
+  files: (string | undefined)[];
   settings: Settings;
   env: Environment;
 }
@@ -38,10 +41,20 @@ function threadEntry(): string {
   return join(dirname(manifest), "dist", "reading-thread.js");
 }
 
-export async function* readInThisThread(files: string[]): AsyncGenerator<FileReadResult> {
+export async function* readInThisThread(files: ReadingJob["files"]): AsyncGenerator<FileReadResult> {
   for (const [index, path] of files.entries()) {
-    for await (const reading of readRuns(path)) yield { index, reading };
-    yield { index };
+    if (path === undefined) {
+      yield { index };
+      continue;
+    }
+    // Loaded here, since another thread may do the reading, or there may be none to do.
+    const { readRuns } = await import("../../../transcripts/read.ts");
+    const end: FileReadResult = { index };
+    const onEnd = (companions?: string[]) => {
+      end.companions = companions;
+    };
+    for await (const reading of readRuns(path, onEnd)) yield { index, reading };
+    yield end;
   }
 }
 
@@ -66,7 +79,7 @@ async function* readInNewThread(job: ReadingJob): AsyncGenerator<FileReadResult>
  */
 export function readInWorker(job: ReadingJob): AsyncGenerator<FileReadResult> {
   const { files } = job;
-  const bytes = files.reduce((sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0);
+  const bytes = sum(files.map((path) => (path && statSync(path, { throwIfNoEntry: false })?.size) || 0));
   const isWorthAThread = bytes >= MIN_THREAD_BYTES && availableParallelism() > 1;
   return isWorthAThread && !files.includes("-") ? readInNewThread(job) : readInThisThread(files);
 }

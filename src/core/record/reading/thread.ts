@@ -24,9 +24,9 @@ port.on("message", (stepsTaken: number) => {
 });
 
 try {
-  for await (const { index, reading } of readInThisThread(files)) {
+  for await (const { index, reading, companions } of readInThisThread(files)) {
     if (reading?.type !== "run") {
-      send({ index, reading });
+      send({ index, reading, companions });
       continue;
     }
     const { cwd, remote } = reading.run.context ?? {};
