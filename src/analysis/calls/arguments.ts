@@ -18,7 +18,8 @@ export function flattenArguments({ input }: Call): CallArgument[] {
     else
       for (const [key, item] of Object.entries(value)) visit(item, name ? `${name}.${key}` : key, depth + 1);
   };
-  const parsed = typeof input === "string" ? tryParseJson(input) : input;
+  // Most strings are not JSON, and a parser's error is slow to make.
+  const parsed = typeof input === "string" && input.trimStart().startsWith("{") ? tryParseJson(input) : input;
   if (isObject(parsed)) visit(parsed, "", 0);
   return found;
 }

@@ -62,19 +62,20 @@ export function operandFolders({ operands }: ShellAction): string[] {
   return [...new Set(paths.map((path) => path.slice(0, path.lastIndexOf("/") + 1)))].slice(0, MAX_PATHS);
 }
 
+const programsOfAction = (action: ShellAction) =>
+  isBasicCommand(action) ? action.command.wrappers : requiredPrograms(action);
+
 export function formsOfAction(action: ShellAction): string[] {
   const name = commandName(action);
-  const lookups = programsLookedUp(action).map(lookupForm);
+  const programs = [...programsLookedUp(action).map(lookupForm), ...programsOfAction(action).map(programForm)];
   // Every system has a basic command, but not with the same options.
   if (isBasicCommand(action))
     return [
-      ...lookups,
-      ...action.command.wrappers.map(programForm),
+      ...programs,
       ...action.flags.map((flag) => partForm(name, flag)),
     ];
   return [
-    ...lookups,
-    ...requiredPrograms(action).map(programForm),
+    ...programs,
     actionForm(action),
     commandForm(action),
     modeForm(action),
@@ -107,18 +108,29 @@ export function pathEndings(path: string): string[] {
   return segments.map((_, index) => segments.slice(-1 - index).join("/"));
 }
 
+/** What a command line uses besides the programs that its actions need. */
+function programsOfLine(line: string, actions: ShellAction[]): string[] {
+  return [
+    // A hook may refuse even a command that every system has.
+    ...actions.filter(isBasicCommand).map(commandName).filter(Boolean),
+    ...actions.map(commandName).filter((name) => name.includes(" ")),
+    ...findUnportableSyntax(line),
+  ];
+}
+
 function formsOfCommandLine(line: string): string[] {
   const actions = parseActions(line);
-  return [
-    ...actions.flatMap(formsOfAction),
-    // A hook may refuse even a command that every system has.
-    ...actions.filter(isBasicCommand).map(commandName).filter(Boolean).map(programForm),
-    ...actions
-      .map(commandName)
-      .filter((name) => name.includes(" "))
-      .map(programForm),
-    ...findUnportableSyntax(line).map(programForm),
-  ];
+  return [...actions.flatMap(formsOfAction), ...programsOfLine(line, actions).map(programForm)];
+}
+
+/** Those of a call's forms that `programForm` makes, in the same order. They take a fraction of the time. */
+export function programFormsOfCall(call: Call): string[] {
+  if (toolFamily(call.tool) !== SHELL_FAMILY) return [programForm(call.tool)];
+  const line = shellCommandOf(call) ?? "";
+  const actions = parseActions(line);
+  const programs: string[] = [];
+  for (const action of actions) programs.push(...programsOfAction(action));
+  return [...new Set([...programs, ...programsOfLine(line, actions)])].map(programForm);
 }
 
 /** All the forms of a call. */

@@ -1,5 +1,6 @@
 import type { Call } from "../../model/call.ts";
 import { isObject } from "../../model/json.ts";
+import { memoizeByText } from "../shell/memoize.ts";
 import { isPowerShell } from "../shell/powershell.ts";
 import { hasTrait } from "../shell/programs.ts";
 
@@ -12,9 +13,7 @@ const POWERSHELL = /(?:^|[\\/])(?:pwsh|powershell)(?:\.exe)?$/i;
 export const SHELL_FAMILY = "shell";
 
 /** `SHELL_FAMILY` for any shell tool, and otherwise the tool's own name. */
-export function toolFamily(tool: string): string {
-  return SHELL_TOOL_NAME.test(tool) ? SHELL_FAMILY : tool;
-}
+export const toolFamily = memoizeByText((tool): string => (SHELL_TOOL_NAME.test(tool) ? SHELL_FAMILY : tool));
 
 /** The command line of a call to a shell tool, however the agent wrapped it. */
 export function shellCommandOf({ tool, input }: Call): string | undefined {

@@ -1,4 +1,4 @@
-import { memoizeByText } from "./memoize.ts";
+import { memoizeByObject, memoizeByText } from "./memoize.ts";
 import { baseName, parseShell, type SimpleCommand } from "./parse.ts";
 import { hasTrait, isShellInterpreter, resolveProgramAlias, SUBCOMMANDS } from "./programs.ts";
 import { isShellGlue } from "./read-only.ts";
@@ -46,7 +46,7 @@ function toAction(command: SimpleCommand): ShellAction {
   const { program, args, inline } = resolveProgram(command);
   const flags = args
     .filter((arg) => /^--?[a-zA-Z]/.test(arg))
-    .map((flag) => flag.split(/[=\s]/, 1)[0] ?? flag);
+    .map((flag) => flag.replace(/[=\s].*/s, ""));
   const operands = args.filter(
     (arg, index) => !arg.startsWith("-") && !(program === "git" && /^-[cC]$/.test(args[index - 1] ?? "")),
   );
@@ -105,6 +105,7 @@ export function runsInlineCode({ head, code }: ShellAction): boolean {
 
 /** Whether a head such as `pip install` or `cargo add` fetches a package. */
 export function isInstallCommand(head: string): boolean {
+  if (!head.includes(" ")) return false;
   const [program = "", ...subcommands] = head.split(" ");
   return SUBCOMMANDS.install.has(subcommands.at(-1) ?? "") && !hasTrait(program, "notInstaller");
 }
@@ -126,17 +127,17 @@ const MAX_NAME_WORDS = 3;
  * An action's head with the plain words that follow it: `flutter pub get`, `cargo insta accept`. No list can
  * know every program's subcommands, so an operand that looks like one is taken for one.
  */
-export const commandName = (action: ShellAction) => withPlainWords(action, MAX_NAME_WORDS);
+export const commandName = memoizeByObject((action: ShellAction) => withPlainWords(action, MAX_NAME_WORDS));
 
 /** The same with more words, for advice, which must not cut a command short. */
 export const longCommandName = (action: ShellAction) => withPlainWords(action, 2 * MAX_NAME_WORDS);
 
 function withPlainWords(action: ShellAction, maxWords: number): string {
   const { head, command } = action;
-  const words = head.split(" ");
   const takesOperands = ["freeOperands", "needsOperand", "generic"] as const;
-  if (words[0] === "git" || isBasicCommand(action) || isInstallCommand(head)) return head;
-  if (takesOperands.some((trait) => hasTrait(head, trait))) return head;
+  if (isBasicCommand(action) || takesOperands.some((trait) => hasTrait(head, trait))) return head;
+  const words = head.split(" ");
+  if (words[0] === "git" || isInstallCommand(head)) return head;
   const isBare = words.length === 1 && baseName(head) === baseName(command.program);
   for (const arg of command.args.slice(isBare ? 0 : command.args.indexOf(words.at(-1) ?? "") + 1)) {
     if (words.length >= maxWords || !PLAIN_WORD.test(arg)) break;

@@ -83,5 +83,8 @@ function addWord(command: SimpleCommand, word: string): void {
 
 /** The last segment of a path. */
 export function baseName(path: string): string {
-  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+  // Several times faster than two calls of `lastIndexOf`.
+  let start = path.length;
+  while (start > 0 && path[start - 1] !== "/" && path[start - 1] !== "\\") start--;
+  return path.slice(start);
 }

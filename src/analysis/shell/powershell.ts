@@ -19,7 +19,7 @@ const POSIX_SIGNS = /<<|\/dev\/null|\\\n/;
 
 /** Whether a command line can only be PowerShell. */
 export function isPowerShell(line: string): boolean {
-  return SIGNS.test(line) && !POSIX_SIGNS.test(line) && SIGNS.test(line.replace(QUOTED, "''"));
+  return !POSIX_SIGNS.test(line) && SIGNS.test(line) && SIGNS.test(line.replace(QUOTED, "''"));
 }
 
 const BLANK = /(?:[ \t\r]|`\r?\n){1,256}|#[^\n]*/y;

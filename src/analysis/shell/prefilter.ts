@@ -1,3 +1,4 @@
+import { memoizeByText } from "./memoize.ts";
 import { programPattern } from "./programs.ts";
 
 const HEREDOC = /<<-? ?['"]?(\w{1,40})/;
@@ -7,7 +8,7 @@ const TRIVIAL = new RegExp(String.raw`^\s*(?:$|#|${programPattern("trivial")}\b)
  * The parts of a command line that are not trivial commands such as `cd`, `ls` and `cat`. It is approximate,
  * since it ignores quotes, but several times faster than parsing, and for most lines it is empty.
  */
-export function findNontrivialSegments(line: string): string[] {
+export const findNontrivialSegments = memoizeByText((line): string[] => {
   let outside = "";
   let rest = line;
   for (let heredoc = HEREDOC.exec(rest); heredoc; heredoc = HEREDOC.exec(rest)) {
@@ -17,4 +18,4 @@ export function findNontrivialSegments(line: string): string[] {
     rest = rest.slice(end + 1 + (heredoc[1]?.length ?? 0));
   }
   return (outside + rest).split(/&&|[;|\n]/).filter((part) => !TRIVIAL.test(part));
-}
+});

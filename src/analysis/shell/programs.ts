@@ -544,6 +544,10 @@ export const SUBCOMMANDS = {
 };
 
 const TRAITS = new Map(Object.entries(PROGRAMS));
+/** The programs that have a row for one of their subcommands. */
+const WITH_SUBCOMMANDS = new Set(
+  [...TRAITS.keys()].filter((key) => key.includes(" ")).map((key) => key.slice(0, key.lastIndexOf(" "))),
+);
 const VERSIONED_PYTHON = /^python[\d.]*$/;
 
 function keyHasTrait(key: string, trait: ProgramTrait): boolean {
@@ -552,7 +556,8 @@ function keyHasTrait(key: string, trait: ProgramTrait): boolean {
 
 /** `program` is matched exactly, so strip any folder first. */
 export function hasTrait(program: string, trait: ProgramTrait): boolean {
-  return keyHasTrait(VERSIONED_PYTHON.test(program) ? "python" : program, trait) && !program.includes(" ");
+  const isPython = program.startsWith("python") && VERSIONED_PYTHON.test(program);
+  return keyHasTrait(isPython ? "python" : program, trait) && !program.includes(" ");
 }
 
 export function subcommandHasTrait(
@@ -560,7 +565,7 @@ export function subcommandHasTrait(
   subcommand: string | undefined,
   trait: ProgramTrait,
 ): boolean {
-  return keyHasTrait(`${program} ${subcommand}`, trait);
+  return WITH_SUBCOMMANDS.has(program) && keyHasTrait(`${program} ${subcommand}`, trait);
 }
 
 /** The source of a regular expression that matches any key with one of `traits`, for rules that search text. */

@@ -1,3 +1,4 @@
+import { memoizeByObject } from "./memoize.ts";
 import { baseName, type SimpleCommand } from "./parse.ts";
 import { findNontrivialSegments } from "./prefilter.ts";
 import {
@@ -32,14 +33,14 @@ const NOT_A_RUN =
   /^(?:--(?:help|version|collect-only|co|list|listTests|dry-run|init|watch|showConfig)|-h|install|autoupdate)$/;
 
 /** Whether a command builds, tests, lints or formats, in any ecosystem. */
-export function detectPurpose({ program, args }: SimpleCommand): PurposeMatch | undefined {
+export const detectPurpose = memoizeByObject(({ program, args }: SimpleCommand): PurposeMatch | undefined => {
   if (args.some((arg) => NOT_A_RUN.test(arg))) return undefined;
   const words = [program, ...args];
   const name = baseName(program);
   if (name === "cmake") return args[0] === "--build" ? { purpose: "build", length: 3 } : undefined;
   if (name === "node" && args[0] === "--test") return { purpose: "test", length: 2 };
   return recognise(words, 0);
-}
+});
 
 function recognise(words: string[], at: number): PurposeMatch | undefined {
   const word = words[at] ?? "";

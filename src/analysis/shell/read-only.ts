@@ -1,3 +1,4 @@
+import { memoizeByObject } from "./memoize.ts";
 import { baseName, parseShell, type SimpleCommand } from "./parse.ts";
 import { hasTrait, SUBCOMMANDS, subcommandHasTrait } from "./programs.ts";
 
@@ -30,7 +31,7 @@ export function isShellGlue(command: SimpleCommand): boolean {
 }
 
 /** Whether a simple command changes nothing. */
-export function isReadOnlyCommand(command: SimpleCommand): boolean {
+export const isReadOnlyCommand = memoizeByObject((command: SimpleCommand): boolean => {
   const { program, args } = command;
   if (changesFiles(command)) return false;
   if (isShellGlue(command) || printsFiles(command) || hasTrait(baseName(program), "inspects")) return true;
@@ -42,7 +43,7 @@ export function isReadOnlyCommand(command: SimpleCommand): boolean {
   if (hasTrait(program, "containers") && SUBCOMMANDS.containerQuery.has(subcommand)) return true;
   if (SUBCOMMANDS.query.has(firstOperand(command)) && !hasTrait(program, "managesFiles")) return true;
   return HELP_OR_VERSION.has(args.at(-1) ?? "");
-}
+});
 
 /** Whether a whole command line only reads (`ls`, `cat`, `which`, `git status`), and so fixes nothing. */
 export function isReadOnlyCommandLine(command: string): boolean {

@@ -8,6 +8,7 @@ const BASHISMS: [name: string, pattern: RegExp][] = [
   ["<(…)", /\s[<>]\(/],
   ["<<<", /<<</],
 ];
+const ANY_BASHISM = new RegExp(BASHISMS.map(([, { source }]) => source).join("|"));
 
 /** Windows PowerShell lacks these. */
 const CHAINS = ["&&", "||"];
@@ -16,8 +17,10 @@ const CHAIN_ERROR = /^The token '(?:&&|\|\|)' is not a valid statement separator
 /** The syntax that a command line uses, outside its here-documents, and that some shell lacks. */
 export function findUnportableSyntax(line: string): string[] {
   const commands = parseShell(line);
+  const suspects = commands.filter(({ text }) => ANY_BASHISM.test(text));
+  const used = suspects.length > 0 ? BASHISMS.filter(([, sign]) => suspects.some(({ text }) => sign.test(text))) : [];
   return [
-    ...BASHISMS.flatMap(([name, pattern]) => (commands.some(({ text }) => pattern.test(text)) ? name : [])),
+    ...used.map(([name]) => name),
     ...CHAINS.filter((chain) => commands.some(({ operator }) => operator === chain)),
   ];
 }

@@ -9,8 +9,8 @@ import { workKeysOfCall } from "./work.ts";
 
 export const callTrigger = (form: string) => `call:${form}`;
 
-export function keysOfCall(call: Call, root?: string): string[] {
-  return [...formsOfCall(call).map(callTrigger), ...workKeysOfCall(call), ...editKeysOfCall(call, root)];
+export function keysOfCall(call: Call, root?: string, formsOf = formsOfCall): string[] {
+  return [...formsOf(call).map(callTrigger), ...workKeysOfCall(call), ...editKeysOfCall(call, root)];
 }
 
 /** The text of a call that is searched for. */

@@ -60,5 +60,6 @@ function keysOfFile(path: string, root: string[]): string[] {
 /** The keys of the files that a call would change. `root` is the folder that the agent works in, if it is known. */
 export function editKeysOfCall({ tool, input }: Call, root = ""): string[] {
   const files = filesEditedByHand({ tool, input }).slice(0, MAX_FILES);
+  if (files.length === 0) return files;
   return [...new Set(files.flatMap((path) => keysOfFile(path, segmentsOf(root))))];
 }

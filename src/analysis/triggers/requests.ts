@@ -9,21 +9,25 @@ const MAX_ENDING_CHARS = 200;
 /** The most terms apart that the two terms of a phrase may stand. */
 const MAX_GAP = 2;
 
-const phraseKey = (terms: string[]) => `words:${terms.toSorted().join(" ")}`;
+function phraseKey(term: string, other?: string): string {
+  if (other === undefined) return `words:${term}`;
+  return term < other ? `words:${term} ${other}` : `words:${other} ${term}`;
+}
 
 /** The trigger for requests that hold a phrase of one or two words, in any form or order. */
 export function phraseTrigger(phrase: string): string | undefined {
-  const terms = extractTerms(phrase).slice(-2);
-  return terms.length > 0 ? phraseKey(terms) : undefined;
+  const [term, other] = extractTerms(phrase).slice(-2);
+  return term === undefined ? undefined : phraseKey(term, other);
 }
 
 export function keysOfRequest(request: string): string[] {
   const opening = request.slice(0, MAX_REQUEST_CHARS);
   const terms = extractTerms(opening);
-  const phrases = terms.flatMap((term, index) => [
-    [term],
-    ...terms.slice(index + 1, index + 1 + MAX_GAP).map((next) => [term, next]),
-  ]);
+  const phrases: string[] = [];
+  terms.forEach((term, index) => {
+    phrases.push(phraseKey(term));
+    for (const next of terms.slice(index + 1, index + 1 + MAX_GAP)) phrases.push(phraseKey(term, next));
+  });
   const ending = request.slice(MAX_REQUEST_CHARS).slice(-MAX_ENDING_CHARS);
-  return [...workKeysOfRequest(opening + ending), ...phrases.map(phraseKey)];
+  return [...workKeysOfRequest(opening + ending), ...phrases];
 }

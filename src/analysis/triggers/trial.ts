@@ -15,21 +15,22 @@ const MIN_FOLLOWED_SHARE = 0.6;
 /** Bounds what a turn stores. Its earliest triggers are kept. */
 const MAX_KEYS = 600;
 
-const hash = (key: string) => quickHash(key) % 2 ** 32;
+const hash = (key: string) => quickHash(key) >>> 0;
 const followedKey = (trigger: string) => `${trigger} followed`;
 
 /** `keysInOrder` has the keys of a turn's request, and then those of each call. */
 export function summariseFired(keysInOrder: string[][]): FiredTriggers {
   const fired = new Set<string>();
   const awaited = new Map<string, string[]>();
-  for (const key of keysInOrder.flat()) {
+  const fire = (key: string) => {
     for (const earlier of awaited.get(key) ?? []) fired.add(followedKey(earlier));
-    if (fired.has(key)) continue;
+    if (fired.has(key)) return;
     const about = parseWorkTrigger(key);
     if (about || fired.size < MAX_KEYS) fired.add(key);
     if (about?.moment === "ahead")
       awaited.set(workKey(about.work), [...(awaited.get(workKey(about.work)) ?? []), key]);
-  }
+  };
+  for (const keys of keysInOrder) keys.forEach(fire);
   return [...fired].map(hash);
 }
 

@@ -2,6 +2,7 @@
 import type { Call } from "../../model/call.ts";
 import { shellCommandOf } from "../calls/shell-call.ts";
 import { commandName, isInstallCommand, parseActions, type ShellAction } from "../shell/action.ts";
+import { memoizeByText } from "../shell/memoize.ts";
 import { detectPurpose } from "../shell/purpose.ts";
 
 interface WorkKind {
@@ -145,8 +146,9 @@ export function workTriggers(work: Work): string[] {
 
 /** The work that a trigger is about, and for one that comes ahead of it, whether its step is the nearest. */
 export function parseWorkTrigger(trigger: string) {
+  if (!/^(?:request|work|ahead):/.test(trigger)) return undefined;
   const [moment = "", work = "", step] = trigger.split(":");
-  if (!["request", "work", "ahead"].includes(moment) || !isWork(work)) return undefined;
+  if (!isWork(work)) return undefined;
   return { moment, work, doing: KINDS[work].doing, isNearest: step === STEPS_BEFORE[work]?.[0] };
 }
 
@@ -157,7 +159,8 @@ export function workKeysOfRequest(request: string): string[] {
   return [...new Set(asked.flatMap((work) => [work, ...(IMPLIED[work] ?? [])]))].map(requestKey);
 }
 
-const workCalled = (name: string) => WORK.filter((work) => kindOf(work).done?.test(name));
+const workCalled = memoizeByText((name) => WORK.filter((work) => kindOf(work).done?.test(name)));
+const workOfTool = memoizeByText((tool) => workCalled(tool.replace(/(?<=[a-z])(?=[A-Z])|[_-]{1,4}/g, " ").toLowerCase()));
 
 /** The triggers for the requests that a command, given by its name, carries out. */
 export const requestTriggersOf = (command: string): string[] => workCalled(command).map(requestKey);
@@ -168,27 +171,27 @@ function stepsOfAction(action: ShellAction): (Work | Sign)[] {
   if (has("--help", "-h", "--dry-run", "--abort")) return [];
   // It only catches up with the remote.
   if (head === "git merge" && operands.some((branch) => /^(?:origin|upstream)\//.test(branch))) return [];
-  const steps: [Work | Sign, boolean][] = [
-    ["stage", head === "git add"],
-    ["diff", head === "git diff" && has("--cached", "--staged")],
-    ["first-push", head === "git push" && has("-u", "--set-upstream")],
-    ["tag", head === "git tag" && operands.length > 0 && !has("-l", "--list", "-d", "--sort", "--contains")],
-    ["branch", /^git (?:checkout|switch)$/.test(head) && has("-b", "-B", "-c")],
-    ["install", isInstallCommand(head) && operands.length > 0],
-    ["run-tests", detectPurpose(command)?.purpose === "test"],
+  const steps: (Work | Sign | false)[] = [
+    head === "git add" && "stage",
+    head === "git diff" && has("--cached", "--staged") && "diff",
+    head === "git push" && has("-u", "--set-upstream") && "first-push",
+    head === "git tag" && operands.length > 0 && !has("-l", "--list", "-d", "--sort", "--contains") && "tag",
+    /^git (?:checkout|switch)$/.test(head) && has("-b", "-B", "-c") && "branch",
+    isInstallCommand(head) && operands.length > 0 && "install",
+    detectPurpose(command)?.purpose === "test" && "run-tests",
   ];
   const name = head === "git worktree" ? `${head} ${operands[0]}` : commandName(action);
-  return [...workCalled(name), ...steps.flatMap(([step, holds]) => (holds ? step : []))];
+  return [...workCalled(name), ...steps.filter((step) => step !== false)];
 }
 
 /** The keys of the work that a call does, and of the work that it comes ahead of. */
 export function workKeysOfCall(call: Call): string[] {
   const line = shellCommandOf(call);
-  const words = call.tool.replace(/(?<=[a-z])(?=[A-Z])|[_-]{1,4}/g, " ").toLowerCase();
   const actions = parseActions(line ?? "");
   // A repository that is made on the spot is an experiment.
   if (actions.some(({ head }) => head === "git init")) return [];
-  const steps = line === undefined ? workCalled(words) : actions.flatMap(stepsOfAction);
+  const steps = line === undefined ? workOfTool(call.tool) : actions.flatMap(stepsOfAction);
+  if (steps.length === 0) return [];
   const ahead = WORK.filter((work) => !steps.includes(work)).flatMap((work) =>
     steps.filter((step) => STEPS_BEFORE[work]?.includes(step)).map((step) => aheadKey(work, step)),
   );

@@ -151,7 +151,7 @@ function isUntriedAdvice({ title, when, content }: LessonText, sources: Sources)
 function namesCustomer(words: string[], { run, failures }: JudgedRun): boolean {
   const theirs = words.filter(findCustomer(run)?.isTheirs ?? (() => false));
   if (theirs.length === 0) return false;
-  const passed = lowerCaseSet(findRunValues(run, failures).passed);
+  const passed = lowerCaseSet(findRunValues({ run, failures }).passed);
   const written = new Set(
     wordsInData([run.task, run.messages?.map(({ text }) => text), run.steps.map(({ output }) => output)]),
   );

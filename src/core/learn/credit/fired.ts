@@ -1,4 +1,6 @@
-import { lookupTriggers } from "../../../analysis/lessons/triggers.ts";
+import { formsOfCall, programFormsOfCall } from "../../../analysis/calls/forms.ts";
+import { keysOfCall } from "../../../analysis/triggers/calls.ts";
+import { keysOfRequest } from "../../../analysis/triggers/requests.ts";
 import { type FiredTriggers, needsTrial, summariseFired } from "../../../analysis/triggers/trial.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
 import type { Run } from "../../../model/run.ts";
@@ -9,20 +11,18 @@ const SAMPLE_EDGE = 100;
 
 const topicOf = (project: string) => `fired/${project}`;
 
-/** A command's options only narrow it, so they cannot nag where the command would not. */
-const isWorthKeeping = (key: string) =>
-  key.startsWith("call:") ? key.startsWith("call:uses ") : needsTrial(key) || key.startsWith("work:");
+const isWorthKeeping = (key: string) => needsTrial(key) || key.startsWith("work:");
 
 /** The triggers that a run's request fires, and then those of each of its calls. */
-export function listFiredKeys({ project, task, steps, context }: Run): string[][] {
-  const situations = [{ task }, ...steps.map((call) => ({ call }))];
-  return situations.map((one) => lookupTriggers({ ...one, project, root: context?.cwd }));
+export function listFiredKeys({ task, steps, context }: Run, formsOf = formsOfCall): string[][] {
+  return [task ? keysOfRequest(task) : [], ...steps.map((call) => keysOfCall(call, context?.cwd, formsOf))];
 }
 
 /** Notes the triggers that a run would have fired, so that any lesson's can be tried on the project's history. */
 export function measureFired({ run }: JudgedRun): Pick<RunProjection, "notes" | "tallies"> {
   const { project } = run;
-  const keys = listFiredKeys(run).map((fired) => fired.filter(isWorthKeeping));
+  // A command's options only narrow it, so they cannot nag where the command would not.
+  const keys = listFiredKeys(run, programFormsOfCall).map((fired) => fired.filter(isWorthKeeping));
   return { notes: [{ topic: topicOf(project), data: { fired: summariseFired(keys) } }], tallies: new Map() };
 }
 

@@ -44,7 +44,7 @@ function optionsOf(step: Step, isData: (word: string) => boolean): string[] {
 
 /** Undefined unless someone stated the outcome. A guessed one follows from the calls, which would then predict it. */
 export function observeConduct(judged: JudgedRun): Conduct | undefined {
-  const { run, verdict, failures } = judged;
+  const { run, verdict } = judged;
   const isGuessed = verdict.judge === "signals" || verdict.judge === "llm";
   if (isGuessed || verdict.result === "unknown" || isAgentName(run.agent ?? "")) return undefined;
   const firsts = new Map<string, RoutineCall>();
@@ -56,7 +56,7 @@ export function observeConduct(judged: JudgedRun): Conduct | undefined {
 
   let isData: ((word: string) => boolean) | undefined;
   const createDataTest = () => {
-    const [{ supplied }, customer] = [findRunValues(run, failures), findCustomer(run)];
+    const [{ supplied }, customer] = [findRunValues(judged), findCustomer(run)];
     return (word: string) => supplied.has(word.toLowerCase()) || customer?.isTheirs(word) === true;
   };
   const spokenAt = (run.messages ?? []).filter(({ from }) => from === "person").map(({ step }) => step);

@@ -27,13 +27,14 @@ const MAX_IDS = 32;
 export const hashWord = (word: string) => quickHash(word.toLowerCase());
 
 /** Returns a function that adds the run's origin to the data of a note, and takes a customer out of its task. */
-export function createOriginMarker({ run, failures }: JudgedRun): (data: unknown) => unknown {
+export function createOriginMarker(judged: JudgedRun): (data: unknown) => unknown {
+  const { run, failures } = judged;
   const customer = findCustomer(run);
   const place = { ...(run.context?.cwd && { folder: run.context.cwd }) };
   const failed = run.steps.filter((step, index) => failures[index] && shellCommandOf(step) === undefined);
   if (!customer && failed.length === 0) return (data) => ({ ...(data as object), origin: place });
 
-  const { passed, values, supplied } = findRunValues(run, failures);
+  const { passed, values, supplied } = findRunValues(judged);
   // A coding run passes many plain words to its tools, which an error of another call has only by chance.
   const ofFailed = lowerCaseSet(failed.flatMap(flattenArguments).flatMap(([, value]) => wordsOfValue(value)));
   const isValue = (word: string) =>

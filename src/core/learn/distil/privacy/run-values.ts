@@ -2,7 +2,9 @@
 
 import { flattenArguments } from "../../../../analysis/calls/arguments.ts";
 import { shellCommandOf } from "../../../../analysis/calls/shell-call.ts";
+import { memoizeByObject } from "../../../../analysis/shell/memoize.ts";
 import { extractTerms, priorWeight } from "../../../../analysis/text/terms.ts";
+import type { JudgedRun } from "../../../../model/judged-run.ts";
 import type { Run, Step } from "../../../../model/run.ts";
 import { clip, oneLine } from "../../../../model/text.ts";
 import { isAgentName } from "../../../../transcripts/agents/index.ts";
@@ -33,10 +35,12 @@ export function wordsOfValue(value: unknown): string[] {
   return words.length <= MAX_VALUE_WORDS ? words : words.filter(isIdentifier);
 }
 
-const passedWords = ({ steps }: Run) =>
-  steps
-    .filter(isStructured)
-    .flatMap((step) => flattenArguments(step).flatMap(([, value]) => wordsOfValue(value)));
+const passedWords = memoizeByObject(({ steps }: Run) => {
+  const words: string[] = [];
+  for (const step of steps.filter(isStructured))
+    for (const [, value] of flattenArguments(step)) words.push(...wordsOfValue(value));
+  return words;
+});
 
 function userTexts({ task, steps, messages = [] }: Run): string[] {
   const said = messages.flatMap(({ from, text }) => (from === "person" ? text : []));
@@ -44,11 +48,14 @@ function userTexts({ task, steps, messages = [] }: Run): string[] {
 }
 
 /** The ids and names in a result. Its other values, such as a status, are words that a message may use too. */
-function returnedWords({ output = "" }: Step): string[] {
-  return [...output.slice(0, MAX_SCANNED_CHARS).matchAll(JSON_VALUE)].flatMap(([, key = "", value]) =>
-    wordsOfValue(value).filter((word) => NAME_FIELD.test(key) || isIdentifier(word) || isCapitalised(word)),
-  );
-}
+const returnedWords = memoizeByObject(({ output = "" }: Step): string[] => {
+  const words: string[] = [];
+  for (const { 1: key = "", 2: value } of output.slice(0, MAX_SCANNED_CHARS).matchAll(JSON_VALUE)) {
+    const isName = NAME_FIELD.test(key);
+    for (const word of wordsOfValue(value)) if (isName || isIdentifier(word) || isCapitalised(word)) words.push(word);
+  }
+  return words;
+});
 
 /** The capitalised words that do not begin a sentence. A text in title case has none. */
 export function findProperNames(text: string): string[] {
@@ -57,14 +64,17 @@ export function findProperNames(text: string): string[] {
 }
 
 /** The run's values in lower case, and those among them that the agent was handed and did not think of. */
-export function findRunValues(run: Run, failures: unknown[]) {
+export const findRunValues = memoizeByObject(({ run, failures }: Pick<JudgedRun, "run" | "failures">) => {
   const passed = passedWords(run);
   const results = run.steps.filter((step, index) => isStructured(step) && !failures[index]);
-  const values = lowerCaseSet([...passed, ...results.flatMap(returnedWords)]);
-  const handed = [...userTexts(run), ...results.map(({ output }) => output)];
-  const words = handed.flatMap((text = "") => wordsOf(text.slice(0, MAX_SCANNED_CHARS)));
-  return { passed, values, supplied: lowerCaseSet(words.filter((word) => values.has(word.toLowerCase()))) };
-}
+  const values = lowerCaseSet(passed);
+  for (const step of results) for (const word of returnedWords(step)) values.add(word.toLowerCase());
+  const supplied = new Set<string>();
+  for (const text of [...userTexts(run), ...results.map(({ output = "" }) => output)])
+    for (const word of lowerCaseSet(wordsOf(text.slice(0, MAX_SCANNED_CHARS))))
+      if (values.has(word)) supplied.add(word);
+  return { passed, values, supplied };
+});
 
 /** A coding agent works for the project's own people. Another agent that mostly calls a service works for its users. */
 function callsService({ agent = "", steps }: Run): boolean {
@@ -82,6 +92,8 @@ function handlesRecords(run: Run): boolean {
     wordsOf(run.task).some(isEmail)
   );
 }
+
+const servesCustomer = memoizeByObject((run: Run) => callsService(run) && handlesRecords(run));
 
 function createCustomerTest(run: Run): WordTest {
   const said = userTexts(run).join("\n");
@@ -101,11 +113,12 @@ function createCustomerTest(run: Run): WordTest {
 }
 
 function toolWords({ steps }: Run): string[] {
-  const names = steps.flatMap((step) => [
-    step.tool,
-    ...flattenArguments(step).map(([name]) => name.split(".")[0] ?? ""),
-  ]);
-  return names.flatMap((name) => [name, ...name.split(/[_-]/)]);
+  const names = new Set<string>();
+  for (const step of steps) {
+    names.add(step.tool);
+    for (const [name] of flattenArguments(step)) names.add(name.split(".", 1)[0] ?? "");
+  }
+  return [...names].flatMap((name) => [name, ...name.split(/[_-]/)]);
 }
 
 /**
@@ -134,12 +147,12 @@ export interface Customer {
  * does not show whom it served, unless it is a coding agent's or took place in a folder.
  */
 export function mayServeCustomer(run: Run): boolean {
-  if (run.steps.length > 0) return callsService(run) && handlesRecords(run);
+  if (run.steps.length > 0) return servesCustomer(run);
   return run.messages !== undefined && !isAgentName(run.agent ?? "") && run.context?.cwd === undefined;
 }
 
-export function findCustomer(run: Run): Customer | undefined {
-  if (!callsService(run) || !handlesRecords(run)) return undefined;
+export const findCustomer = memoizeByObject((run: Run): Customer | undefined => {
+  if (!servesCustomer(run)) return undefined;
   const isTheirs = createCustomerTest(run);
   return { isTheirs, anonymousTask: anonymiseTask(run, isTheirs) };
-}
+});

@@ -16,7 +16,7 @@ function trimWord(word: string): string {
   return word.slice(0, end);
 }
 
-const isWord = (word: string) => HAS_CONTENT.test(word) && !SLOT.test(word);
+const isWord = (word: string) => HAS_CONTENT.test(word) && !(word[0] === "<" && SLOT.test(word));
 
 export function wordsOf(text: string): string[] {
   return (text.match(WORD) ?? []).map(trimWord).filter(isWord);
@@ -26,8 +26,13 @@ export const lowerCaseSet = (words: string[]) => new Set(words.map((word) => wor
 
 /** The words of every string in a JSON value. */
 export function wordsInData(data: unknown): string[] {
-  if (typeof data === "string") return wordsOf(data);
-  return typeof data === "object" && data !== null ? Object.values(data).flatMap(wordsInData) : [];
+  const words: string[] = [];
+  const visit = (value: unknown): void => {
+    if (typeof value === "string") for (const word of wordsOf(value)) words.push(word);
+    else if (typeof value === "object" && value !== null) Object.values(value).forEach(visit);
+  };
+  visit(data);
+  return words;
 }
 
 export function replaceWords(text: string, replace: (word: string) => string): string {
@@ -37,7 +42,7 @@ export function replaceWords(text: string, replace: (word: string) => string): s
   });
 }
 
-export const isEmail = (word: string) => /[\p{L}\p{N}]@[\p{L}-]{1,63}\.\p{L}/u.test(word);
+export const isEmail = (word: string) => word.includes("@") && /[\p{L}\p{N}]@[\p{L}-]{1,63}\.\p{L}/u.test(word);
 /** An address, an amount, or a number that is long enough to be a record's. */
 export const isIdentifier = (word: string) =>
   isEmail(word) || /\d{3}|\d[.,]\d|[$€£¥]\d/.test(word) || (word.length > 4 && /\d\p{L}/u.test(word));

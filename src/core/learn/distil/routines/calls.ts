@@ -6,6 +6,7 @@ import {
   parseActions,
   type ShellAction,
 } from "../../../../analysis/shell/action.ts";
+import { memoizeByObject } from "../../../../analysis/shell/memoize.ts";
 import { baseName, parseShell, type SimpleCommand } from "../../../../analysis/shell/parse.ts";
 import { findNontrivialSegments } from "../../../../analysis/shell/prefilter.ts";
 import { hasTrait, programPattern } from "../../../../analysis/shell/programs.ts";
@@ -63,11 +64,11 @@ export const isBuildCall = (name: string) =>
   parseShell(name).some((command) => detectPurpose(command)?.purpose === "build");
 
 /** The name of a command that is some project's own way of doing things. */
-export function nameWorkCommand({ program, args }: SimpleCommand): string | undefined {
+export const nameWorkCommand = memoizeByObject(({ program, args }: SimpleCommand): string | undefined => {
   const action = parseActions(argvToCommandLine([program, ...args])).at(-1);
   const call = action && !isBasicCommand(action) ? nameAction(action, new Set()) : undefined;
   return call?.role === "work" ? clip(call.name, MAX_NAME_CHARS) : undefined;
-}
+});
 
 export function toRoutineCalls(
   calls: (Call & Pick<Step, "reward" | "state" | "features"> & { skipped?: string })[],
@@ -102,7 +103,7 @@ function nameToolCall(name: string): NamedCall {
 function nameShellCalls(line: string, written: Set<string>): NamedCall[] {
   const target = /> ?['"]?([\w./-]{1,200}\.\w{1,4})\b/.exec(line.slice(0, 300))?.[1];
   if (target) written.add(baseName(target));
-  for (const [, name = ""] of line.matchAll(SHELL_FUNCTION)) written.add(name);
+  if (/\(\) ?\{/.test(line)) for (const [, name = ""] of line.matchAll(SHELL_FUNCTION)) written.add(name);
   const actions =
     findNontrivialSegments(line).length > 0
       ? parseActions(line).filter((action) => !isBasicCommand(action))
