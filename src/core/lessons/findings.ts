@@ -9,6 +9,7 @@ import { recall } from "../recall/recall.ts";
 import { isOwnRule } from "../recall/render-rule.ts";
 import { withoutRepeatedRules } from "../recall/repeated-rules.ts";
 import { findGeneralTwins } from "../recall/twins.ts";
+import { type FixFinder, type FoundFix, withFixCache } from "./fix-cache.ts";
 
 /** A recurring mistake, with its fix if one is known. */
 export interface Finding extends Mistake {
@@ -73,8 +74,7 @@ async function findRules(context: Context, project: string | undefined, limit: n
   return found;
 }
 
-/** What recall answers to a mistake, and an id that the same advice has in every project. */
-async function findFix(context: Context, { message, tool, project }: Mistake) {
+async function findFix(context: Context, { message, tool, project }: Mistake): Promise<FoundFix> {
   const { lessons } = (await recall(context, { error: message, tool, project })).guidance;
   // A fix that someone wrote has no mined change.
   const fix = lessons.find((lesson) => lesson.fix || lesson.kind === "fix");
@@ -86,13 +86,14 @@ async function findMistakes(
   context: Context,
   project: string | undefined,
   limit: number,
+  find: FixFinder,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   const byAdvice = new Map<string | undefined, Finding>();
   let examined = 0;
   for await (const mistake of costliestMistakes(context.namespace)) {
     if (project && mistake.project !== project) continue;
-    const { fix, advice } = await findFix(context, mistake);
+    const { fix, advice } = await find(mistake);
     const same = byAdvice.get(advice);
     if (same) {
       // One error worded two ways, about two names or in two projects, is one mistake when one fix answers both.
@@ -124,14 +125,18 @@ export async function listErrors(
   return errors;
 }
 
+/** With `cachesFixes` it may write to the bank, and is quicker the next time. */
 export async function collectFindings(
   context: Context,
   options: { project?: string; limit?: number } = {},
+  { cachesFixes = false } = {},
 ): Promise<Findings> {
   await updateIfStale(context);
   const { limit = 8 } = options;
   const project = options.project && (await currentProject(context, options.project));
-  const findings = await findMistakes(context, project, limit);
+  const ask = (mistake: Mistake) => findFix(context, mistake);
+  const examine = (find: FixFinder) => findMistakes(context, project, limit, find);
+  const findings = await (cachesFixes ? withFixCache(context, ask, examine) : examine(ask));
   const isAwaited = ({ fix, tasks }: Finding) => !fix && tasks <= 1;
   const costliest = findings.filter((finding) => !isAwaited(finding)).slice(0, limit);
   return {

@@ -1,9 +1,7 @@
 // A receipt says that a file was learned whole, so that `learn` need not read it again. It holds for as long as
 // reading would change nothing: the file, this program and its settings are the same, the places that the file names
 // would be treated alike, and the bank holds its runs as it left them. Forgetting anything deletes every receipt.
-import { statSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { mapJsonStrings, type Redactor } from "../../analysis/redact/redact.ts";
 import { sanitiseText } from "../../analysis/redact/sanitise.ts";
 import { digest } from "../../analysis/text/digest.ts";
@@ -13,6 +11,7 @@ import type { Reader } from "../../store/port.ts";
 import type { ReadResult } from "../../transcripts/builder/format.ts";
 import type { Context } from "../context.ts";
 import { CACHE_RECORDS } from "../facts/append.ts";
+import { stampBuild, stampFile } from "../file-stamps.ts";
 import { openGate } from "./gate.ts";
 import type { PresanitisedRun } from "./prepare.ts";
 
@@ -46,27 +45,10 @@ interface Draft extends Omit<FileContents, "places" | "outcomeKeys"> {
   pending: number;
 }
 
-/** A file that changed this recently could change again and keep its times. Some file systems count in seconds. */
-const TICK_MS = { fine: 20, coarse: 2000 };
 /** Bounds memory. */
 const RUNS_PER_READ = 1000;
 
 const keyOf = (path: string) => `file/${digest(resolve(path))}`;
-
-/** What changes whenever a file does. Undefined if that cannot be relied on, as when it was changed near `now`. */
-function stampFile(path: string, now = Number.POSITIVE_INFINITY): string | undefined {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return "missing";
-    const { size, ino, mtimeMs, ctimeMs } = stats;
-    const tick = mtimeMs % 1000 === 0 && ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine;
-    const isSettled = Math.max(mtimeMs, ctimeMs) + tick <= now;
-    return isSettled && (stats.isFile() || stats.isDirectory()) ? [size, ino, mtimeMs, ctimeMs].join() : undefined;
-  } catch {
-    // Reading it reports why.
-    return undefined;
-  }
-}
 
 function placeOf(run: PresanitisedRun): Place {
   const { project, context: { cwd, remote, branch } = {}, steps, messages = [] } = run.rawLocation ?? run;
@@ -121,10 +103,8 @@ export async function openReceipts(context: Context, files: string[], outcomes: 
   const stamps = new Map(
     judges.length > 0 ? [] : files.map((path) => [path, path === "-" ? undefined : stampFile(path, startedAt)]),
   );
-  // Another build may read the same file differently.
-  const build = stampFile(fileURLToPath(import.meta.url));
   const redaction = [settings["redact.enabled"], settings["redact.patterns"]];
-  const conditions = digest(JSON.stringify([build, redaction, viewer.owners, contributor, outcomes]));
+  const conditions = digest(JSON.stringify([stampBuild(), redaction, viewer.owners, contributor, outcomes]));
   const describePlace = createPlaceDescriber(context);
 
   async function sealOf(path: string, receipt: Omit<Receipt, "seal">, stored: Map<string, string>) {

@@ -87,7 +87,7 @@ export function registerLearn(program: Command): void {
           return [
             formatLearnSummary(learned, paths),
             ...(learned.reflection ? [formatReflectionSummary(learned.reflection)] : []),
-            formatFindings(await collectFindings(context, { project }), await readLessonStats(context)),
+            formatFindings(await collectFindings(context, { project }, { cachesFixes: true }), await readLessonStats(context)),
             ...formatMergeOffers(offerMerges(await listProjects(context))),
             ...(paths.length === 0 ? await retentionNotes() : []),
           ].join("\n");
