@@ -35,6 +35,17 @@ export default defineConfig([
       entry: Object.values(publicEntries),
       compilerOptions: { incremental: false, tsBuildInfoFile: undefined },
     },
+    outputOptions: {
+      // Nearly every command opens a bank and learns or recalls. Node loads that far sooner from one file than from 150.
+      codeSplitting: {
+        groups: [
+          {
+            name: "core",
+            test: /src[\\/](?:bank[\\/]open|core[\\/]record[\\/]learn-files|core[\\/]lessons[\\/]findings)\.ts$/,
+          },
+        ],
+      },
+    },
   },
   { ...commonJs, entry: { bin: "src/apps/bin.ts" } },
   // What every hook needs is one file, and what it needs to answer is a second, since each further file costs it time.

@@ -12,7 +12,9 @@ export function stampFile(path: string, now = Number.POSITIVE_INFINITY): string 
     const { size, ino, mtimeMs, ctimeMs } = stats;
     const tick = mtimeMs % 1000 === 0 && ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine;
     const isSettled = Math.max(mtimeMs, ctimeMs) + tick <= now;
-    return isSettled && (stats.isFile() || stats.isDirectory()) ? [size, ino, mtimeMs, ctimeMs].join() : undefined;
+    return isSettled && (stats.isFile() || stats.isDirectory())
+      ? [size, ino, mtimeMs, ctimeMs].join()
+      : undefined;
   } catch {
     // Reading it reports why.
     return undefined;

@@ -62,7 +62,11 @@ export async function* readRuns(path: string, onEnd?: OnEnd): AsyncGenerator<Rea
   }
 }
 
-async function* readRecords(path: string, records: AsyncIterable<JsonRecord>, onEnd?: OnEnd): AsyncGenerator<ReadResult> {
+async function* readRecords(
+  path: string,
+  records: AsyncIterable<JsonRecord>,
+  onEnd?: OnEnd,
+): AsyncGenerator<ReadResult> {
   formats ??= loadFormats();
   const file = new RunFileReader(path, await formats);
   let stopped: string | undefined;

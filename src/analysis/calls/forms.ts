@@ -67,13 +67,12 @@ const programsOfAction = (action: ShellAction) =>
 
 export function formsOfAction(action: ShellAction): string[] {
   const name = commandName(action);
-  const programs = [...programsLookedUp(action).map(lookupForm), ...programsOfAction(action).map(programForm)];
+  const programs = [
+    ...programsLookedUp(action).map(lookupForm),
+    ...programsOfAction(action).map(programForm),
+  ];
   // Every system has a basic command, but not with the same options.
-  if (isBasicCommand(action))
-    return [
-      ...programs,
-      ...action.flags.map((flag) => partForm(name, flag)),
-    ];
+  if (isBasicCommand(action)) return [...programs, ...action.flags.map((flag) => partForm(name, flag))];
   return [
     ...programs,
     actionForm(action),

@@ -44,9 +44,7 @@ function readActions(line: string, outerWrappers: string[], depth: number): Shel
 
 function toAction(command: SimpleCommand): ShellAction {
   const { program, args, inline } = resolveProgram(command);
-  const flags = args
-    .filter((arg) => /^--?[a-zA-Z]/.test(arg))
-    .map((flag) => flag.replace(/[=\s].*/s, ""));
+  const flags = args.filter((arg) => /^--?[a-zA-Z]/.test(arg)).map((flag) => flag.replace(/[=\s].*/s, ""));
   const operands = args.filter(
     (arg, index) => !arg.startsWith("-") && !(program === "git" && /^-[cC]$/.test(args[index - 1] ?? "")),
   );

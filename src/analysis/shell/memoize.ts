@@ -4,7 +4,9 @@ const MAX_CACHED_CHARS = 4_000_000;
 const ENTRY_OVERHEAD_CHARS = 500;
 
 /** Caches the result of `read` for as long as its argument lives. Callers must mutate neither. */
-export function memoizeByObject<Key extends object, Result>(read: (key: Key) => Result): (key: Key) => Result {
+export function memoizeByObject<Key extends object, Result>(
+  read: (key: Key) => Result,
+): (key: Key) => Result {
   const results = new WeakMap<Key, Result>();
   return (key) => {
     const known = results.get(key);

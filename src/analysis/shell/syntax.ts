@@ -18,7 +18,8 @@ const CHAIN_ERROR = /^The token '(?:&&|\|\|)' is not a valid statement separator
 export function findUnportableSyntax(line: string): string[] {
   const commands = parseShell(line);
   const suspects = commands.filter(({ text }) => ANY_BASHISM.test(text));
-  const used = suspects.length > 0 ? BASHISMS.filter(([, sign]) => suspects.some(({ text }) => sign.test(text))) : [];
+  const used =
+    suspects.length > 0 ? BASHISMS.filter(([, sign]) => suspects.some(({ text }) => sign.test(text))) : [];
   return [
     ...used.map(([name]) => name),
     ...CHAINS.filter((chain) => commands.some(({ operator }) => operator === chain)),

@@ -160,7 +160,9 @@ export function workKeysOfRequest(request: string): string[] {
 }
 
 const workCalled = memoizeByText((name) => WORK.filter((work) => kindOf(work).done?.test(name)));
-const workOfTool = memoizeByText((tool) => workCalled(tool.replace(/(?<=[a-z])(?=[A-Z])|[_-]{1,4}/g, " ").toLowerCase()));
+const workOfTool = memoizeByText((tool) =>
+  workCalled(tool.replace(/(?<=[a-z])(?=[A-Z])|[_-]{1,4}/g, " ").toLowerCase()),
+);
 
 /** The triggers for the requests that a command, given by its name, carries out. */
 export const requestTriggersOf = (command: string): string[] => workCalled(command).map(requestKey);

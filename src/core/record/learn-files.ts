@@ -58,7 +58,10 @@ function findRunFiles(context: Pick<Context, "cwd" | "env">, paths: string[]): R
   const located = paths.map((path) =>
     path === "-" || context.cwd === process.cwd() ? path : resolve(context.cwd, path),
   );
-  return { ...listRunFiles(paths.length > 0 ? located : historyPaths(context.env)), named: new Set(located) };
+  return {
+    ...listRunFiles(paths.length > 0 ? located : historyPaths(context.env)),
+    named: new Set(located),
+  };
 }
 
 interface ReadOptions extends Pick<LearnFilesOptions, "onProgress"> {
@@ -155,7 +158,9 @@ export async function learnFiles(
 ): Promise<LearnFilesResult> {
   const file = options.outcomes;
   const outcomes =
-    file === undefined ? new Map<string, Outcome>() : await (await import("../../transcripts/outcomes.ts")).readOutcomes(resolve(context.cwd, file));
+    file === undefined
+      ? new Map<string, Outcome>()
+      : await (await import("../../transcripts/outcomes.ts")).readOutcomes(resolve(context.cwd, file));
   const found = findRunFiles(context, paths);
   // The agents' history holds every project, so one name for all of it would merge them beyond repair.
   const projectGiven = context.projectGiven && paths.length > 0;

@@ -44,6 +44,11 @@ export interface LearnRunsOptions {
   onOverruled?: (id: string) => void;
 }
 
+interface WaitingRun extends PreparedRun {
+  position: number;
+  isWhole: boolean;
+}
+
 /** Runs wait in memory until they have this many steps between them, and are then stored in one transaction. */
 const BATCH_STEPS = 2000;
 
@@ -60,30 +65,31 @@ export async function learnRuns(
     unchanged: 0,
     leftOut: 0,
   };
-  let batch: (PreparedRun & { position: number; isWhole: boolean })[] = [];
+  let batch: WaitingRun[] = [];
   let steps = 0;
   const recordedIds = [...knownIds];
   const reread: ForgottenRun[] = [];
   let droppedSteps = 0;
+  const report = (
+    { position, isWhole }: WaitingRun,
+    { id, result, forgotten, overruled }: RecordRunResult,
+  ) => {
+    if (result !== "leftOut") recordedIds.push(id);
+    if (forgotten) reread.push(forgotten);
+    if (overruled) onOverruled?.(id);
+    if (isMemoryFileRun({ id })) return;
+    counts[result]++;
+    if (result === "leftOut") return;
+    onRun?.(id);
+    if (isWhole && !overruled) onStoredWhole?.(position, id);
+  };
   const store = async (writer: Writer) => {
     await upgradeRules(writer);
     const changed = new Map<string, Fact[]>();
-    for (const prepared of batch) {
-      const { id, result, facts, forgotten, overruled } = await recordRun(
-        writer,
-        prepared,
-        context.now(),
-        live,
-      );
-      if (result !== "leftOut") recordedIds.push(id);
-      if (forgotten) reread.push(forgotten);
-      if (overruled) onOverruled?.(id);
-      if (facts) changed.set(id, facts);
-      if (isMemoryFileRun({ id })) continue;
-      counts[result]++;
-      if (result === "leftOut") continue;
-      onRun?.(id);
-      if (prepared.isWhole && !overruled) onStoredWhole?.(prepared.position, id);
+    for (const waiting of batch) {
+      const recorded = await recordRun(writer, waiting, context.now(), live);
+      if (recorded.facts) changed.set(recorded.id, recorded.facts);
+      report(waiting, recorded);
     }
     await runPipeline(context, writer, recordedBacklog(writer, changed));
     [batch, steps] = [[], 0];

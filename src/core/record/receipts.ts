@@ -101,7 +101,9 @@ export async function openReceipts(context: Context, files: string[], outcomes: 
   const startedAt = Date.now();
   // What a program's own judges say cannot be foreseen.
   const stamps = new Map(
-    judges.length > 0 ? [] : files.map((path) => [path, path === "-" ? undefined : stampFile(path, startedAt)]),
+    judges.length > 0
+      ? []
+      : files.map((path) => [path, path === "-" ? undefined : stampFile(path, startedAt)]),
   );
   const redaction = [settings["redact.enabled"], settings["redact.patterns"]];
   const conditions = digest(JSON.stringify([stampBuild(), redaction, viewer.owners, contributor, outcomes]));
@@ -135,7 +137,13 @@ export async function openReceipts(context: Context, files: string[], outcomes: 
   /** The draft of each run that was read, in order. */
   const draftsOfRuns: Draft[] = [];
   const draftOf = (path: string): Draft => {
-    const draft = drafts.get(path) ?? { runs: [], places: new Map(), notes: [], outcomeKeys: new Set(), pending: 0 };
+    const draft = drafts.get(path) ?? {
+      runs: [],
+      places: new Map(),
+      notes: [],
+      outcomeKeys: new Set(),
+      pending: 0,
+    };
     drafts.set(path, draft);
     return draft;
   };
@@ -178,7 +186,8 @@ export async function openReceipts(context: Context, files: string[], outcomes: 
       const receipts = new Map<string, Receipt>();
       for (const [path, { pending, companions, runs, notes, ...draft }] of drafts) {
         const outcomeKeys = [...draft.outcomeKeys];
-        if (pending > 0 || !companions || !holdsNoSecret([companions, notes, outcomeKeys], context.redact)) continue;
+        if (pending > 0 || !companions || !holdsNoSecret([companions, notes, outcomeKeys], context.redact))
+          continue;
         const receipt = { runs, notes, companions, outcomeKeys, places: [...draft.places.values()] };
         const seal = await sealOf(path, receipt, stored);
         if (seal) receipts.set(keyOf(path), { ...receipt, seal });

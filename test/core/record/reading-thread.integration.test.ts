@@ -13,7 +13,8 @@ it("fails a large job when the thread's file is missing, and reads a small one",
   for (const name of ["dist", "package.json"])
     cpSync(join(root, name), join(folder, name), { recursive: true });
   symlinkSync(join(root, "node_modules"), join(folder, "node_modules"), "junction");
-  const learn = (file: string) => node([join(folder, "dist", "bin.cjs"), "learn", file, "--bank", ":memory:"], { cwd: folder });
+  const learn = (file: string) =>
+    node([join(folder, "dist", "bin.cjs"), "learn", file, "--bank", ":memory:"], { cwd: folder });
   expect((await learn("large.jsonl")).status).toBe(0);
 
   rmSync(join(folder, "dist", "reading-thread.js"));

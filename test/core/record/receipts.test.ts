@@ -49,7 +49,11 @@ describe("a file that was learned before", () => {
   it("is not read again, and is reported as if it were", async () => {
     const { bank, folder, first, opened } = await setUp();
     expect([first.warnings.length, first.skipped.length]).toEqual([1, 1]);
-    expect(await learn(bank, [folder])).toEqual({ ...first, runs: { added: 0, updated: 0, unchanged: 1 }, lessons: { added: 0, updated: 0 } });
+    expect(await learn(bank, [folder])).toEqual({
+      ...first,
+      runs: { added: 0, updated: 0, unchanged: 1 },
+      lessons: { added: 0, updated: 0 },
+    });
     expect(opened).not.toHaveBeenCalled();
   });
 

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { pluralise } from "../../../analysis/text/format.ts";
 import { collectFindings } from "../../../core/lessons/findings.ts";
@@ -39,6 +40,14 @@ function formatMergeOffers(offers: string[]): string[] {
   return offers.length > 0 ? ["", ...offers.slice(0, MAX_SHOWN_NOTES), ...rest] : [];
 }
 
+/**
+ * Learning is spread over hundreds of functions, none of them hot. V8 would spend a third of the command's CPU time
+ * compiling them into each other, for code that is hardly faster. Only a process of our own may be told so.
+ */
+function limitInlining(): void {
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=0");
+}
+
 export function registerLearn(program: Command): void {
   defineCommand(
     program,
@@ -58,6 +67,7 @@ export function registerLearn(program: Command): void {
     .action(
       // Loading the whole public API would take as long as all the rest when nothing is new.
       contextAction(async (context, paths: string[], { outcomes, verbose, project, dryRun }: Options) => {
+        limitInlining();
         const bar = createProgressBar();
         const onProgress = ({ stage, files, totalFiles, runs }: LearnProgress) =>
           stage === "reading"
@@ -68,7 +78,9 @@ export function registerLearn(program: Command): void {
             : bar.update(`Drawing lessons from ${pluralise(runs, "run")}`);
         const options = { outcomes, onProgress, onReflecting: createReflectProgressReporter(bar) };
         const estimate = dryRun
-          ? await (await import("../../../features/reflect/dry-run.ts")).dryRunLearnFiles(context, paths, options).finally(bar.end)
+          ? await (await import("../../../features/reflect/dry-run.ts"))
+              .dryRunLearnFiles(context, paths, options)
+              .finally(bar.end)
           : undefined;
         const learned = estimate ?? (await learnFiles(context, paths, options).finally(bar.end));
 
@@ -87,7 +99,10 @@ export function registerLearn(program: Command): void {
           return [
             formatLearnSummary(learned, paths),
             ...(learned.reflection ? [formatReflectionSummary(learned.reflection)] : []),
-            formatFindings(await collectFindings(context, { project }, { cachesFixes: true }), await readLessonStats(context)),
+            formatFindings(
+              await collectFindings(context, { project }, { cachesFixes: true }),
+              await readLessonStats(context),
+            ),
             ...formatMergeOffers(offerMerges(await listProjects(context))),
             ...(paths.length === 0 ? await retentionNotes() : []),
           ].join("\n");

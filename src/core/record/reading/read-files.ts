@@ -33,7 +33,7 @@ const MIN_THREAD_BYTES = 4 * 2 ** 20;
  * Parsing creates many short-lived objects. With a smaller heap, a tenth of the time goes to garbage
  * collection.
  */
-const YOUNG_GENERATION_MB = 96;
+const YOUNG_GENERATION_MB = 48;
 
 /** The thread always runs the build, since Node cannot load the sources. A missing file is an error. */
 function threadEntry(): string {

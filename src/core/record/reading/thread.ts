@@ -9,7 +9,7 @@ import { presanitiseRun } from "../prepare.ts";
 import { type ReadingJob, type ReadingThreadMessage, readInThisThread } from "./read-files.ts";
 
 /** How far reading may run ahead of learning, which bounds memory. */
-const MAX_STEPS_AHEAD = 6000;
+const MAX_STEPS_AHEAD = 4000;
 
 const port = parentPort as MessagePort;
 const send = (message: ReadingThreadMessage): void => port.postMessage(message);

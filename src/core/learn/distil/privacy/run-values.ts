@@ -52,7 +52,8 @@ const returnedWords = memoizeByObject(({ output = "" }: Step): string[] => {
   const words: string[] = [];
   for (const { 1: key = "", 2: value } of output.slice(0, MAX_SCANNED_CHARS).matchAll(JSON_VALUE)) {
     const isName = NAME_FIELD.test(key);
-    for (const word of wordsOfValue(value)) if (isName || isIdentifier(word) || isCapitalised(word)) words.push(word);
+    for (const word of wordsOfValue(value))
+      if (isName || isIdentifier(word) || isCapitalised(word)) words.push(word);
   }
   return words;
 });

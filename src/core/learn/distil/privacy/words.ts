@@ -42,7 +42,8 @@ export function replaceWords(text: string, replace: (word: string) => string): s
   });
 }
 
-export const isEmail = (word: string) => word.includes("@") && /[\p{L}\p{N}]@[\p{L}-]{1,63}\.\p{L}/u.test(word);
+export const isEmail = (word: string) =>
+  word.includes("@") && /[\p{L}\p{N}]@[\p{L}-]{1,63}\.\p{L}/u.test(word);
 /** An address, an amount, or a number that is long enough to be a record's. */
 export const isIdentifier = (word: string) =>
   isEmail(word) || /\d{3}|\d[.,]\d|[$€£¥]\d/.test(word) || (word.length > 4 && /\d\p{L}/u.test(word));
