@@ -1,5 +1,5 @@
 // How learning's time and memory compare with only reading the files, and how they grow.
-// Usage: npx tsx bench/learn.ts [folder] [tenfold] [one-more] [stream]
+// Usage: npx tsx bench/learn.ts [runs] [histories] [tenfold] [one-more] [stream]
 import { closeSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { readRunFiles } from "../src/core/record/learn-files.ts";
@@ -10,23 +10,34 @@ const ROUNDS = 5;
 const scratch = scratchFolder();
 let banks = 0;
 const newBank = () => join(scratch, `bank-${banks++}.db`);
-const learn = (path: string) => runNodeForMemory([BIN, "learn", path, "--bank", newBank()]);
+const learn = (path: string, bank = newBank()) => runNodeForMemory([BIN, "learn", path, "--bank", bank]);
 const seconds = (ms: number) => `${(ms / 1000).toFixed(2)} s`;
 
+/** A few lines of the histories hold two records. */
 const ONLY_PARSE = `
   const fs = require("fs"), zlib = require("zlib"), folder = process.argv[1];
-  for (const name of fs.readdirSync(folder, { recursive: true }))
-    if (name.endsWith(".json.gz")) JSON.parse(zlib.gunzipSync(fs.readFileSync(folder + "/" + name)).toString());`;
+  for (const name of fs.readdirSync(folder, { recursive: true })) {
+    if (!name.endsWith(".gz")) continue;
+    const text = zlib.gunzipSync(fs.readFileSync(folder + "/" + name)).toString();
+    if (name.endsWith(".json.gz")) JSON.parse(text);
+    else for (const line of text.split("\\n")) try { if (line) JSON.parse(line); } catch {}
+  }`;
 
-function folder(): void {
-  const rounds = Array.from({ length: ROUNDS }, () => ({
-    parse: runNode(["-e", ONLY_PARSE, realData("runs")]).ms,
-    ...learn(realData("runs")),
-  }));
-  const [parse, learned] = [median(rounds.map((round) => round.parse)), median(rounds.map(({ ms }) => ms))];
-  const peak = Math.max(...rounds.map(({ megabytes }) => megabytes));
+/** Each round parses a folder, learns it into a new bank, and learns it again. */
+function folder(name: string): void {
+  const path = realData(name);
+  const rounds = Array.from({ length: ROUNDS }, () => {
+    const bank = newBank();
+    return { parse: runNode(["-e", ONLY_PARSE, path]), first: learn(path, bank), again: learn(path, bank) };
+  });
+  const time = (part: "parse" | "first" | "again") => median(rounds.map((round) => round[part].ms));
+  const [parse, first, again] = [time("parse"), time("first"), time("again")];
+  const peak = Math.max(...rounds.map((round) => round.first.megabytes));
   console.log(
-    `learn ${seconds(learned)}, unzip and parse ${seconds(parse)}: ${(learned / parse).toFixed(1)}x, ${peak.toFixed(0)} MB`,
+    `${name}: learn ${seconds(first)}, unzip and parse ${seconds(parse)}: ${(first / parse).toFixed(1)}x, ${peak.toFixed(0)} MB`,
+  );
+  console.log(
+    `${name}: with nothing new ${seconds(again)}: 1/${(first / again).toFixed(0)} of the first time`,
   );
 }
 
@@ -114,6 +125,7 @@ function stream(): void {
 }
 
 const chosen = process.argv.slice(2);
-for (const [name, part] of Object.entries({ folder, tenfold, "one-more": oneMore, stream })) {
-  if (chosen.length === 0 || chosen.includes(name)) await part();
+const parts = { runs: folder, histories: folder, tenfold, "one-more": oneMore, stream };
+for (const [name, part] of Object.entries(parts)) {
+  if (chosen.length === 0 || chosen.includes(name)) await part(name);
 }

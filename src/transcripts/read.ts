@@ -105,7 +105,7 @@ class RunFileReader {
 
   companions(): string[] | undefined {
     const lists = [...this.#readers.keys()].map((format) => format.companions?.(this.#path));
-    return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+    return lists.length > 0 && lists.every((list) => list !== undefined) ? lists.flat() : undefined;
   }
 
   async *read(record: JsonRecord): AsyncGenerator<ReadResult> {

@@ -38,6 +38,7 @@ const ANSWER_PREFIX = /^User (?:responded|selected): ?/;
 
 export const copilotFormat: TranscriptFormat = {
   emptyReason: "this Copilot CLI conversation holds no request",
+  companions: () => [],
   recognises: ({ type, data, timestamp }) =>
     typeof type === "string" &&
     (type === "abort" || type.includes(".")) &&

@@ -5,7 +5,6 @@ import { basename, dirname, resolve } from "node:path";
 import { shellCommandOf } from "../../analysis/calls/shell-call.ts";
 import { pathArgumentOf } from "../../analysis/calls/tools.ts";
 import { digest } from "../../analysis/text/digest.ts";
-import { ancestry } from "../../analysis/text/paths.ts";
 import type { Call } from "../../model/call.ts";
 import { isObject, type Json } from "../../model/json.ts";
 import { Conversation } from "../builder/conversation.ts";
@@ -13,7 +12,7 @@ import { asFields, asObjects, asString, contentText, type Fields, textBetween } 
 import type { ReadResult, TranscriptFormat } from "../builder/format.ts";
 import { addInterruption, addUserText } from "../builder/user-text.ts";
 import { readWholeConversations } from "../builder/whole-conversations.ts";
-import { findCursorFolder } from "./folder.ts";
+import { findCursorFolder, storeOf, trustMarkerOf } from "./folder.ts";
 
 /** What Cursor asks in the user's name: when a background task ends, or a button is pressed. */
 const HOST_NOTIFICATION =
@@ -26,6 +25,10 @@ const MINUTE_MS = 60_000;
 
 export const cursorFormat: TranscriptFormat = {
   emptyReason: "this Cursor conversation holds no request",
+  companions(path) {
+    const store = storeOf(path);
+    return store ? [trustMarkerOf(store)] : [];
+  },
   recognises: ({ type, role, message, content }) =>
     type === "turn_ended" ||
     (type === undefined && typeof role === "string" && content === undefined && isObject(message)),
@@ -70,18 +73,17 @@ class TranscriptReader {
   constructor(path: string, records: Fields[]) {
     this.#records = records;
     const { metadata, context } = this.#conversation;
-    const [file = "", ...folders] = ancestry(resolve(path)).slice(0, 4);
-    const transcripts = folders.find((folder) => basename(folder) === "agent-transcripts");
+    const [file, store] = [resolve(path), storeOf(path)];
     const isSubagent = basename(dirname(file)) === "subagents";
     const [name = ""] = basename(isSubagent ? dirname(dirname(file)) : file).split(".");
     metadata.agent = "cursor";
     // A copy under another name has lost the conversation's id.
     metadata.session =
-      transcripts || /^[0-9a-f-]{36}$/.test(name)
+      store || /^[0-9a-f-]{36}$/.test(name)
         ? name
         : digest(contentText(asFields(records[0]?.message).content));
-    if (transcripts) {
-      this.#conversation.moveTo(findCursorFolder(dirname(transcripts), records));
+    if (store) {
+      this.#conversation.moveTo(findCursorFolder(store, records));
       this.#writtenAt = statSync(path, { throwIfNoEntry: false })?.mtime.getTime();
     }
     if (isSubagent) context.subagent = true;

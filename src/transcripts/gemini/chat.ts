@@ -15,7 +15,7 @@ import {
   type Stamp,
 } from "../builder/user-text.ts";
 import { readWholeConversations } from "../builder/whole-conversations.ts";
-import { findGeminiFolder } from "./folder.ts";
+import { findGeminiFolder, listGeminiMarkers } from "./folder.ts";
 import { parseGeminiResult } from "./results.ts";
 
 const MESSAGE_TYPES = new Set<unknown>(["user", "gemini", "info", "error", "warning"]);
@@ -33,6 +33,7 @@ const isChange = (record: Fields) => Object.keys(record).some((key) => key.start
 
 export const geminiFormat: TranscriptFormat = {
   emptyReason: "this Gemini CLI conversation holds no request",
+  companions: listGeminiMarkers,
   recognises: (record) =>
     isHeader(record) ||
     "$set" in record ||

@@ -17,6 +17,13 @@ function storeOf(transcript: string): string | undefined {
   return chats && dirname(chats);
 }
 
+/** The files from which `findGeminiFolder` learns the folder of a conversation. */
+export function listGeminiMarkers(transcript: string): string[] {
+  const store = storeOf(transcript);
+  const names = [".project_root", "../../projects.json", "../../trustedFolders.json"];
+  return store ? names.map((name) => join(store, name)) : [];
+}
+
 /** The folders that Gemini CLI has registered, or that the user has trusted. */
 function listKnownFolders(store: string): string[] {
   const read = (name: string) => asFields(tryParseJson(readMarkerFile(join(store, "..", "..", name))));

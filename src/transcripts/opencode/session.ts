@@ -1,5 +1,6 @@
 // One OpenCode session, as `opencode export` prints it and as database.ts assembles it. Version 1 has messages with
 // `info` and `parts`. Version 2 has flat messages with a `type`, which are brought into that shape.
+import { existsSync, realpathSync } from "node:fs";
 import { digest } from "../../analysis/text/digest.ts";
 import { asText } from "../../analysis/text/json.ts";
 import { parseTimestamp } from "../../model/time.ts";
@@ -24,6 +25,8 @@ const BUILT_IN_COMMAND =
 
 export const openCodeFormat: TranscriptFormat = {
   emptyReason: "no OpenCode conversation in it holds a request",
+  // What was last written to a database is only in its log.
+  companions: (path) => [`${existsSync(path) ? realpathSync(path) : path}-wal`],
   recognises: ({ info, messages }) =>
     Array.isArray(messages) &&
     (asString(asFields(info).id)?.startsWith("ses") ?? false) &&

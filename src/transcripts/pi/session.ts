@@ -19,6 +19,7 @@ const isHeader = ({ type, id, cwd }: Fields) =>
 
 export const piFormat: TranscriptFormat = {
   emptyReason: "this pi conversation holds no request",
+  companions: () => [],
   recognises: (record) =>
     isHeader(record) ||
     (record.type === "message" && isObject(record.message) && "timestamp" in record && !("role" in record)),

@@ -5,6 +5,7 @@ import type { Bank, BankOptions, LearnFilesOptions } from "../../../src/index.ts
 import { claudeCodeFormat } from "../../../src/transcripts/claude-code.ts";
 import { everythingStored, fixedRun, scratchBank, scratchBankPath } from "../../support/bank.ts";
 import { scratch } from "../../support/scratch.ts";
+import { openCodeMessage, START, writeOpenCodeDatabase } from "../../transcripts/agent-records.ts";
 import { bash, user } from "../../transcripts/claude-records.ts";
 
 const toLines = (records: unknown[]) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
@@ -177,6 +178,19 @@ describe("a file that was learned before", () => {
     expect((await bank.runs.list())[0]).toMatchObject({ steps: 1, verdict: { judge: "stated" } });
     await learn(bank, [file]);
     expect((await bank.runs.list())[0].steps).toBe(2);
+  });
+
+  it("is read when only the log of its database has grown", async () => {
+    const path = join(scratch(), "opencode.db");
+    const messages = [openCodeMessage("msg_1", "user", START, [{ type: "text", text: "Rename the flag" }])];
+    const info = { id: "ses_one", directory: "/src/shop", time: { created: START } };
+    const db = writeOpenCodeDatabase(path, { info, messages });
+    onTestFinished(() => db.close());
+    const bank = await scratchBank();
+    await learn(bank, [path]);
+    db.exec("UPDATE part SET data = replace(data, 'the flag', 'the flag today')");
+    expect((await learn(bank, [path])).runs.unchanged).toBe(0);
+    expect((await bank.runs.list()).map(({ task }) => task)).toContain("Rename the flag today");
   });
 
   it("still leads to the memory folder beside it", async () => {
