@@ -17,6 +17,7 @@ export type { NearestQuery, NearestState } from "./core/recall/nearest.ts";
 export type { SimilarQuery, SimilarRuns } from "./core/recall/similar-runs.ts";
 export type { Suggestion, SuggestionQuery } from "./core/recall/suggest.ts";
 export type { RunStart } from "./core/record/active-run.ts";
+export type { CheckpointSource } from "./core/record/checkpoints.ts";
 export type { LostLesson } from "./core/record/forget.ts";
 export type {
   LearnFilesOptions,

@@ -74,6 +74,8 @@ export interface RunContext {
   branch?: string;
   /** The repository's remote, as the transcript shows it. */
   remote?: string;
+  /** The repository from whose checkpoints it was read. Others may have written it, so it teaches only its project. */
+  checkpointsOf?: string;
   [fact: string]: string | number | boolean | undefined;
 }
 

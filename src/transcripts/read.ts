@@ -62,13 +62,21 @@ export async function* readRuns(path: string, onEnd?: OnEnd): AsyncGenerator<Rea
   }
 }
 
+/** Reads records that are not the user's own. The native format is left out, since a run in it can claim anything. */
+export const readTranscriptRecords = (name: string, records: AsyncIterable<JsonRecord>) =>
+  readRecords(name, records, undefined, nativeFormat);
+
 async function* readRecords(
   path: string,
   records: AsyncIterable<JsonRecord>,
   onEnd?: OnEnd,
+  except?: TranscriptFormat,
 ): AsyncGenerator<ReadResult> {
   formats ??= loadFormats();
-  const file = new RunFileReader(path, await formats);
+  const file = new RunFileReader(
+    path,
+    (await formats).filter((format) => format !== except),
+  );
   let stopped: string | undefined;
   try {
     for await (const record of records) {

@@ -58,8 +58,8 @@ export function coversFolder(exclusion: Exclusion, folder: Folder): boolean {
 
 /** The folders in which a stored run began, made a call or was spoken to. */
 export function placesOf({ context = {}, steps, messages = [] }: Run): { cwd: string; remote?: string }[] {
-  const { cwd: origin, remote } = context;
-  const visited = new Set([...steps, ...messages].flatMap(({ cwd }) => cwd || []));
+  const { cwd: origin, remote, checkpointsOf } = context;
+  const visited = new Set([...steps, ...messages, { cwd: checkpointsOf }].flatMap(({ cwd }) => cwd || []));
   return [
     ...(origin ? [{ cwd: origin, remote }] : []),
     ...[...visited].map((cwd) => ({ cwd: origin && !isAbsolute(cwd) ? join(origin, cwd) : cwd })),
@@ -171,10 +171,16 @@ export function openGate(context: Context, reader: Reader = context.namespace) {
     return false;
   }
 
+  async function refusesCheckpoints({ context: place }: Pick<RecordedRun, "context">): Promise<boolean> {
+    return (
+      typeof place?.checkpointsOf === "string" && (await folderRefusal(place.checkpointsOf)) !== undefined
+    );
+  }
+
   /** Places a run, and cuts out what is private. Undefined if none of it may be recorded. */
   async function admit(recorded: PresanitisedRun): Promise<AdmittedRun | undefined> {
     const located = recorded.rawLocation ?? recorded;
-    if (await refusesOrigin(located)) return undefined;
+    if ((await refusesOrigin(located)) || (await refusesCheckpoints(located))) return undefined;
     const visited = new Set(
       [...located.steps, ...(located.messages ?? []), recorded.reactionFrom].flatMap(
         (step) => step?.cwd ?? [],

@@ -3,12 +3,18 @@ import { pluralise } from "../../analysis/text/format.ts";
 import type { ReflectOptions } from "../../model/reflection.ts";
 import type { Outcome, RecordedRun, Run } from "../../model/run.ts";
 import type { ReadResult } from "../../transcripts/builder/format.ts";
-import { type FileListing, historyPaths, listRunFiles } from "../../transcripts/discover.ts";
+import { historyPaths, listRunFiles } from "../../transcripts/discover.ts";
 import type { Context } from "../context.ts";
 import { appendFacts } from "../facts/append.ts";
 import { readRunFacts } from "../facts/copies.ts";
 import { statedVerdict } from "../learn/judge/index.ts";
 import { updateProjections } from "../learn/update.ts";
+import {
+  type CheckpointListing,
+  type CheckpointSource,
+  listWithCheckpoints,
+  rememberCheckpointSources,
+} from "./checkpoints.ts";
 import { type LearnResult, learnRuns, withReflection } from "./learn-runs.ts";
 import { createMemoryReader } from "./memory-files.ts";
 import { readInThisThread, readInWorker } from "./reading/read-files.ts";
@@ -29,6 +35,8 @@ export interface LearnFilesResult extends LearnResult {
   skipped: FileNote[];
   /** Parts of files that were left out while the rest was read. */
   warnings: FileNote[];
+  /** The repositories whose checkpoints were read, if any were. Each of their transcripts counts as a file. */
+  checkpoints?: CheckpointSource[];
 }
 
 export interface LearnProgress {
@@ -49,19 +57,19 @@ export interface LearnFilesOptions {
   onReflecting?: ReflectOptions["onProgress"];
 }
 
-interface RunFiles extends FileListing {
+interface RunFiles extends CheckpointListing {
   /** The paths that were given, as opposed to found in a folder. */
   named: Set<string>;
 }
 
-function findRunFiles(context: Pick<Context, "cwd" | "env">, paths: string[]): RunFiles {
-  const located = paths.map((path) =>
-    path === "-" || context.cwd === process.cwd() ? path : resolve(context.cwd, path),
-  );
-  return {
-    ...listRunFiles(paths.length > 0 ? located : historyPaths(context.env)),
-    named: new Set(located),
-  };
+const locate = ({ cwd }: Pick<Context, "cwd">, paths: string[]) =>
+  paths.map((path) => (path === "-" || cwd === process.cwd() ? path : resolve(cwd, path)));
+
+/** What `learn` reads: files, or the user's agents' history when none is named, and a repository's checkpoints. */
+export async function findRunFiles(context: Context, paths: string[]): Promise<RunFiles> {
+  const located = locate(context, paths);
+  const list = (rest: string[]) => listRunFiles(paths.length > 0 ? rest : historyPaths(context.env));
+  return { ...(await listWithCheckpoints(context, located, list)), named: new Set(located) };
 }
 
 interface ReadOptions extends Pick<LearnFilesOptions, "onProgress"> {
@@ -72,17 +80,19 @@ interface ReadOptions extends Pick<LearnFilesOptions, "onProgress"> {
   receipts?: Receipts;
 }
 
-/** Reads the runs in files and folders ("-" is stdin), or in the user's agents' history when none is named. */
-export function readRunFiles(
-  context: Pick<Context, "cwd" | "env">,
-  paths: string[],
-  onProgress?: LearnFilesOptions["onProgress"],
-) {
-  return readFoundFiles(findRunFiles(context, paths), { onProgress });
+/** Reads the runs in files and folders, with no bank and so with no checkpoints. */
+export function readRunFiles(context: Pick<Context, "cwd" | "env">, paths: string[]) {
+  const listing = listRunFiles(locate(context, paths));
+  return readFoundFiles(
+    { ...listing, named: new Set(), checkpoints: new Map(), sources: [] },
+    context.env,
+    {},
+  );
 }
 
-function readFoundFiles(
-  { files, skipped, named }: RunFiles,
+export function readFoundFiles(
+  { files, skipped, named, checkpoints }: RunFiles,
+  env: Context["env"],
   { onProgress, read = readInThisThread, memory, receipts }: ReadOptions,
 ) {
   const report = { files: 0, skipped, warnings: [] as FileNote[] };
@@ -92,7 +102,8 @@ function readFoundFiles(
       progress.runs++;
       onProgress?.({ ...progress });
     }
-    if (!named.has(path)) for (const place of places) memory?.noteTranscript(path, place);
+    if (!named.has(path) && !checkpoints.has(path))
+      for (const place of places) memory?.noteTranscript(path, place);
   };
   const noteFault = (path: string, { type, reason }: Exclude<ReadResult, { type: "run" }>) =>
     (type === "skipped" ? report.skipped : report.warnings).push({ path, reason });
@@ -110,7 +121,7 @@ function readFoundFiles(
 
   async function* runs(): AsyncGenerator<RecordedRun> {
     const wanted = files.map((path) => (receipts?.known.has(path) ? undefined : path));
-    for await (const { index, reading, companions } of read(wanted)) {
+    for await (const { index, reading, companions } of read({ files: wanted, checkpoints, env })) {
       const path = files[index] ?? "";
       if (!reading) {
         endFile(path, companions);
@@ -161,7 +172,7 @@ export async function learnFiles(
     file === undefined
       ? new Map<string, Outcome>()
       : await (await import("../../transcripts/outcomes.ts")).readOutcomes(resolve(context.cwd, file));
-  const found = findRunFiles(context, paths);
+  const found = await findRunFiles(context, paths);
   // The agents' history holds every project, so one name for all of it would merge them beyond repair.
   const projectGiven = context.projectGiven && paths.length > 0;
   if (context.projectGiven && !projectGiven)
@@ -170,7 +181,7 @@ export async function learnFiles(
     );
   await tieStoredFolders(context);
   const recording = { ...context, projectGiven };
-  const receipts = await openReceipts(recording, found.files, [...outcomes]);
+  const receipts = await openReceipts(recording, found, [...outcomes]);
   const knownIds = [...receipts.known.values()].flatMap(({ runs }) => runs);
 
   const unused = new Map(outcomes);
@@ -182,12 +193,16 @@ export async function learnFiles(
     return outcomes.get(key);
   };
 
-  const { runs, report } = readFoundFiles(found, {
-    onProgress: options.onProgress,
-    read: (files) => readInWorker({ files, settings: context.settings, env: { ...context.env } }),
-    memory: createMemoryReader(context),
-    receipts,
-  });
+  const { runs, report } = readFoundFiles(
+    found,
+    { ...context.env },
+    {
+      onProgress: options.onProgress,
+      read: (job) => readInWorker({ ...job, settings: context.settings }),
+      memory: createMemoryReader(context),
+      receipts,
+    },
+  );
   const ids = [...knownIds];
   const overruled = new Set<string>();
   const onOverruled = (id: string) => overruled.add(id);
@@ -201,6 +216,7 @@ export async function learnFiles(
   learned.runs.unchanged += knownIds.length;
   if (file !== undefined) await applyUnusedOutcomes(context, file, unused, onOverruled);
   await receipts.save();
+  await rememberCheckpointSources(context, found.sources);
   if (overruled.size > 0)
     context.warn(
       `${file}: kept the corrected verdict of ${pluralise(overruled.size, "run")}, such as "${[...overruled][0]}". Change one with \`reasoningbank runs outcome\`.`,
@@ -208,5 +224,6 @@ export async function learnFiles(
   return {
     ...(await withReflection(context, learned, { runs: ids, onProgress: options.onReflecting })),
     ...report,
+    ...(found.sources.length > 0 && { checkpoints: found.sources }),
   };
 }

@@ -90,12 +90,13 @@ export function createProjectResolver(
 
   return async (run, visited = []) => {
     const named = context.projectGiven ? context.project : run.project || undefined;
-    const { cwd, remote, branch } = run.context ?? {};
+    const { cwd, remote, branch, checkpointsOf } = run.context ?? {};
     const shown = remote ? projectFromRemote(remote) : undefined;
     const folder = cwd ? folderAt(cwd, remote) : undefined;
     const isGone = folder?.exists === false && !context.serving;
     const inherited = cwd && isGone ? await survivingPatterns(cwd, shown) : [];
-    const own = [folder, ...visited.map((path) => folderAt(path))].flatMap((one) => one?.patterns ?? []);
+    const others = checkpointsOf ? [...visited, checkpointsOf] : visited;
+    const own = [folder, ...others.map((path) => folderAt(path))].flatMap((one) => one?.patterns ?? []);
     const patterns = [...new Set([...own, ...inherited])];
     const redact = redactorWith(patterns);
     const common = { redact, patterns, isGone, named: named !== undefined, remembered: [] };

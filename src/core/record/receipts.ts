@@ -12,6 +12,7 @@ import type { ReadResult } from "../../transcripts/builder/format.ts";
 import type { Context } from "../context.ts";
 import { CACHE_RECORDS } from "../facts/append.ts";
 import { stampBuild, stampFile } from "../file-stamps.ts";
+import type { CheckpointListing } from "./checkpoints.ts";
 import { openGate } from "./gate.ts";
 import type { PresanitisedRun } from "./prepare.ts";
 
@@ -51,13 +52,18 @@ const RUNS_PER_READ = 1000;
 const keyOf = (path: string) => `file/${digest(resolve(path))}`;
 
 function placeOf(run: PresanitisedRun): Place {
-  const { project, context: { cwd, remote, branch } = {}, steps, messages = [] } = run.rawLocation ?? run;
+  const {
+    project,
+    context: { cwd, remote, branch, checkpointsOf } = {},
+    steps,
+    messages = [],
+  } = run.rawLocation ?? run;
   const visited = new Set([...steps, ...messages, run.reactionFrom].flatMap((step) => step?.cwd ?? []));
   return {
     task: "",
     agent: run.agent,
     project,
-    context: { cwd, remote, branch },
+    context: { cwd, remote, branch, checkpointsOf },
     steps: [...visited].map((cwd) => ({ tool: "", cwd })),
   };
 }
@@ -96,15 +102,21 @@ function createPlaceDescriber(context: Context): (place: Place) => Promise<strin
 export type Receipts = Awaited<ReturnType<typeof openReceipts>>;
 
 /** Checks the receipts of files that are about to be read. `outcomes` is the content of the outcomes file. */
-export async function openReceipts(context: Context, files: string[], outcomes: unknown) {
+export async function openReceipts(
+  context: Context,
+  { files, checkpoints }: CheckpointListing,
+  outcomes: unknown,
+) {
   const { namespace, settings, viewer, contributor, judges } = context;
   const startedAt = Date.now();
   // What a program's own judges say cannot be foreseen.
-  const stamps = new Map(
+  const stamps = new Map<string, string | undefined>(
     judges.length > 0
       ? []
       : files.map((path) => [path, path === "-" ? undefined : stampFile(path, startedAt)]),
   );
+  // A checkpoint's conversation is known by its blobs, or else by the files that are its companions.
+  for (const [path, copy] of checkpoints) if (stamps.has(path)) stamps.set(path, JSON.stringify(copy));
   const redaction = [settings["redact.enabled"], settings["redact.patterns"]];
   const conditions = digest(JSON.stringify([stampBuild(), redaction, viewer.owners, contributor, outcomes]));
   const describePlace = createPlaceDescriber(context);

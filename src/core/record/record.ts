@@ -74,12 +74,32 @@ async function findStored(writer: Writer, run: Run, live: boolean): Promise<Stor
   return isFork(stored, run) ? readRun(writer, variantId(id, run.session ?? "")) : first;
 }
 
+const isFromCheckpoint = ({ context }: Run) => context?.checkpointsOf !== undefined;
+
+/**
+ * The user's own copy of a run and a checkpoint's are never mixed, since others can change the second. The one with
+ * more steps stands, and of two as long, the user's.
+ */
+function yieldsTo(stored: Run, read: Run): boolean {
+  if (isFromCheckpoint(stored) === isFromCheckpoint(read)) return false;
+  const lead = stored.steps.length - read.steps.length;
+  return lead > 0 || (lead === 0 && isFromCheckpoint(read));
+}
+
+/** Another clone of the same checkpoints adds nothing. */
+function withFirstKeeper(read: Run, stored: Run | undefined): Run {
+  const checkpointsOf = isFromCheckpoint(read) && stored?.context?.checkpointsOf;
+  return checkpointsOf ? { ...read, context: { ...read.context, checkpointsOf } } : read;
+}
+
+const replaceRun = ({ steps, ...head }: Run): RunPart => ({ head, from: 0, steps, truncates: true });
+
 /** A memory file does not grow as a run does: any text may replace its last, even one that it had before. */
-function draftReplacement({ steps, ...head }: Run, stored: Run, facts: Fact[]): FactDraft[] {
-  if (steps[0]?.note === stored.steps[0]?.note && head.project === stored.project) return [];
-  const payload: RunPart = { head, from: 0, steps, truncates: true };
+function draftReplacement(run: Run, stored: Run, facts: Fact[]): FactDraft[] {
+  if (run.steps[0]?.note === stored.steps[0]?.note && run.project === stored.project) return [];
+  const payload = replaceRun(run);
   const id = digest(JSON.stringify(payload), String(facts.length));
-  return [{ id, kind: "run", subject: `run:${head.id}`, project: head.project, payload }];
+  return [{ id, kind: "run", subject: `run:${run.id}`, project: run.project, payload }];
 }
 
 /**
@@ -88,7 +108,8 @@ function draftReplacement({ steps, ...head }: Run, stored: Run, facts: Fact[]): 
  */
 function draftPart(run: Run, stored: Run | undefined, facts: Fact[]): FactDraft[] {
   if (stored && isMemoryFileRun(run)) return draftReplacement(run, stored, facts);
-  const payload = diffRun(stored, run);
+  const replaces = stored && isFromCheckpoint(stored) !== isFromCheckpoint(run);
+  const payload = replaces ? replaceRun(run) : diffRun(stored, run);
   if (!payload) return [];
   const moved = stored !== undefined && stored.project !== run.project;
   const id = digest(JSON.stringify(run), moved ? String(facts.length) : "");
@@ -111,6 +132,8 @@ export async function recordRun(
       forgotten: { run: { ...prepared.run, id }, contributor: facts[0]?.contributor },
     };
 
+  if (stored && yieldsTo(stored, prepared.run)) return { id, result: "unchanged" };
+
   const erased = stored && (await readErasedPaths(writer, [id])).get(id);
   const isRefiled = stored && !placement.named && isMisfiled(stored, prepared.run, placement);
   const kept =
@@ -120,7 +143,7 @@ export async function recordRun(
           taskId: stored.taskId,
         }
       : { project: placement.project };
-  const read = eraseInRun({ ...prepared.run, id, ...kept }, erased ?? []);
+  const read = eraseInRun({ ...withFirstKeeper(prepared.run, stored), id, ...kept }, erased ?? []);
   // Hooks leave an exposure for each run with calls, even an empty one.
   const wasHooked = stored?.session !== undefined && facts.some(({ kind }) => kind === "exposure");
   const run = wasHooked ? withSteps(read, keepHookEdits(stored.steps, read.steps)) : read;

@@ -19,7 +19,7 @@ async function readTies(context: Context, gate: Gate, { id, contributor }: RunSu
   const { cwd, remote } = run?.context ?? {};
   // A run in any other project was put there by name, or its folder was there to be looked at.
   if (!run || !cwd || ![cwd, remote && projectFromRemote(remote)].includes(run.project)) return [];
-  if (await gate.excludesProject(run.project)) return [];
+  if (run.context?.checkpointsOf || (await gate.excludesProject(run.project))) return [];
   // The stored remote may be one that was only linked, so it counts where the run's own calls show it.
   const shown = run.steps.flatMap((step) => (step.cwd === undefined && detectRemote(step, cwd)) || []);
   const place = { ...run.context, remote: shown.find(({ from }) => from === "git")?.address };

@@ -31,6 +31,7 @@ const DURABLE_COLLECTIONS = [
   "sync-peers",
   "llm-spending",
   "git-clusters",
+  "checkpoint-projects",
   "anchors",
   "conversations",
 ];

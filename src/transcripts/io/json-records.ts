@@ -12,12 +12,16 @@ const LOOK_AHEAD = 4096;
 const TOO_LONG = `over ${MAX_RECORD_LENGTH / MEGABYTE} MB`;
 
 /** The values in a JSON or JSON Lines file. Lines are streamed; a document is held whole. */
-export async function* readJsonRecords(path: string): AsyncGenerator<JsonRecord> {
+export const readJsonRecords = (path: string): AsyncGenerator<JsonRecord> =>
+  parseJsonRecords(readTextChunks(path, { strict: false }));
+
+/** The same for a text that comes piece by piece. */
+export async function* parseJsonRecords(chunks: AsyncIterable<string>): AsyncGenerator<JsonRecord> {
   const splitter = new LineSplitter();
   let buffered = "";
   let hasLineEnd = false;
   let isDocument: boolean | undefined;
-  for await (const chunk of readTextChunks(path, { strict: false })) {
+  for await (const chunk of chunks) {
     buffered += chunk;
     hasLineEnd ||= chunk.includes("\n");
     if (isDocument === undefined && hasLineEnd && buffered.length >= LOOK_AHEAD)

@@ -20,7 +20,7 @@ const MAX_OTHER_RULES = 4;
 const MAX_MISTAKES_BELOW_RULES = 4;
 
 export function formatLearnSummary(
-  { runs, files, lessons, leftOut }: LearnFilesResult,
+  { runs, files, lessons, leftOut, checkpoints = [] }: LearnFilesResult,
   paths: string[],
 ): string {
   if (files === 0) {
@@ -39,7 +39,13 @@ export function formatLearnSummary(
   const detail =
     runs.added === total ? "" : ` (${nonZero.map(([name, count]) => `${count} ${name}`).join(", ")})`;
   const updated = lessons.updated > 0 ? `, ${lessons.updated} updated` : "";
-  return `Read ${pluralise(total, "run")} from ${pluralise(files, "file")}${detail}: ${bold(pluralise(lessons.added, "new lesson"))}${updated}.`;
+  const summary = `Read ${pluralise(total, "run")} from ${pluralise(files, "file")}${detail}: ${bold(pluralise(lessons.added, "new lesson"))}${updated}.`;
+  const sources = checkpoints.map(({ path, project, conversations }) =>
+    wrapText(
+      `The checkpoints of ${path} hold ${pluralise(conversations, "conversation")}. What anyone said in them counts as said by you, in the project ${project} alone.`,
+    ),
+  );
+  return [summary, ...sources].join("\n");
 }
 
 const fitToLine = (text: string, indent: number) => clip(oneLine(text), terminalWidth() - indent);

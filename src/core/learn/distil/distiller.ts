@@ -32,6 +32,8 @@ export interface Distiller<Data = unknown> {
   sampleEdge?: number;
   /** Whether it also observes turns that made no call. */
   readsTalk?: boolean;
+  /** Whether its lessons hold in every project. It does not observe runs from a repository's checkpoints. */
+  spansProjects?: boolean;
   /** For a distiller of the runs that the bank itself records. No other distiller observes that agent's runs. */
   agent?: string;
   /** Returns at most one note for each topic. */

@@ -44,6 +44,7 @@ export async function observe(
   const own = DISTILLERS.filter(({ agent }) => agent !== undefined && agent === judged.run.agent);
   for (const distiller of own.length > 0 ? own : DISTILLERS.filter(({ agent }) => agent === undefined)) {
     if (isTalkOnly(judged) && !distiller.readsTalk) continue;
+    if (distiller.spansProjects && judged.run.context?.checkpointsOf) continue;
     await isolateFaults(context, `run ${judged.run.id} by the ${distiller.name} distiller`, () => {
       for (const { topic, data } of distiller.observe(judged)) {
         markOrigin ??= createOriginMarker(judged);

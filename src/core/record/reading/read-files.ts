@@ -9,6 +9,8 @@ import { BankError, type ErrorCode } from "../../../model/error.ts";
 import type { Settings } from "../../../settings/definitions.ts";
 import type { Environment } from "../../../settings/folders.ts";
 import type { ReadResult } from "../../../transcripts/builder/format.ts";
+import { sizeOfCopy } from "../../../transcripts/checkpoints/layout.ts";
+import type { PlacedCopy } from "../../../transcripts/checkpoints/read.ts";
 
 /** One result from the file at `index`. `reading` is absent once that file is finished. */
 export interface FileReadResult {
@@ -21,6 +23,8 @@ export interface FileReadResult {
 export interface ReadingJob {
   /** A gap is a file that is passed over. */
   files: (string | undefined)[];
+  /** The conversations of checkpoints among them, by path. */
+  checkpoints: Map<string, PlacedCopy>;
   settings: Settings;
   env: Environment;
 }
@@ -41,7 +45,11 @@ function threadEntry(): string {
   return join(dirname(manifest), "dist", "reading-thread.js");
 }
 
-export async function* readInThisThread(files: ReadingJob["files"]): AsyncGenerator<FileReadResult> {
+export async function* readInThisThread({
+  files,
+  checkpoints,
+  env,
+}: Omit<ReadingJob, "settings">): AsyncGenerator<FileReadResult> {
   for (const [index, path] of files.entries()) {
     if (path === undefined) {
       yield { index };
@@ -53,7 +61,11 @@ export async function* readInThisThread(files: ReadingJob["files"]): AsyncGenera
     const onEnd = (companions?: string[]) => {
       end.companions = companions;
     };
-    for await (const reading of readRuns(path, onEnd)) yield { index, reading };
+    const copy = checkpoints.get(path);
+    const readings = copy
+      ? (await import("../../../transcripts/checkpoints/read.ts")).readCheckpointRuns(copy, env, onEnd)
+      : readRuns(path, onEnd);
+    for await (const reading of readings) yield { index, reading };
     yield end;
   }
 }
@@ -78,8 +90,12 @@ async function* readInNewThread(job: ReadingJob): AsyncGenerator<FileReadResult>
  * jobs, stdin and single-core machines use this thread.
  */
 export function readInWorker(job: ReadingJob): AsyncGenerator<FileReadResult> {
-  const { files } = job;
-  const bytes = sum(files.map((path) => (path && statSync(path, { throwIfNoEntry: false })?.size) || 0));
+  const { files, checkpoints } = job;
+  const sizeOf = (path: string) => {
+    const copy = checkpoints.get(path);
+    return copy ? sizeOfCopy(copy) : statSync(path, { throwIfNoEntry: false })?.size;
+  };
+  const bytes = sum(files.map((path) => (path && sizeOf(path)) || 0));
   const isWorthAThread = bytes >= MIN_THREAD_BYTES && availableParallelism() > 1;
-  return isWorthAThread && !files.includes("-") ? readInNewThread(job) : readInThisThread(files);
+  return isWorthAThread && !files.includes("-") ? readInNewThread(job) : readInThisThread(job);
 }

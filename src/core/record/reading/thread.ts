@@ -13,7 +13,8 @@ const MAX_STEPS_AHEAD = 4000;
 
 const port = parentPort as MessagePort;
 const send = (message: ReadingThreadMessage): void => port.postMessage(message);
-const { files, settings, env } = workerData as ReadingJob;
+const job = workerData as ReadingJob;
+const { settings, env } = job;
 // The main thread inspects the same folders, and decides what may be recorded.
 const folderAt = createFolderInspector(env);
 const redactors = new Map<string, Redactor>();
@@ -24,13 +25,15 @@ port.on("message", (stepsTaken: number) => {
 });
 
 try {
-  for await (const { index, reading, companions } of readInThisThread(files)) {
+  for await (const { index, reading, companions } of readInThisThread(job)) {
     if (reading?.type !== "run") {
       send({ index, reading, companions });
       continue;
     }
-    const { cwd, remote } = reading.run.context ?? {};
-    const patterns = cwd ? folderAt(cwd, remote).patterns : [];
+    const { cwd, remote, checkpointsOf } = reading.run.context ?? {};
+    const patterns = [cwd && folderAt(cwd, remote), checkpointsOf && folderAt(checkpointsOf)].flatMap(
+      (folder) => (folder ? folder.patterns : []),
+    );
     const key = JSON.stringify(patterns);
     const redact = redactors.get(key) ?? redactorFromSettings(settings, patterns);
     redactors.set(key, redact);

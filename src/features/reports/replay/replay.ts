@@ -6,7 +6,7 @@ import { updateProjections } from "../../../core/learn/update.ts";
 import { type BankOptions, openOffline } from "../../../core/open.ts";
 import { buildBrief } from "../../../core/recall/brief.ts";
 import { openGate } from "../../../core/record/gate.ts";
-import { type FileNote, readRunFiles } from "../../../core/record/learn-files.ts";
+import { type FileNote, findRunFiles, readFoundFiles } from "../../../core/record/learn-files.ts";
 import { type PreparedRun, prepareRun } from "../../../core/record/prepare.ts";
 import { recordRun } from "../../../core/record/record.ts";
 import type { Run } from "../../../model/run.ts";
@@ -51,7 +51,9 @@ export async function replay(paths: string[] = [], options: ReplayOptions = {}):
   const { onProgress, ...bankOptions } = options;
   const scratch = await openOffline({ ...bankOptions, bank: IN_MEMORY, embedder: "none", llm: "none" });
   try {
-    const { runs, report } = readRunFiles(scratch, paths, ({ runs }) => onProgress?.({ replayed: 0, runs }));
+    const { runs, report } = readFoundFiles(await findRunFiles(scratch, paths), scratch.env, {
+      onProgress: ({ runs }) => onProgress?.({ replayed: 0, runs }),
+    });
     const gate = openGate(scratch);
     // A run that is in two files, as a resumed conversation is, happened once.
     const distinct = new Map<string, PreparedRun>();

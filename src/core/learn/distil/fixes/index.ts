@@ -65,6 +65,7 @@ function distilErrors(topics: ErrorTopic[], background: BackgroundCounts): Candi
 function fixDistiller(name: string, shared: boolean): Distiller<FixObservation> {
   return {
     name,
+    spansProjects: shared,
     sampleEdge: SAMPLE_EDGE,
     observe: (judged) => observeFixes(judged, shared ? null : judged.run.project),
     ...(!shared && { features: collectFixFeatures }),

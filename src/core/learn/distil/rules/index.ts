@@ -60,6 +60,7 @@ export const ruleDistiller: Distiller<Talk> = {
 
 export const sharedRuleDistiller: Distiller<Talk> = {
   name: "shared-rules",
+  spansProjects: true,
   readsTalk: true,
   sampleEdge: SAMPLE_EDGE,
   observe(judged) {

@@ -45,6 +45,8 @@ export interface Sentence {
   isBuried?: true;
   /** It answers a question of the agent's, often with one of the agent's own options. */
   isAnswer?: true;
+  /** It holds only in its project, whatever it says. */
+  isConfined?: true;
 }
 
 export interface Talk {
@@ -121,6 +123,7 @@ function observeWords({ steps, messages, context }: Run, { text, step, message, 
       at,
       ...(step >= 0 && { step }),
       ...(messages?.[message ?? -1]?.kind === "answer" && { isAnswer: true }),
+      ...(context?.checkpointsOf && { isConfined: true }),
       ...(lasts && { lastsInContext: true }),
       ...(lasts && isRefused && text.length <= MAX_SENTENCE_CHARS && { inFull: oneLine(text) }),
       ...(forms.length > 0 && { forms }),

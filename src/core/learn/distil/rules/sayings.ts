@@ -43,8 +43,8 @@ export interface Wish {
   note?: Note;
 }
 
-export const isDeclaredForAll = ({ force, text }: Saying): boolean =>
-  force === "lasting" && isForEveryProject(text);
+export const isDeclaredForAll = ({ force, text, occasion }: Saying): boolean =>
+  force === "lasting" && !occasion.isConfined && isForEveryProject(text);
 
 /** The same words within this time were sent again, and not said again. */
 const MAX_RESEND_MS = 5 * 60_000;
