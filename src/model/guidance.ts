@@ -94,6 +94,8 @@ export interface UnavailableLesson {
   /** Absent, like the title, within the run from which the lesson is withheld. */
   id?: string;
   title?: string;
+  /** For one that is `elsewhere`: the project in which it is given. */
+  project?: string;
 }
 
 /** Why a recall answered as it did. */

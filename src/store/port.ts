@@ -75,6 +75,8 @@ export interface RunFilter extends PageOptions {
   taskId?: string;
   session?: string;
   result?: Result;
+  /** Leaves out most runs that lack one of these lower-case words in their task and id. The caller checks the rest. */
+  mayHaveWords?: string[];
   /** Leaves out the runs that stand for an agent's memory files. */
   withoutMemoryFiles?: boolean;
 }
@@ -162,6 +164,7 @@ export interface Reader extends SearchReader, VectorReader {
   /** In key order. */
   lessons(filter?: LessonFilter): Promise<Lesson[]>;
   countLessons(): Promise<{ project: string | null; kind: Kind; status: Status; count: number }[]>;
+  lessonIds(): Promise<string[]>;
   /** A number that grows whenever a lesson changes. */
   lessonRevision(): Promise<number>;
   /** Lessons that changed after a revision, in order. One that was removed has no `lesson`. */

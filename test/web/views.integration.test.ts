@@ -46,7 +46,7 @@ describeInChromium("the dashboard's views", () => {
     await expectText(errors.filter({ hasText: NO_SPACE }), "No fix yet");
     await accessible();
 
-    await errors.filter({ hasText: "vitest" }).getByRole("link").click();
+    await errors.filter({ hasText: "vitest" }).getByRole("link", { name: /^Fix:/ }).click();
     await expectText(page.getByRole("complementary"), measured);
     await page.getByRole("button", { name: "Show 25 more" }).last().click();
     await expectCount(rows("Exposures").filter({ hasText: "Withheld" }), 14);
@@ -162,7 +162,7 @@ describeInChromium("the dashboard's views", () => {
     expect(await card("What the agent is told").locator("pre").textContent()).toBe(text);
     await expectText(card("Candidates"), `Pool database connections Shown ${best?.salience.toFixed(2)}`);
     await expectText(card("The gate"), /One lesson.*Novelty/);
-    await rows("Active lessons")
+    await rows("Lessons that fit")
       .getByRole("link", { name: /^1\. Pool database/ })
       .waitFor();
     await question.fill("Translate the brochure");

@@ -63,6 +63,7 @@ function decodeSegment(segment: string): string {
 }
 
 export function useRoute(): { view: string; id?: string } {
-  const [view = "", id] = usePathname().slice(BASE.length).split("/");
-  return { view, id: id && decodeSegment(id) };
+  // A lesson's key has slashes, as may a run's id.
+  const [view = "", ...rest] = usePathname().slice(BASE.length).split("/");
+  return { view, id: rest.map(decodeSegment).join("/") || undefined };
 }

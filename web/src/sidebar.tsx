@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import {
   BookOpen,
   ChartCandlestick,
@@ -16,11 +17,19 @@ import { useState } from "react";
 import { Link, ToggleButton, ToggleButtonGroup } from "react-aria-components";
 import { token } from "./api/client.ts";
 import { useLive } from "./api/live.ts";
-import { type Access, useFeatures, useProjects, useReviewCount } from "./api/queries.ts";
+import {
+  type Access,
+  apiQuery,
+  useAskedProject,
+  useFeatures,
+  useProjects,
+  useReviewCount,
+  useTradingProject,
+} from "./api/queries.ts";
 import { number, projectName } from "./format.ts";
 import mark from "./mark.svg";
 import { Button, Choice } from "./parts/controls.tsx";
-import { setParams, toView, useProject, useRoute } from "./routing.ts";
+import { BASE, setParams, toQueryString, toView, useProject, useRoute } from "./routing.ts";
 import { applyTheme, savedTheme, type Theme } from "./theme.ts";
 
 const LINK_STATES = { connecting: "Connecting", live: "Live", lost: "Reconnecting" };
@@ -87,9 +96,52 @@ function ThemeSwitch() {
   );
 }
 
+/** The playground and trading show one project at a time, and so cannot be at "All projects". */
+function ProjectChoice() {
+  const [{ view }, chosen, asked, traded] = [
+    useRoute(),
+    useProject(),
+    useAskedProject(),
+    useTradingProject(),
+  ];
+  const only = view === "playground" ? asked : view === "trading" ? traded : undefined;
+  const trading = useFeatures().data?.trading;
+  const options = useProjectOptions().filter(
+    ([name]) => view !== "trading" || !traded || trading?.includes(name),
+  );
+  return (
+    <Choice
+      className="project"
+      label="Project"
+      none={only === undefined ? "All projects" : undefined}
+      value={only ?? chosen}
+      options={options}
+      onChange={(project) => setParams({ project })}
+    />
+  );
+}
+
+function NamespaceChoice({ current }: { current: string }) {
+  // Listing them reads every fact, so it is not done again at each change.
+  const { data } = useQuery({ ...apiQuery<{ items: string[] }>("namespaces"), staleTime: "static" });
+  if (!data || data.items.length < 2) return null;
+  // Nothing of the page is kept: its project, its lesson and its event stream are the other namespace's.
+  const open = (namespace?: string) => location.assign(BASE + toQueryString({ namespace }));
+  return (
+    <Choice
+      className="project"
+      label="Namespace"
+      value={current}
+      options={data.items.map((name) => [name, `${name} namespace`])}
+      onChange={open}
+    />
+  );
+}
+
+/** The address holds a namespace and a project, which the next token may not have. */
 function signOut(): void {
   token.set(undefined);
-  location.reload();
+  location.assign(BASE);
 }
 
 export function Sidebar({ access }: { access: Access }) {
@@ -101,14 +153,8 @@ export function Sidebar({ access }: { access: Access }) {
         <img src={mark} alt="" width={22} height={22} />
         <span>ReasoningBank</span>
       </div>
-      <Choice
-        className="project"
-        label="Project"
-        none="All projects"
-        value={useProject()}
-        options={useProjectOptions()}
-        onChange={(project) => setParams({ project })}
-      />
+      <NamespaceChoice current={access.namespace} />
+      <ProjectChoice />
       <nav aria-label="Views">
         <Item view="" label="Overview" icon={LayoutDashboard} />
         <Item view="lessons" label="Lessons" icon={BookOpen} />

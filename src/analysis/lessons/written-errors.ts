@@ -15,9 +15,14 @@ export function errorsOfLesson({ error, triggers = [] }: Advice): string[] {
   return error ?? triggers.flatMap((one) => (one.startsWith(prefix) ? one.slice(prefix.length) : []));
 }
 
-/** Whether an error is a written one in another form: one quotes the other, or they differ in a name or two. */
+/** Whether an error is a written one in another form: one quotes the other, or they differ in a word or two. */
 export function resemblesError(written: string, error: string): boolean {
-  const [theirs, own] = [parseFailure(written).message, parseFailure(error).message];
+  const [{ message: theirs, subject }, { message: own, subject: ownSubject }] = [
+    parseFailure(written),
+    parseFailure(error),
+  ];
+  // What mends one missing module or file seldom mends another.
+  if (subject && ownSubject && subject !== ownSubject) return false;
   const words = errorWords(own);
   return (
     matchesErrorPattern(escapePattern(theirs), error) ||

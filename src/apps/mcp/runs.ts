@@ -20,6 +20,11 @@ import { ADDITIVE_TOOL, AGENT, jsonResult, textResult } from "./results.ts";
 /** An agent reports a run from memory, with far fewer steps than this. */
 const MAX_STEPS = 500;
 const MAX_REMARKS = 50;
+/**
+ * True also of a lesson that is withheld, was told already, or is another project's. An agent that knew one was
+ * withheld could look it up, and would be no control.
+ */
+const NO_GUIDANCE = "No guidance to give.";
 
 const project = z.string().min(1).optional().describe("Default: the repository that the server runs in");
 const run = z.string().optional().describe("The run id that recall returned for this task, if it did");
@@ -96,7 +101,7 @@ async function resumeRun(bank: Bank, id: string): Promise<ActiveRun> {
 }
 
 function guidanceResult({ text, lessons, path, confidence }: Guidance, id?: string) {
-  const lines = [text || "No lesson fits.", ...(id ? [`Run: ${id}`] : [])];
+  const lines = [text || NO_GUIDANCE, ...(id ? [`Run: ${id}`] : [])];
   const shown = lessons.map((lesson) => ({ id: lesson.id, key: lesson.key, kind: lesson.kind }));
   return {
     ...textResult(lines.join("\n")),
@@ -110,7 +115,7 @@ export function registerRunTools(server: McpServer, bank: Bank, fetched: Fetched
     {
       title: "Recall past experience",
       description:
-        "What earlier runs learned that bears on this moment. Give `task` as you start one, `error` (with `command`) when a call fails, or `command` alone to be warned before a call. Often nothing fits, and then it says so.",
+        "What earlier runs learned that bears on this moment. Give `task` as you start one, `error` (with `command`) when a call fails, or `command` alone to be warned before a call. Often it has none to give.",
       inputSchema: recallArguments,
       annotations: ADDITIVE_TOOL,
     },

@@ -21,6 +21,8 @@ export interface AuthenticatedCaller {
   namespace: string;
   /** The token's id, when there is one. */
   token?: string;
+  /** The namespaces that the token is for. */
+  namespaces?: string[];
 }
 
 const parseUrl = (address: string) => (URL.canParse(address) ? new URL(address) : undefined);
@@ -82,7 +84,12 @@ export async function authenticateRequest(
     const fallback = only && !other && only !== ALL_NAMESPACES ? only : describeBank(context).namespace;
     const namespace = readNamespace(request) ?? fallback;
     if (canAccessNamespace(token, namespace))
-      return { grant: { scope: token.scope, contributor: token.name }, namespace, token: token.id };
+      return {
+        grant: { scope: token.scope, contributor: token.name },
+        namespace,
+        token: token.id,
+        namespaces: token.namespaces,
+      };
     throw new BankError(
       "forbidden",
       `This token is for ${token.namespaces.join(", ")}, and not for the namespace "${namespace}". Name one of those.`,

@@ -11,10 +11,10 @@ import type { HonoEnv } from "./auth.ts";
 const VIEWS = [
   "/",
   "/lessons",
-  "/lessons/:id",
+  "/lessons/:id{.+}",
   "/review",
   "/runs",
-  "/runs/:id",
+  "/runs/:id{.+}",
   "/playground",
   "/swarm",
   "/trading",
@@ -57,7 +57,7 @@ export function addDashboardRoutes(app: Hono<HonoEnv>): void {
     app.get(view, async (c) => {
       const nonce = randomBytes(16).toString("base64");
       // Relative, so that the page also works where a proxy serves it under a path.
-      const base = view.endsWith(":id") ? "../" : "./";
+      const base = "../".repeat(new URL(c.req.url).pathname.split("/").length - 2) || "./";
       const head = `<head><base href="${base}"><meta property="csp-nonce" nonce="${nonce}">`;
       const page = (await readBuiltFile("index.html"))?.toString().replace("<head>", head);
       return c.html(page ?? NOT_BUILT_PAGE, 200, {

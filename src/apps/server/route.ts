@@ -23,7 +23,7 @@ export interface RequestContext {
   /** The body, decompressed and within the size limit. */
   body(): Promise<Buffer>;
   /** Throws if the token has since been revoked. */
-  reauthenticate(): Promise<unknown>;
+  reauthenticate(): Promise<{ namespaces?: string[] }>;
 }
 
 interface RouteInfo {

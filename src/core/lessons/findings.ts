@@ -1,7 +1,12 @@
 import type { Lesson } from "../../model/lesson.ts";
 import type { Context } from "../context.ts";
 import { createFileLookup, type RuleInFiles } from "../instructions/locate.ts";
-import { costliestMistakes, type Mistake } from "../learn/credit/mistakes.ts";
+import {
+  costliestMistakes,
+  joinMistakes,
+  type Mistake,
+  type SampledMistake,
+} from "../learn/credit/mistakes.ts";
 import { canTeach } from "../learn/distil/fixes/observe.ts";
 import { updateIfStale } from "../learn/update.ts";
 import { countRunsByProject, currentProject } from "../projects.ts";
@@ -13,6 +18,8 @@ import { type FixFinder, type FoundFix, withFixCache } from "./fix-cache.ts";
 
 /** A recurring mistake, with its fix if one is known. */
 export interface Finding extends Mistake {
+  /** The projects that its counts are of, `project` first. One fix may answer an error in several. */
+  projects: string[];
   /** What recall answers when this error happens. */
   fix?: Lesson;
 }
@@ -29,6 +36,8 @@ export interface Findings {
   rules: FoundRule[];
   /** Errors met in several tasks, or with a known fix. Of the costliest, those with a fix come first. */
   mistakes: Finding[];
+  /** How many more such errors were found than `limit` allows. */
+  moreMistakes: number;
   /** Errors met in only one task. They can teach a lesson if they recur. */
   awaited: Finding[];
   /** Working commands in the busiest projects, the current one first. */
@@ -88,23 +97,21 @@ async function findMistakes(
   limit: number,
   find: FixFinder,
 ): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  const byAdvice = new Map<string | undefined, Finding>();
+  const groups = new Map<string, { fix?: Lesson; parts: [SampledMistake, ...SampledMistake[]] }>();
   let examined = 0;
-  for await (const mistake of costliestMistakes(context.namespace)) {
+  for await (const sampled of costliestMistakes(context.namespace)) {
+    const { mistake } = sampled;
     if (project && mistake.project !== project) continue;
     const { fix, advice } = await find(mistake);
-    const same = byAdvice.get(advice);
-    if (same) {
-      // One error worded two ways, about two names or in two projects, is one mistake when one fix answers both.
-      for (const count of ["runs", "tasks", "wastedSteps"] as const) same[count] += mistake[count];
-    } else if (fix || canTeach(mistake)) {
-      const finding = { ...mistake, fix };
-      findings.push(finding);
-      if (fix) byAdvice.set(advice, finding);
-    }
+    // One error worded two ways, about two names or in two projects, is one mistake when one fix answers both.
+    // So are those that read the same, such as the timeouts of two commands.
+    const key = advice ?? JSON.stringify([mistake.project, mistake.tool, mistake.message]);
+    const same = groups.get(key);
+    if (same) same.parts.push(sampled);
+    else if (fix || canTeach(mistake)) groups.set(key, { fix, parts: [sampled] });
     if (++examined >= limit * EXAMINED_PER_SHOWN) break;
   }
+  const findings = Array.from(groups.values(), ({ fix, parts }) => ({ ...joinMistakes(parts), fix }));
   return findings.sort((a, b) => b.wastedSteps - a.wastedSteps);
 }
 
@@ -117,10 +124,11 @@ export async function listErrors(
   await updateIfStale(context);
   const project = only && (await currentProject(context, only));
   const errors: Finding[] = [];
-  for await (const mistake of costliestMistakes(context.namespace)) {
+  for await (const { mistake } of costliestMistakes(context.namespace)) {
     if (project && mistake.project !== project) continue;
     const { fix } = await findFix(context, mistake);
-    if ((fix || canTeach(mistake)) && errors.push({ ...mistake, fix }) === limit) break;
+    if ((fix || canTeach(mistake)) && errors.push({ ...mistake, projects: [mistake.project], fix }) === limit)
+      break;
   }
   return errors;
 }
@@ -138,10 +146,12 @@ export async function collectFindings(
   const examine = (find: FixFinder) => findMistakes(context, project, limit, find);
   const findings = await (cachesFixes ? withFixCache(context, ask, examine) : examine(ask));
   const isAwaited = ({ fix, tasks }: Finding) => !fix && tasks <= 1;
-  const costliest = findings.filter((finding) => !isAwaited(finding)).slice(0, limit);
+  const recurring = findings.filter((finding) => !isAwaited(finding));
+  const costliest = recurring.slice(0, limit);
   return {
     rules: await findRules(context, project, limit),
     mistakes: costliest.sort((a, b) => Number(!a.fix) - Number(!b.fix)),
+    moreMistakes: recurring.length - costliest.length,
     awaited: findings.filter(isAwaited).slice(0, limit),
     habits: await findHabits(context, project),
   };

@@ -10,7 +10,7 @@ export const LESSON_ORDERS = ["support", "recent", "used", "key"] as const;
 export type LessonOrder = (typeof LESSON_ORDERS)[number];
 
 const MAX_WORDS = 16;
-export const MIN_ID_PREFIX_LENGTH = 4;
+const MIN_ID_PREFIX_LENGTH = 4;
 
 export interface LessonSearch extends Required<PageOptions> {
   /** Words, or parts of words, that must all appear. Or the start of an id. */
@@ -52,9 +52,12 @@ async function cardsInOrder(context: Context, order: LessonOrder): Promise<Lesso
   return inOrder;
 }
 
+export const splitSearchWords = (text: string): string[] =>
+  text.toLowerCase().split(/\s+/).filter(Boolean).slice(0, MAX_WORDS);
+
 /** The cards that hold every word, those that have them in the title first. */
 function filterByText(cards: LessonCard[], text: string): LessonCard[] {
-  const words = text.toLowerCase().split(/\s+/).filter(Boolean).slice(0, MAX_WORDS);
+  const words = splitSearchWords(text);
   if (words.length === 0) return cards;
   const id = text.trim();
   const [inTitle, elsewhere]: [LessonCard[], LessonCard[]] = [[], []];

@@ -52,6 +52,7 @@ function toUnavailable({ id, title, status, statusReason, project }: Lesson): Un
       id,
       title,
       reason: "elsewhere",
+      project: project ?? undefined,
       note: `Lesson ${name} fits, but belongs to the project ${shortProjectName(project ?? "")}. \`reasoningbank lessons share ${name}\` makes it apply in every project.`,
     };
   if (status === "proposed")

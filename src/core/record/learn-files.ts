@@ -15,6 +15,7 @@ import {
   listWithCheckpoints,
   rememberCheckpointSources,
 } from "./checkpoints.ts";
+import { watchLessonCounts } from "./count-lessons.ts";
 import { type LearnResult, learnRuns, withReflection } from "./learn-runs.ts";
 import { createMemoryReader } from "./memory-files.ts";
 import { readInThisThread, readInWorker } from "./reading/read-files.ts";
@@ -206,6 +207,7 @@ export async function learnFiles(
   const ids = [...knownIds];
   const overruled = new Set<string>();
   const onOverruled = (id: string) => overruled.add(id);
+  const countLessons = await watchLessonCounts(context.namespace);
   const learned = await learnRuns(recording, runs, {
     outcomeOf,
     onOverruled,
@@ -215,6 +217,7 @@ export async function learnFiles(
   });
   learned.runs.unchanged += knownIds.length;
   if (file !== undefined) await applyUnusedOutcomes(context, file, unused, onOverruled);
+  learned.lessons = await countLessons();
   await receipts.save();
   await rememberCheckpointSources(context, found.sources);
   if (overruled.size > 0)

@@ -216,6 +216,9 @@ export function lessonStorage(scope: TableScope) {
       return (await db.column<string>(...query)).map((lesson) => decodePayload(lesson));
     },
 
+    lessonIds: async () =>
+      db.column<string>("SELECT id FROM lessons WHERE namespace = ? AND kind IS NOT NULL", namespace),
+
     async countLessons() {
       const rows = await db.all<{ project: string | null; kind: Kind; status: Status; count: number }>(
         `SELECT project, kind, status, count(*) AS count FROM lessons

@@ -126,6 +126,12 @@ async function applyDeltas({ db, namespace }: TableScope, deltas: Tallies) {
   );
 }
 
+/** Only a word's ASCII letters and digits are compared: JSON escapes other characters, and SQLite knows no other case. */
+function mayHaveWord(word: string): SqlCondition {
+  const pieces = word.match(/[a-z\d]+/g);
+  return pieces ? ["lower(summary) LIKE ?", `%${pieces.join("%")}%`] : undefined;
+}
+
 export function runStorage(scope: TableScope) {
   const { db, namespace } = scope;
   return {
@@ -141,6 +147,7 @@ export function runStorage(scope: TableScope) {
         equalTo("session", filter.session),
         equalTo("result", filter.result),
         filter.withoutMemoryFiles && ["id NOT LIKE ?", `%${MEMORY_FILE_ID_SUFFIX}`],
+        ...(filter.mayHaveWords ?? []).map(mayHaveWord),
       ];
       const query = buildSelect(
         "SELECT summary FROM runs",

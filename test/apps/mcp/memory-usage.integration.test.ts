@@ -81,7 +81,7 @@ test("a pattern in any namespace is found by recall, until it is deleted, and a 
   await memory("store", { ...where, value: JSON.stringify(PATTERN) });
   expect((await call("recall", { task: TASK })).text).toContain("rotate on each use");
   await memory("delete", where);
-  expect((await call("recall", { task: TASK })).text).toBe("No lesson fits.");
+  expect((await call("recall", { task: TASK })).text).toBe("No guidance to give.");
 
   await memory("store", { ...where, value: PATTERN, ttl: "3600" });
   const { storedAt, expiresAt } = await bank.memory.retrieve(KEY, where);

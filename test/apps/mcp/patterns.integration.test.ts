@@ -41,7 +41,7 @@ test("a pattern is applied in another repository, fails there, and is revised", 
   ])
     expect(first).toContain(part);
   expect((await call("recall", { ...question, task: "Build a chart for new app" })).text).toBe(
-    "No lesson fits.",
+    "No guidance to give.",
   );
   const decided = await call("library", { action: "decide", lesson: TREE_KEY, replies: [false, true] });
   expect(decided.json.pattern.pattern.library).toBe(PATTERN.library);

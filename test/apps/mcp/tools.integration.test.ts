@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { CHANGELOG_RULE, FORGOT_CHANGELOG, turn } from "../../features/reflect/conversations.ts";
 import { everythingStored, fixedRun, MISSING_VITEST, scratchBankPath } from "../../support/bank.ts";
 import { cli } from "../../support/cli.ts";
@@ -26,7 +26,22 @@ test.each([
   );
   // Every request of the agent's pays for these.
   expect(JSON.stringify(tools).length).toBeLessThan(14_000);
-  expect((await call("recall", { task: "Anything" })).text).toBe("No lesson fits.");
+  expect((await call("recall", { task: "Anything" })).text).toBe("No guidance to give.");
+});
+
+test("recall answers alike when a lesson is withheld, is another project's or is not there", async () => {
+  vi.stubEnv("REASONINGBANK_HOLDOUT", "0.5");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { call, bank } = await connect();
+  await bank.learn([1, 2, 3].map((n) => fixedRun(n)));
+  const question = { task: "Run the tests", error: MISSING_VITEST };
+  // Each call begins a run, which is drawn into the holdout or not.
+  let { text } = await call("recall", question);
+  while (text.includes("npm ci")) ({ text } = await call("recall", question));
+  const [said, run] = text.split("\nRun: ");
+  expect((await bank.runs.get(run ?? "")).exposures).toMatchObject([{ withheld: true }]);
+  expect(said).toBe("No guidance to give.");
+  expect((await call("recall", { error: MISSING_VITEST, project: "ledger" })).text).toBe(said);
 });
 
 test("claude-flow 3's tools reach the same values, and search every namespace unless one is named", async () => {

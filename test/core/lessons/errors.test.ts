@@ -44,6 +44,16 @@ describe("a lesson that is written for an error", () => {
     expect((await bank.recall({ task: CONFIGURE.title })).lessons).toMatchObject([{ id }]);
   });
 
+  it("does not answer for another module", async () => {
+    const missing = (name: string) => `ModuleNotFoundError: No module named '${name}'`;
+    const { bank, id } = await withFix({
+      title: "Name the test module in full",
+      when: "No module named forms",
+      error: missing("forms"),
+    });
+    expect(await answers(bank, id, missing("tests"))).toBe(false);
+  });
+
   it("keeps the error, which an edit replaces or removes", async () => {
     const { bank, id } = await withFix({ error: MISSING_VITEST });
     expect((await bank.lessons.edit(id, { title: "Reworded" })).error).toEqual([MISSING_VITEST]);

@@ -53,7 +53,19 @@ export function useHasScope(needed: Exclude<AccessScope, "read">): boolean {
 export const useProjects = () =>
   useApi<{ items: { name: string; runs: number; lessons: number }[] }>("projects");
 
+/** A question is always asked in some project. Without a choice, that is the busiest. */
+export function useAskedProject(): string | undefined {
+  const busiest = useProjects().data?.items[0]?.name;
+  return useProject() ?? busiest;
+}
+
 export const useFeatures = () => useApi<{ swarm: boolean; trading: string[] }>("features");
+
+/** The chosen project if it holds episodes, and otherwise the first that does. */
+export function useTradingProject(): string | undefined {
+  const [chosen, projects = []] = [useProject(), useFeatures().data?.trading];
+  return projects.find((name) => name === chosen) ?? projects[0];
+}
 
 export interface FoundLessons {
   items: Lesson[];

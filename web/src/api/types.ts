@@ -37,4 +37,6 @@ export type { RunSummary } from "../../../src/model/run-summary.ts";
 export type { TreeNode } from "../../../src/model/tree.ts";
 export type { Result, Verdict } from "../../../src/model/verdict.ts";
 export type { History, TradingAccount } from "../../../src/trading/agent/history.ts";
+export type { TradingAction } from "../../../src/trading/episode/episode.ts";
 export type { EpisodeSummary } from "../../../src/trading/episode/summary.ts";
+export type { MarketReading } from "../../../src/trading/market/indicators.ts";

@@ -2,13 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { Check, Lock, Network, Vote, X } from "lucide-react";
 import { Link } from "react-aria-components";
 import { apiQuery, useApi, useHasScope } from "../api/queries.ts";
-import type { LessonConsensus, PeerStatus as Peer } from "../api/types.ts";
-import { duration, number, percent, pluralise, projectName } from "../format.ts";
+import type { LessonConsensus, PeerStatus } from "../api/types.ts";
+import { capitalise, duration, number, percent, pluralise } from "../format.ts";
 import { Badge } from "../parts/badges.tsx";
 import { Bar, Card, Page, Table } from "../parts/page.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { Code, Prose, RelativeTime } from "../parts/text.tsx";
 import { toLesson, useProject } from "../routing.ts";
+
+type Peer = PeerStatus & { given: string };
 
 /** A peer's progress is not stored as a fact, so the event stream says nothing of it. */
 const POLL_MS = 5000;
@@ -31,9 +33,6 @@ function formatLag({ facts, lessons, ms }: Peer["lag"]): string {
     .join(", ");
   return pending ? pending + (ms > 0 ? ` · ${duration(ms)}` : "") : "None";
 }
-
-const sharedWith = ({ projects }: Peer) =>
-  projects === "all" ? "All projects" : projects.map(projectName).join(", ") || "No project";
 
 function Peers({ peers }: { peers: Peer[] }) {
   if (peers.length === 0) {
@@ -58,10 +57,7 @@ function Peers({ peers }: { peers: Peer[] }) {
             <State peer={peer} />
           </td>
           <td>{formatLag(peer.lag)}</td>
-          <td className="muted">
-            {sharedWith(peer)}
-            {peer.steps && ", with steps"}
-          </td>
+          <td className="muted">{capitalise(peer.given)}</td>
           <td className="muted">
             <RelativeTime at={peer.lastSeenAt} />
           </td>

@@ -50,15 +50,14 @@ export function formatLearnSummary(
 
 const fitToLine = (text: string, indent: number) => clip(oneLine(text), terminalWidth() - indent);
 
-function formatMistake({ message, project, tasks, wastedSteps, fix }: Finding): string[] {
+function formatMistake({ message, project, projects, tasks, wastedSteps, fix }: Finding): string[] {
+  const where = projects.length > 1 ? pluralise(projects.length, "project") : shortProjectName(project);
   const advice = fix
     ? wrapText(clip(oneLine(fix.content), MAX_FIX_LENGTH), 4).trimStart()
     : dim("No fix has worked reliably yet.");
   return [
     `  ${red("✗")} ${fitToLine(message, 4)}`,
-    dim(
-      `    ${shortProjectName(project)} · ${pluralise(tasks, "task")} · ${pluralise(wastedSteps, "step")} wasted`,
-    ),
+    dim(`    ${where} · ${pluralise(tasks, "task")} · ${pluralise(wastedSteps, "step")} wasted`),
     `  ${fix ? green("✓") : " "} ${advice}`,
     "",
   ];

@@ -1,28 +1,17 @@
 import { pluralise } from "../../../analysis/text/format.ts";
 import type { LessonConsensus } from "../../../features/sync/consensus/operations.ts";
 import type { Exchange } from "../../../features/sync/peers/connect.ts";
+import { formatSharing } from "../../../features/sync/peers/describe-sharing.ts";
 import type { SyncEvent } from "../../../features/sync/peers/node.ts";
 import type { Invitation } from "../../../features/sync/peers/pairing/invitations.ts";
 import type { PeerTerms } from "../../../features/sync/peers/pairing/pin.ts";
-import type { Peer, Sharing } from "../../../features/sync/peers/records.ts";
+import type { Peer } from "../../../features/sync/peers/records.ts";
 import type { SyncTraffic } from "../../../features/sync/peers/session/session.ts";
 import type { PeerStatus } from "../../../features/sync/peers/status.ts";
 import { clip, oneLine } from "../../../model/text.ts";
 import { formatTable } from "../terminal.ts";
 
 const NO_PEERS = "No peers. To pair with another machine, run `reasoningbank sync invite NAME`.";
-
-export function formatSharing({ projects, general, steps, own }: Sharing): string {
-  const named = projects === "all" ? "every project" : projects.join(", ");
-  const parts = [
-    named && `${steps ? "runs and lessons" : "lessons"} of ${named}`,
-    general && "general lessons",
-  ];
-  return (
-    [...parts, general && steps && "keyed memory", named && own && "your rules"].filter(Boolean).join("; ") ||
-    "nothing"
-  );
-}
 
 export function formatInvitationHelp({ code }: Invitation, terms: PeerTerms, host: string): string {
   const { name, projects = [], general = projects === "all", steps = false, own } = terms;

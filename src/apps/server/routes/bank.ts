@@ -9,11 +9,13 @@ const text = z.string();
 const texts = z.array(text);
 const finding = z.object({
   project: text,
+  projects: texts,
+  run: text,
   tool: text,
   message: text,
   class: text,
   fix: apiLesson.optional(),
-  ...numberFields("runs", "tasks", "wastedSteps"),
+  ...numberFields("step", "runs", "tasks", "wastedSteps"),
 });
 
 export const REPORT_ROUTES = [
@@ -46,6 +48,7 @@ export const REPORT_ROUTES = [
     output: z.object({
       rules: z.array(z.object({ rule: apiLesson })),
       mistakes: z.array(finding),
+      moreMistakes: z.int(),
       awaited: z.array(finding),
       habits: z.array(apiLesson),
     }),

@@ -75,7 +75,7 @@ export const BROWSE_ROUTES = [
     name: "searchRuns",
     at: "GET /v1/search/runs",
     scope: "read",
-    summary: "Runs by the words of their task, or the start of their id. Long tasks are cut short",
+    summary: "Runs whose task or id contains each of some words, the newest first. Long tasks are cut short",
     input: z.object({ text: words, project: apiProject, result: apiResult.optional(), ...pagingFields }),
     output: apiPage(apiRunSummary),
     call: ({ context }, search) => readApiPage(search, (page) => searchRuns(context, { ...search, ...page })),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { LongPoll } from "../../../features/serve/long-poll.ts";
-import { SCOPES } from "../../../features/sync/access/grant.ts";
+import { ALL_NAMESPACES, SCOPES } from "../../../features/sync/access/grant.ts";
 import {
   ACCESS_PATH,
   FACTS_PATH,
@@ -32,6 +32,19 @@ export const createReplicationRoutes = (longPoll: LongPoll) => [
       version: text,
     }),
     call: async ({ grant, namespace }) => ({ ...grant, namespace, version: VERSION }),
+  }),
+  defineOperation({
+    name: "namespaces",
+    at: "GET /v1/namespaces",
+    scope: "read",
+    summary: "The namespaces that this token is for. If that is all of them, those that hold anything",
+    input: emptyObject,
+    output: z.object({ items: z.array(text) }),
+    async call({ context, namespace, reauthenticate }) {
+      const { namespaces = [ALL_NAMESPACES] } = await reauthenticate();
+      const named = namespaces.includes(ALL_NAMESPACES) ? await context.store.namespaces() : namespaces;
+      return { items: [...new Set([namespace, ...named])].sort() };
+    },
   }),
   defineOperation({
     name: "readFacts",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatSharing } from "../../../features/sync/peers/describe-sharing.ts";
 import { CONSENSUS_INPUT } from "../../../model/schemas/inputs.ts";
 import { EXACT_TYPES } from "../../../model/schemas/shape.ts";
 import {
@@ -71,12 +72,15 @@ export const SWARM_ROUTES = [
           projects: z.union([z.literal("all"), z.array(text)]),
           general: z.boolean(),
           steps: z.boolean(),
+          given: text.describe("All that it is given, in words"),
           lag: z.object(numberFields("facts", "lessons", "ms")),
           ...z.object({ address: text, transport: text, problem: text, lastSeenAt: z.number() }).partial()
             .shape,
         }),
       ),
     }),
-    call: async ({ bank }) => ({ items: await bank.sync.status() }),
+    call: async ({ bank }) => ({
+      items: (await bank.sync.status()).map((peer) => ({ ...peer, given: formatSharing(peer) })),
+    }),
   }),
 ];

@@ -8,6 +8,11 @@ import { scoreSalience } from "./salience.ts";
 /** Agents heed a few instructions at a time better than many. */
 const MAX_DUE = 4;
 
+function describeDue({ lesson, checked }: LessonMatch): string {
+  if (checked) return `the call ${checked === "broken" ? "breaks" : "may break"} a rule's check`;
+  return `a ${lesson.kind === "rule" ? "rule" : "lesson"} is due by its trigger`;
+}
+
 /** The lessons that are due, the most often needed first, and then the choice among the other matches. */
 export function chooseWithDue(
   matches: LessonMatch[],
@@ -33,7 +38,7 @@ export function chooseWithDue(
   const all = { ...choice, ranked: [...ranked, ...choice.ranked] };
   if (!first) return all;
   const isAlone = choice.lessons.length === 0;
-  const reasons = ["a lesson is due by its trigger", ...(isAlone ? [] : choice.decision.reasons)];
+  const reasons = [...new Set(due.map(describeDue)), ...(isAlone ? [] : choice.decision.reasons)];
   // A warning of this very call's failure is more urgent than a reminder.
   const parts = [due.map(({ lesson }) => lesson), choice.lessons];
   return {

@@ -51,13 +51,13 @@ export function applyGate(
   const reaching = (name: string, value: number, threshold: number) =>
     value >= threshold ? [`${name} ${value.toFixed(2)} reaches ${threshold}`] : [];
 
-  if (active.length === 0) return decide("none", "no lesson is active");
+  if (active.length === 0) return decide("none", "no lesson that is in use in this project fits");
   const stakes = reaching("stakes", signals.stakes, settings["recall.gate.stakes"]);
   // When a mistake would be costly, a loose match is worth its tokens.
   if (novelty > settings["recall.gate.novelty"] && stakes.length === 0) {
     return decide("none", `novelty ${novelty.toFixed(3)} is above ${settings["recall.gate.novelty"]}`);
   }
-  if (active.length === 1) return decide("direct", "one lesson is active", ...stakes);
+  if (active.length === 1) return decide("direct", "one lesson fits", ...stakes);
   const reasons = [
     ...reaching("uncertainty", signals.uncertainty, settings["recall.gate.uncertainty"]),
     ...stakes,

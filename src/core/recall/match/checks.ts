@@ -39,7 +39,13 @@ export async function applyChecks(
   const isSettled = (rule: Lesson) =>
     due.some(({ id }) => id === rule.id) || resultOf(rule) === "kept" || runsAlternative(rule, call);
   return [
-    ...due.map((lesson) => ({ lesson, fits: { signature: 1 }, fit: 1, isDue: true })),
+    ...due.map((lesson) => ({
+      lesson,
+      fits: { signature: 1 },
+      fit: 1,
+      isDue: true,
+      checked: resultOf(lesson),
+    })),
     ...matches.filter(({ lesson }) => !isSettled(lesson)),
   ];
 }

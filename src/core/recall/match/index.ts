@@ -1,4 +1,5 @@
 import { changeKey } from "../../../analysis/calls/changes.ts";
+import type { CheckResult } from "../../../analysis/checks/evaluate.ts";
 import { isPatternFix, supplants } from "../../../analysis/lessons/pattern-fix.ts";
 import {
   callTrigger,
@@ -43,6 +44,8 @@ export interface LessonMatch {
   vector?: Float32Array;
   /** Whether one of its triggers makes it due, whatever else fits. */
   isDue?: boolean;
+  /** For a rule that is due by its check: what that made of the call. */
+  checked?: CheckResult;
   swarm?: SwarmVerdict;
 }
 

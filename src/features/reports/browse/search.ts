@@ -1,20 +1,18 @@
-import { extractTerms } from "../../../analysis/text/terms.ts";
 import type { Context } from "../../../core/context.ts";
-import { updateIfStale } from "../../../core/learn/update.ts";
-import { MIN_ID_PREFIX_LENGTH } from "../../../core/lessons/search.ts";
-import { currentProject } from "../../../core/projects.ts";
+import { splitSearchWords } from "../../../core/lessons/search.ts";
+import { WITHHELD_TASK } from "../../../core/privacy/withhold.ts";
 import { listRuns } from "../../../core/record/run-operations.ts";
 import type { RunSummary } from "../../../model/run-summary.ts";
 import { clip } from "../../../model/text.ts";
 import type { Result } from "../../../model/verdict.ts";
-import type { PageOptions } from "../../../store/port.ts";
+import type { PageOptions, RunFilter } from "../../../store/port.ts";
 
-/** A search of runs is ranked, and nobody reads further than this. */
-const MAX_MATCHES = 500;
 const MAX_TASK_LENGTH = 300;
+/** Each read starts from the newest run again, so they double in size, up to what is safe to hold at once. */
+const RUNS_PER_READ = { first: 256, most: 8192 };
 
 export interface RunSearchQuery extends Required<PageOptions> {
-  /** Words of the task, or the start of an id. */
+  /** Words, or parts of words, that must each appear in the task or the id. */
   text?: string;
   project?: string;
   result?: Result;
@@ -26,25 +24,27 @@ export const clipRunTask = (run: RunSummary): RunSummary => ({
   task: clip(run.task, MAX_TASK_LENGTH),
 });
 
-/** Runs, the newest first. With `text`, the best matches first. */
+function hasWords({ id, task }: RunSummary, words: string[]): boolean {
+  // A match of the stand-in for a private task would tell that the task itself has those letters.
+  const text = `${id}\n${task === WITHHELD_TASK ? "" : task}`.toLowerCase();
+  return words.every((word) => text.includes(word));
+}
+
+/** One page of the runs that match, the newest first. */
 export async function searchRuns(
   context: Context,
   { text = "", ...query }: RunSearchQuery,
 ): Promise<RunSummary[]> {
-  if (text.trim() === "") return (await listRuns(context, query)).map(clipRunTask);
-  await updateIfStale(context);
-  const { namespace } = context;
-  const project = query.project && (await currentProject(context, query.project));
-  const terms = extractTerms(text);
-  const idPrefix = text.trim();
-  const byId =
-    idPrefix.length < MIN_ID_PREFIX_LENGTH
-      ? []
-      : await namespace.runs({ idPrefix, project, limit: MAX_MATCHES });
-  const byTerms =
-    terms.length === 0 ? [] : (await namespace.searchRuns({ terms, project, limit: MAX_MATCHES })).found;
-  return [...new Map([...byId, ...byTerms].map((run) => [run.id, run])).values()]
-    .filter(({ verdict }) => (query.result ?? verdict.result) === verdict.result)
-    .slice(query.offset, query.offset + query.limit)
-    .map(clipRunTask);
+  const words = splitSearchWords(text);
+  if (words.length === 0) return (await listRuns(context, query)).map(clipRunTask);
+  const end = query.offset + query.limit;
+  const found: RunSummary[] = [];
+  for (let offset = 0, limit = RUNS_PER_READ.first; found.length < end; ) {
+    const filter: RunFilter = { ...query, mayHaveWords: words, offset, limit };
+    const runs = await listRuns(context, filter);
+    found.push(...runs.filter((run) => hasWords(run, words)).map(clipRunTask));
+    if (runs.length < limit) break;
+    [offset, limit] = [offset + limit, Math.min(2 * limit, RUNS_PER_READ.most)];
+  }
+  return found.slice(query.offset, end);
 }

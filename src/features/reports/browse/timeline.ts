@@ -67,10 +67,15 @@ export const withCommand = (step: Step): StepWithCommand => ({ ...step, command:
 
 const toLine = (text: string) => clip(oneLine(text.slice(0, MAX_LINE_LENGTH * 4)), MAX_LINE_LENGTH);
 
+/** A number that uses all of a float's digits, as no price or id does. */
+const isComputed = (value: number) => !Number.isInteger(value) && Number(value.toPrecision(14)) !== value;
+
 function formatCall(step: Step): string {
-  const { input = step.decision ?? "" } = step;
-  const plain = (value: unknown) =>
-    typeof value === "string" ? value.slice(0, MAX_LINE_LENGTH) : JSON.stringify(value);
+  const { input = step.decision ?? step.reasoning ?? "" } = step;
+  const plain = (value: unknown) => {
+    if (typeof value === "number" && isComputed(value)) return String(Number(value.toPrecision(6)));
+    return typeof value === "string" ? value.slice(0, MAX_LINE_LENGTH) : JSON.stringify(value);
+  };
   if (!isObject(input)) return shellCommandOf(step) ?? plain(input);
   return (
     shellCommandOf(step) ??

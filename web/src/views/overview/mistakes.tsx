@@ -1,16 +1,19 @@
 import { Check, CircleCheck } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-aria-components";
-import { useHasScope } from "../../api/queries.ts";
-import type { Finding } from "../../api/types.ts";
+import { useApiKeepingPrevious, useHasScope } from "../../api/queries.ts";
+import type { Finding, Findings } from "../../api/types.ts";
 import { number, pluralise, projectName } from "../../format.ts";
 import { Badge } from "../../parts/badges.tsx";
 import { Button } from "../../parts/controls.tsx";
 import { Bar } from "../../parts/page.tsx";
-import { Empty } from "../../parts/states.tsx";
+import { Empty, Failed } from "../../parts/states.tsx";
 import { Prose } from "../../parts/text.tsx";
-import { toLesson } from "../../routing.ts";
+import { toLesson, toRun, useProject } from "../../routing.ts";
 import { NewLessonDialog } from "../lessons/dialogs.tsx";
+
+/** The most that the server lists. */
+const MAX_LISTED = 100;
 
 function FixLink({ mistake: { fix }, write }: { mistake: Finding; write?: () => void }) {
   if (!fix) {
@@ -35,7 +38,11 @@ function FixLink({ mistake: { fix }, write }: { mistake: Finding; write?: () => 
   );
 }
 
-export function Mistakes({ mistakes }: { mistakes: Finding[] }) {
+/** The first few are given, and the rest are read when they are asked for. */
+export function Mistakes({ mistakes: first }: { mistakes: Finding[] }) {
+  const [limit, setLimit] = useState<number>();
+  const findings = useApiKeepingPrevious<Findings>("findings", { project: useProject(), limit });
+  const { mistakes, moreMistakes } = findings.data ?? { mistakes: first, moreMistakes: 0 };
   const [fixing, setFixing] = useState<Finding>();
   const mayWrite = useHasScope("write");
   const most = Math.max(1, ...mistakes.map(({ wastedSteps }) => wastedSteps));
@@ -54,9 +61,9 @@ export function Mistakes({ mistakes }: { mistakes: Finding[] }) {
           .map((mistake) => (
             <li className="row tall mistake" key={`${mistake.project} ${mistake.tool} ${mistake.message}`}>
               <div className="grow">
-                <span className="clip mono" title={mistake.message}>
-                  {mistake.message}
-                </span>
+                <Link className="clip mono" href={toRun(mistake.run, [mistake.step])}>
+                  <span title={mistake.message}>{mistake.message}</span>
+                </Link>
                 <div className="inline">
                   <FixLink mistake={mistake} write={mayWrite ? () => setFixing(mistake) : undefined} />
                 </div>
@@ -68,13 +75,29 @@ export function Mistakes({ mistakes }: { mistakes: Finding[] }) {
                     {number(mistake.wastedSteps)} {mistake.wastedSteps === 1 ? "step" : "steps"}
                   </span>
                 </span>
-                <small className="clip">
-                  {projectName(mistake.project)} · {pluralise(mistake.tasks, "task")}
+                <small className="clip" title={mistake.projects.map(projectName).join(", ")}>
+                  {mistake.projects.length > 1
+                    ? pluralise(mistake.projects.length, "project")
+                    : projectName(mistake.project)}{" "}
+                  · {pluralise(mistake.tasks, "task")}
                 </small>
               </div>
             </li>
           ))}
       </ul>
+      {limit && findings.error && <Failed error={findings.error} retry={findings.refetch} />}
+      {(limit || moreMistakes > 0) && (
+        <div className="card-body inline">
+          <Button tone="quiet" onPress={() => setLimit(limit ? undefined : MAX_LISTED)}>
+            {limit ? "Show fewer" : "Show more"}
+          </Button>
+          {findings.isPlaceholderData ? (
+            <small role="status">Loading…</small>
+          ) : (
+            limit && moreMistakes > 0 && <small>Only the {MAX_LISTED} costliest are listed.</small>
+          )}
+        </div>
+      )}
       {fixing && (
         <NewLessonDialog error={fixing.message} project={fixing.project} close={() => setFixing(undefined)} />
       )}

@@ -1,12 +1,14 @@
 import { VolumeX } from "lucide-react";
+import { Fragment } from "react";
 import { Link } from "react-aria-components";
 import type { Explanation, Guidance } from "../../api/types.ts";
-import { capitalise, number, percent, pluralise, sentence } from "../../format.ts";
+import { capitalise, number, percent, pluralise, projectName, sentence } from "../../format.ts";
 import { Badge } from "../../parts/badges.tsx";
+import { Button } from "../../parts/controls.tsx";
 import { Bar, Card, Facts, Table } from "../../parts/page.tsx";
 import { Empty } from "../../parts/states.tsx";
 import { Code, Prose } from "../../parts/text.tsx";
-import { toLesson } from "../../routing.ts";
+import { setParams, toLesson } from "../../routing.ts";
 import { ConsensusMap, roleOf } from "./map.tsx";
 
 const PATHS: Record<Guidance["path"], string> = {
@@ -25,12 +27,14 @@ function Share({ value }: { value: number }) {
   );
 }
 
-function Gate({ gate, path }: { gate: Explanation["gate"]; path: Guidance["path"] }) {
+function Gate({ gate, path, told }: { gate: Explanation["gate"]; path: Guidance["path"]; told: number }) {
+  // Rules that are due come together, with no consensus.
+  const label = path === "direct" && told > 1 ? pluralise(told, "lesson") : PATHS[path];
   return (
     <Card
       title="The gate"
       about={sentence(gate.reasons.join("; "))}
-      aside={<Badge tone={path === "none" ? "plain" : "accent"}>{PATHS[path]}</Badge>}
+      aside={<Badge tone={path === "none" ? "plain" : "accent"}>{label}</Badge>}
     >
       <Facts
         className="facts card-body signals"
@@ -97,7 +101,7 @@ export function Answer({ guidance }: { guidance: ExplainedGuidance }) {
       <p className="unseen" role="status">
         {about || "Nothing would be said."}
       </p>
-      {explanation && <Gate gate={explanation.gate} path={path} />}
+      {explanation && <Gate gate={explanation.gate} path={path} told={lessons.length} />}
       <div className="answer">
         <Card title="What the agent is told" about={about}>
           {text ? (
@@ -109,18 +113,20 @@ export function Answer({ guidance }: { guidance: ExplainedGuidance }) {
               {!explanation?.unavailable.length && (
                 <p>No lesson fits well enough, and silence beats a wrong hint.</p>
               )}
-              {explanation?.unavailable.map(({ id, title, note }) => (
-                <p key={note}>
+              {explanation?.unavailable.map(({ id, title, note, project }) => (
+                <Fragment key={note}>
                   {id && title && (
-                    <>
-                      <Link href={toLesson(id)}>
-                        <Prose text={title} />
-                      </Link>
-                      <br />
-                    </>
+                    <Link className="link" href={toLesson(id)}>
+                      <Prose text={title} />
+                    </Link>
                   )}
-                  <Prose text={note} />
-                </p>
+                  <p>
+                    <Prose text={note} />
+                  </p>
+                  {project && (
+                    <Button onPress={() => setParams({ project })}>Ask in {projectName(project)}</Button>
+                  )}
+                </Fragment>
               ))}
             </Empty>
           )}

@@ -7,7 +7,7 @@ import { toLesson } from "../../routing.ts";
 
 type Candidate = Explanation["candidates"][number];
 
-const ROLES = { shown: "Shown", dissent: "Dissent", active: "Active, not shown" };
+const ROLES = { shown: "Shown", dissent: "Dissent", active: "Fits, not shown" };
 
 export function roleOf({ id, dropped, place }: Candidate, dissent?: string): keyof typeof ROLES | "inactive" {
   if (id === dissent) return "dissent";
@@ -49,7 +49,8 @@ function layOut(candidates: Candidate[]) {
 
 export function ConsensusMap({ candidates, dissent }: { candidates: Candidate[]; dissent?: string }) {
   const placed = layOut(candidates);
-  if (placed.length === 0) return <Empty icon={CircleDashed} title="No lesson is active" />;
+  if (placed.length === 0)
+    return <Empty icon={CircleDashed} title="No lessons were weighed against each other" />;
   return (
     <div className="card-body">
       <div className="map">
@@ -61,7 +62,7 @@ export function ConsensusMap({ candidates, dissent }: { candidates: Candidate[];
             <line key={number} x1={50} y1={50} x2={x} y2={y} />
           ))}
         </svg>
-        <ul aria-label="Active lessons">
+        <ul aria-label="Lessons that fit">
           {placed.map(({ candidate, number, vote, nearness, x, y }) => {
             const size = 24 + 20 * Math.sqrt(vote);
             const description = `${number}. ${candidate.title}: ${percent(vote)} of the say, ${percent(nearness)} like the consensus`;

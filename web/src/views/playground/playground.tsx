@@ -3,7 +3,7 @@ import { FlaskConical } from "lucide-react";
 import { type FormEvent, type KeyboardEvent, useState } from "react";
 import { Checkbox, Form, TextArea, TextField } from "react-aria-components";
 import { send } from "../../api/client.ts";
-import { useApi, useProjects } from "../../api/queries.ts";
+import { useApi, useAskedProject, useProjects } from "../../api/queries.ts";
 import type { Findings, Question } from "../../api/types.ts";
 import { projectName } from "../../format.ts";
 import { Button, Choice, Segments } from "../../parts/controls.tsx";
@@ -70,13 +70,14 @@ export function Playground() {
   const [asked, setAsked] = useState(readInputFromUrl);
   const [typed, setTyped] = useState(asked.text);
   const projects = useProjects();
-  // A question is always asked in some project. Without a choice, that is the busiest.
-  const project = useProject() ?? projects.data?.items[0]?.name;
+  const project = useAskedProject();
+  // Asking the same again is a new request, so that it follows a failure and never shows an old answer for a new one.
+  const [attempt, setAttempt] = useState(0);
   const options = useProjectOptions();
   const question = toQuestion(asked, project);
   const hasQuestion = asked.text.trim() !== "";
   const recalled = useQuery({
-    queryKey: ["recall", question],
+    queryKey: ["recall", question, attempt],
     queryFn: () => send<ExplainedGuidance>("POST", "recall", question),
     enabled: hasQuestion && !projects.isPending,
     placeholderData: keepPreviousData,
@@ -85,6 +86,8 @@ export function Playground() {
   const ask = (changes: Partial<QuestionInput>, where = currentParam("project")) => {
     const next = { ...asked, text: typed, ...changes };
     setAsked(next);
+    setAttempt(attempt + 1);
+    if (projects.isError) void projects.refetch();
     setTyped(next.text);
     const text = next.text.length <= MAX_URL_TEXT_LENGTH ? next.text : "";
     setParams({

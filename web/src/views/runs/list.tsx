@@ -57,7 +57,7 @@ function Row({ run }: { run: RunSummary }) {
 function NoRuns({ filtered }: { filtered: boolean }) {
   return filtered ? (
     <Empty icon={SearchX} title="No run matches">
-      <p>A search looks for whole words of the task, or the start of an id.</p>
+      <p>Each word must be a part of the task or of the id.</p>
       <Button onPress={() => setParams({ q: "", result: "" })}>Clear the filters</Button>
     </Empty>
   ) : (

@@ -10,6 +10,7 @@ import { Loaded } from "../../parts/states.tsx";
 import { Code, Passage, Prose } from "../../parts/text.tsx";
 import { toLesson, toView } from "../../routing.ts";
 import { Part } from "../lessons/lesson-parts.tsx";
+import { isTradingDecision, TradingDecision } from "../trading/episode-step.tsx";
 import { MessageDetail } from "./message.tsx";
 
 const PAGE_SIZE = 100;
@@ -82,6 +83,7 @@ export function Ending({ run }: Timeline) {
 
 function StepFields({ step }: { step: StepWithCommand }) {
   const { exitCode, durationMs, tokens, reward } = step;
+  const isDecision = isTradingDecision(step);
   const figures = [
     exitCode !== undefined && `Exit code ${exitCode}`,
     durationMs !== undefined && duration(durationMs),
@@ -94,10 +96,14 @@ function StepFields({ step }: { step: StepWithCommand }) {
       <TextPart title="Decision" text={step.decision} />
       <TextPart title="Reasoning" text={step.reasoning} />
       <TextPart title="Alternatives" text={step.alternatives?.join("\n")} />
-      <CodePart title="Input" value={step.command ?? step.input} />
+      {isDecision ? (
+        <TradingDecision step={step} />
+      ) : (
+        <CodePart title="Input" value={step.command ?? step.input} />
+      )}
       <CodePart title="Error" value={step.error} tone="bad" />
       <CodePart title="Output" value={step.output === step.error ? undefined : step.output} />
-      <CodePart title="State" value={step.state} />
+      {!isDecision && <CodePart title="State" value={step.state} />}
       <TextPart title="Outcome" text={step.outcome} />
       <TextPart title="The user then said" text={step.feedback} />
       <small>{figures.filter(Boolean).join(" · ")}</small>

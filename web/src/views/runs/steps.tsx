@@ -17,8 +17,13 @@ const URL_DEBOUNCE_MS = 200;
 const isError = (mark: TimelineStep) => mark.error !== undefined;
 const STEP_CATEGORIES: [tone: Tone, noun: string, plural: string, has: (mark: TimelineStep) => boolean][] = [
   ["bad", "error", "errors", (mark) => isError(mark) && !mark.expected],
+  [
+    "warn",
+    "of them a failing test",
+    "of them failing tests",
+    (mark) => isError(mark) && mark.expected === true,
+  ],
   ["good", "recovery", "recoveries", (mark) => mark.recovers !== undefined],
-  ["warn", "failing test", "failing tests", (mark) => isError(mark) && mark.expected === true],
   ["accent", "step with guidance", "steps with guidance", (mark) => mark.given !== undefined],
 ];
 const toneOf = (mark: TimelineStep) => STEP_CATEGORIES.find(([, , , has]) => has(mark))?.[0];
@@ -207,7 +212,8 @@ export function Steps({ timeline }: { timeline: Timeline }) {
           />
           <ul className="legend">
             {STEP_CATEGORIES.map(([tone, noun, plural, has]) => {
-              const count = marks.filter(has).length;
+              // Lists and statistics count a failing test as an error.
+              const count = marks.filter(tone === "bad" ? isError : has).length;
               return (
                 (count > 0 || tone === "bad") && (
                   <li key={tone}>

@@ -1,15 +1,15 @@
 import { ChartCandlestick } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-aria-components";
-import { useApi, useFeatures } from "../../api/queries.ts";
+import { useApi, useFeatures, useTradingProject } from "../../api/queries.ts";
 import type { EpisodeSummary, History, TradingAccount } from "../../api/types.ts";
-import { capitalise, isoDay, number, percent, pluralise, projectName, signedPercent } from "../../format.ts";
+import { capitalise, isoDay, number, percent, pluralise, signedPercent } from "../../format.ts";
 import { Badge } from "../../parts/badges.tsx";
 import { Button, Choice } from "../../parts/controls.tsx";
 import { Bar, Card, Page, Table } from "../../parts/page.tsx";
 import { Empty, Loaded } from "../../parts/states.tsx";
 import { Code } from "../../parts/text.tsx";
-import { setParams, toRun, useChoice, useProject } from "../../routing.ts";
+import { setParams, toRun, useChoice } from "../../routing.ts";
 import { Equity } from "./equity.tsx";
 
 type TradingData = Pick<History, "episodes" | "rankings"> & { accounts: TradingAccount[] };
@@ -140,19 +140,9 @@ function Project({ project }: { project: string }) {
 
 export function Trading() {
   const features = useFeatures();
-  const projects = features.data?.trading ?? [];
-  const chosen = useProject();
-  const project = chosen !== undefined && projects.includes(chosen) ? chosen : projects[0];
-  const choice = project && (
-    <Choice
-      label="Trading project"
-      value={project}
-      options={projects.map((name) => [name, projectName(name)])}
-      onChange={(project) => setParams({ project })}
-    />
-  );
+  const project = useTradingProject();
   return (
-    <Page title="Trading" actions={choice}>
+    <Page title="Trading">
       <Loaded query={features}>{() => (project ? <Project project={project} /> : <NoEpisodes />)}</Loaded>
     </Page>
   );

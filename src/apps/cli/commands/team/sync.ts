@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { type Command, Option } from "commander";
 import type { Bank } from "../../../../bank.ts";
+import { formatSharing } from "../../../../features/sync/peers/describe-sharing.ts";
 import type { NodeOptions, SyncEvent } from "../../../../features/sync/peers/node.ts";
 import { parsePeerAddress } from "../../../../features/sync/peers/transport/port.ts";
 import { CONSENSUS_INPUT } from "../../../../model/schemas/inputs.ts";
@@ -15,7 +16,6 @@ import {
   formatJoinSummary,
   formatPeerList,
   formatPeerStatusTable,
-  formatSharing,
   formatSyncEvent,
 } from "../../views/sync.ts";
 

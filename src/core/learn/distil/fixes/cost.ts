@@ -17,6 +17,8 @@ export interface ErrorCost {
   message: string;
   class: ErrorClass;
   tool: string;
+  /** The index of the first step that met it. */
+  step: number;
   /** The calls that failed with it, and the steps between the error and its end. */
   steps: number;
 }
@@ -39,6 +41,7 @@ export function computeErrorCosts(judged: JudgedRun): ErrorCost[] {
       message,
       class: failure.class,
       tool,
+      step: index,
       steps: 0,
     };
     costs.set(`${tool}\n${signature}`, cost);
