@@ -168,7 +168,9 @@ function Properties({ lesson }: { lesson: Lesson }) {
           "Shown to": pluralise(usage.uses, "run"),
           Followed: usage.applied > 0 && `${number(usage.followed)} of ${pluralise(usage.applied, "time")}`,
           Votes: usage.helpful + usage.unhelpful > 0 && `${usage.helpful} helpful, ${usage.unhelpful} not`,
-          "Last seen": <RelativeTime at={lastActive(lesson)} />,
+          ...(isRule && support.lastSeenAt
+            ? { "Last said": <RelativeTime at={support.lastSeenAt} /> }
+            : { "Last seen": <RelativeTime at={lastActive(lesson)} /> }),
           Tags: lesson.tags?.join(", "),
           Key: <span className="mono">{lesson.key}</span>,
         }}
