@@ -21,6 +21,7 @@ import {
   unshareLesson,
 } from "../core/lessons/operations.ts";
 import { getRuleSources } from "../core/lessons/sources.ts";
+import { undoDecision } from "../core/lessons/undo.ts";
 
 /** The methods of `bank.lessons`. */
 export const lessonOperations = {
@@ -90,7 +91,7 @@ export const lessonOperations = {
   add: addLessons,
 
   /**
-   * Writes a new version of a lesson, with the given fields changed.
+   * Writes a new version of a lesson, with the given fields changed. A proposal stays one until it is accepted.
    *
    * @example
    * await bank.lessons.edit("strategy/use-pnpm", { content: "Run `pnpm install --frozen-lockfile`." });
@@ -130,7 +131,7 @@ export const lessonOperations = {
   retire: retireLesson,
 
   /**
-   * Undoes a retirement, a rejection or a merge.
+   * Undoes a retirement, a rejection or a merge. A proposal that nobody accepted is proposed again.
    *
    * @example
    * await bank.lessons.restore("strategy/use-pnpm");
@@ -199,9 +200,21 @@ export const lessonOperations = {
 
   /**
    * Supersedes the first lesson by the second, which gains its evidence and triggers. Returns the second.
+   * It must hold wherever the first did.
    *
    * @example
    * await bank.lessons.merge("strategy/prefer-pnpm", "strategy/use-pnpm");
    */
   merge: mergeLessons,
+
+  /**
+   * Takes back one of your decisions whole: the one named by `decision`, or else the latest that is not an edit.
+   * Throws `conflict` if the lesson has been edited or decided on since. Returns the lesson, if it is still there.
+   *
+   * @example
+   * const decision = crypto.randomUUID();
+   * await bank.lessons.edit("strategy/use-pnpm", { title: "Use pnpm 10" }, { decision });
+   * await bank.lessons.undo("strategy/use-pnpm", { decision });
+   */
+  undo: undoDecision,
 };

@@ -1,6 +1,7 @@
 import { getRun } from "../core/find.ts";
 import { findSimilarRuns } from "../core/recall/similar-runs.ts";
-import { forgetRuns, listRuns, recordUsedLessons, setRunOutcome } from "../core/record/run-operations.ts";
+import { setRunOutcome, undoRunOutcome } from "../core/record/outcomes.ts";
+import { forgetRuns, listRuns, recordUsedLessons } from "../core/record/run-operations.ts";
 import { pruneRuns } from "../features/maintenance/retention.ts";
 
 /** The methods of `bank.runs`. */
@@ -38,6 +39,16 @@ export const runOperations = {
    * await bank.runs.outcome("build-1041", { success: false, reason: "Reverted in review." });
    */
   outcome: setRunOutcome,
+
+  /**
+   * Takes back an outcome that you stated under a `decision`. Throws `conflict` if another has been stated since.
+   *
+   * @example
+   * const decision = crypto.randomUUID();
+   * await bank.runs.outcome("build-1041", { success: false }, { decision });
+   * await bank.runs.undoOutcome("build-1041", { decision });
+   */
+  undoOutcome: undoRunOutcome,
 
   /**
    * States that a run used lessons which it fetched itself, and was not given by recall. Its outcome then counts in

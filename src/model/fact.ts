@@ -46,11 +46,13 @@ export type ProjectChange = { into: string; remembered?: boolean; seen?: Sightin
 /** The payload of each kind of fact. */
 export interface FactPayloads {
   run: RunPart;
-  verdict: Verdict;
+  /** One with `undoes` judges nothing: it cancels the verdict with that id. */
+  verdict: Verdict & { undoes?: string };
   exposure: Exposure[];
   revision: Revision;
   evidence: Evidence[];
-  review: Review & Ownership;
+  /** `alongWith` lists the other facts of the same decision. */
+  review: Review & Ownership & { alongWith?: [subject: Subject, id: string][] };
   feedback: Vote;
   project: ProjectChange;
   /**

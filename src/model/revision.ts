@@ -1,4 +1,4 @@
-import type { Advice, Evidence, InheritedRecord, Source } from "./lesson.ts";
+import type { Advice, Evidence, InheritedRecord, Lesson, Source } from "./lesson.ts";
 import type { Ownership } from "./owner.ts";
 
 /** A lesson as someone writes it. `title` and `content` are enough. */
@@ -51,6 +51,19 @@ export interface Revision extends Ownership {
   reports?: string[];
   /** Why it is proposed. */
   doubt?: string;
+  /** What a lesson takes from its runs when a version lacks it, and this one is to be without. */
+  cleared?: QuotedField[];
+}
+
+export const QUOTED_FIELDS = ["example", "tasks"] as const;
+export type QuotedField = (typeof QUOTED_FIELDS)[number];
+
+/** What ties a decision to what its maker saw, and lets them take it back. */
+export interface DecisionOptions<Seen = Lesson> {
+  /** What was read before deciding. If it has changed since, nothing is written and `conflict` is thrown. */
+  seen?: Seen;
+  /** A unique name, such as a UUID. A decision is made once under its name, and undone by it. */
+  decision?: string;
 }
 
 /** What was decided about a lesson: by a person or, with `reflected`, by a model that read the project's digest. */
@@ -62,7 +75,9 @@ type ReviewAction =
    * trusted.
    */
   | { action: "accept"; seen?: string[] }
-  | { action: "restore" | "pin" | "unpin" | "share" | "unshare" }
+  /** With `proposed`, the lesson was a mined proposal that nobody had accepted, and is one again. */
+  | { action: "restore"; proposed?: boolean }
+  | { action: "pin" | "unpin" | "share" | "unshare" }
   /**
    * One person's word on a rule's check, for their own agents. `check` is the checksum of the check that they saw.
    * `user` names them in a database that several people open with no token.
@@ -71,7 +86,7 @@ type ReviewAction =
   | { action: "reject" | "retire"; reason?: string }
   | { action: "supersede"; by: string }
   | { action: "rollback"; version: number }
-  /** Cancels the review fact with this id, as if it had never been written. */
+  /** Cancels the review, version or evidence with this id, as if it had never been written. */
   | { action: "undo"; fact: string };
 
 /** What a person or an agent says of a lesson after using it. */

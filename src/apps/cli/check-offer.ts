@@ -33,7 +33,8 @@ export async function offerCheck(
   options: { yes?: boolean; json?: boolean },
 ): Promise<CommandOutput> {
   const { check } = await bank.lessons.sources(name);
-  if (check && !options.json) print(formatRuleCheck(await bank.lessons.get(name), check));
+  const seen = await bank.lessons.get(name);
+  if (check && !options.json) print(formatRuleCheck(seen, check));
   if (
     check &&
     !options.yes &&
@@ -41,7 +42,7 @@ export async function offerCheck(
     !(await confirm("Turn your agents back once when they break it?"))
   )
     return commandOutput(null, () => "Nothing was changed.");
-  const rule = await bank.lessons.enforce(name);
+  const rule = await bank.lessons.enforce(name, { seen });
   const { installCallHooks } = await import("../../features/hooks/install/turn-back.ts");
   installCallHooks({ cwd: process.cwd(), env: process.env }).forEach(warn);
   return commandOutput({ ...rule, preview: check && { ...check, enforced: true } }, () =>

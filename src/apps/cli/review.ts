@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { rewordAsInstruction } from "../../analysis/rules/instruction.ts";
 import { pluralise } from "../../analysis/text/format.ts";
 import type { Bank } from "../../bank.ts";
@@ -31,13 +32,20 @@ async function formatProposal(bank: Bank, lesson: Lesson): Promise<string> {
   return [summary, ...(await formatPendingVersion(bank, lesson))].join("\n");
 }
 
+/** Names the next decision about a proposal. */
+type NameDecision = () => string;
+
+/** An edit leaves a proposal waiting, and here the user has asked for it to be accepted too. */
+const acceptEdited = (bank: Bank, edited: Lesson, name?: NameDecision) =>
+  edited.status === "proposed"
+    ? bank.lessons.accept(edited.id, { seen: edited, decision: name?.() })
+    : edited;
+
 /** Opens a proposal in the user's editor. If they save a change, that is accepted. */
-export async function editAndAccept(bank: Bank, name: string): Promise<Lesson> {
-  const before = await bank.lessons.get(name);
-  const edited = await editInEditor(bank, before.id);
-  // A mined proposal stays one through an edit.
-  const isStillProposed = edited.status === "proposed" && edited.version !== before.version;
-  return isStillProposed ? bank.lessons.accept(edited.id) : edited;
+export async function editAndAccept(bank: Bank, lesson: string, name?: NameDecision): Promise<Lesson> {
+  const before = await bank.lessons.get(lesson);
+  const edited = await editInEditor(bank, before.id, name?.());
+  return edited.version === before.version ? edited : acceptEdited(bank, edited, name);
 }
 
 async function askLine(message: string, initialValue?: string): Promise<string | undefined> {
@@ -46,16 +54,20 @@ async function askLine(message: string, initialValue?: string): Promise<string |
 }
 
 /** A rule is one sentence, and is reworded in place. */
-async function edit(bank: Bank, lesson: Lesson): Promise<boolean> {
-  const { id, kind, content, version } = lesson;
-  if (kind !== "rule" || content.includes("\n")) return (await editAndAccept(bank, id)).version !== version;
+async function edit(bank: Bank, seen: Lesson, name: NameDecision): Promise<boolean> {
+  const { id, kind, content, version } = seen;
+  if (kind !== "rule" || content.includes("\n"))
+    return (await editAndAccept(bank, id, name)).version !== version;
   const reworded = await askLine(
     "The rule, as agents should read it",
     rewordAsInstruction(content) ?? content,
   );
   if (reworded === undefined) return false;
-  if ((await bank.lessons.edit(id, { content: reworded })).status === "proposed")
-    await bank.lessons.accept(id);
+  const edited =
+    reworded === content
+      ? seen
+      : await bank.lessons.edit(id, { content: reworded }, { seen, decision: name() });
+  await acceptEdited(bank, edited, name);
   return true;
 }
 
@@ -73,15 +85,22 @@ const OUTCOMES = { accepted: green, edited: green, merged: green, rejected: red,
 type Outcome = keyof typeof OUTCOMES;
 
 /** Does what a key says. Undefined when the proposal is still to be decided. */
-async function decide(bank: Bank, lesson: Lesson, key: string): Promise<Outcome | undefined> {
-  if (key === "y") return bank.lessons.accept(lesson.id).then(() => "accepted");
-  if (key === "n") return bank.lessons.reject(lesson.id).then(() => "rejected");
-  if (key === "d") return void print(`\n${await formatPendingLesson(bank, lesson)}`);
+async function decide(
+  bank: Bank,
+  seen: Lesson,
+  key: string,
+  name: NameDecision,
+): Promise<Outcome | undefined> {
+  const { lessons } = bank;
+  const options = () => ({ seen, decision: name() });
+  if (key === "y") return lessons.accept(seen.id, options()).then(() => "accepted");
+  if (key === "n") return lessons.reject(seen.id, undefined, options()).then(() => "rejected");
+  if (key === "d") return void print(`\n${await formatPendingLesson(bank, seen)}`);
   if (key !== "e" && key !== "m") return "skipped";
   restoreTerminal();
-  if (key === "e") return (await edit(bank, lesson)) ? "edited" : undefined;
+  if (key === "e") return (await edit(bank, seen, name)) ? "edited" : undefined;
   const into = await askLine("Into which lesson (key or id)?");
-  return into === undefined ? undefined : bank.lessons.merge(lesson.id, into.trim()).then(() => "merged");
+  return into === undefined ? undefined : lessons.merge(seen.id, into.trim(), options()).then(() => "merged");
 }
 
 function formatTally(outcomes: Outcome[], proposals: Lesson[]): string {
@@ -100,9 +119,7 @@ function formatTally(outcomes: Outcome[], proposals: Lesson[]): string {
 }
 
 /** Offers the keys, and takes their line away again. Undefined when the user stops. */
-async function askKey(last?: Outcome): Promise<string | undefined> {
-  // An edit is a version, and a merge moves evidence. Neither is undone by a key.
-  const mayUndo = last !== undefined && last !== "edited" && last !== "merged";
+async function askKey(mayUndo: boolean): Promise<string | undefined> {
   const keys = Object.entries(KEYS).filter(([key]) => key !== "u" || mayUndo);
   const pressed = readKey([...keys.map(([key]) => key), "\r", " "]);
   process.stdout.write(`  ${keys.map(([key, action]) => `${bold(key)} ${dim(action)}`).join("  ")} `);
@@ -111,38 +128,54 @@ async function askKey(last?: Outcome): Promise<string | undefined> {
   return key === "q" ? undefined : key;
 }
 
-/** Goes through the proposals, a key each. `undo` takes back the latest decision about a lesson. */
-export async function reviewInteractively(
-  bank: Bank,
-  proposals: Lesson[],
-  undo: (id: string) => Promise<unknown>,
-): Promise<void> {
-  const outcomes: Outcome[] = [];
+/** Goes through the proposals, a key each. Each is read when its turn comes, and decided as it was then shown. */
+export async function reviewInteractively(bank: Bank, proposals: Lesson[]): Promise<void> {
+  const turns: { outcome: Outcome; decisions: string[] }[] = [];
+  let shown: Lesson | undefined;
   const goBack = async () => {
-    if (outcomes.at(-1) !== "skipped") await undo(proposals[outcomes.length - 1]?.id ?? "");
-    outcomes.pop();
+    const { id = "" } = proposals[turns.length - 1] ?? {};
+    for (const decision of turns.at(-1)?.decisions.toReversed() ?? [])
+      await bank.lessons.undo(id, { decision });
+    turns.pop();
+    shown = undefined;
   };
   const goOn = async (lesson: Lesson, key: string) => {
-    const outcome = await decide(bank, lesson, key);
+    const decisions: string[] = [];
+    const outcome = await decide(bank, lesson, key, () => {
+      const decision = randomUUID();
+      decisions.push(decision);
+      return decision;
+    });
     if (!outcome) return;
-    outcomes.push(outcome);
+    turns.push({ outcome, decisions });
+    shown = undefined;
     print(`  ${OUTCOMES[outcome](`→ ${outcome}`)}`);
   };
-  let shown: Lesson | undefined;
+  const show = async (listed: Lesson) => {
+    const lesson = await bank.lessons.get(listed.id).catch((error) => {
+      if (error instanceof BankError && error.code === "not_found") return listed;
+      throw error;
+    });
+    const place = dim(`${turns.length + 1} of ${proposals.length} · ${lesson.id.slice(0, 8)}`);
+    const note = lesson.status === listed.status ? "" : ` · ${lesson.status} meanwhile`;
+    const text = lesson === listed ? "It has been forgotten." : await formatProposal(bank, lesson);
+    print(`\n${place}${note}\n${text}`);
+    return lesson;
+  };
   try {
-    for (let lesson = proposals[0]; lesson; lesson = proposals[outcomes.length]) {
-      const place = dim(`${outcomes.length + 1} of ${proposals.length} · ${lesson.id.slice(0, 8)}`);
-      if (lesson !== shown) print(`\n${place}\n${await formatProposal(bank, lesson)}`);
-      shown = lesson;
-      const key = await askKey(outcomes.at(-1));
+    for (let listed = proposals[0]; listed; listed = proposals[turns.length]) {
+      shown ??= await show(listed);
+      const key = await askKey(turns.length > 0);
       if (key === undefined) break;
-      await (key === "u" ? goBack() : goOn(lesson, key)).catch((error) => {
+      await (key === "u" ? goBack() : goOn(shown, key)).catch((error) => {
         if (!(error instanceof BankError)) throw error;
         warn(error.message);
+        if (error.code === "conflict") shown = undefined;
       });
     }
   } finally {
     restoreTerminal();
   }
+  const outcomes = turns.map(({ outcome }) => outcome);
   print(formatTally(outcomes, proposals));
 }

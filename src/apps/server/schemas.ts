@@ -203,6 +203,16 @@ export const apiRuleRepeats = component<RuleRepeats>(
 );
 
 export const apiLessonDraft = checkedByBank<LessonDraft>("LessonDraft", draftSchema);
+/** A lesson as the caller read it. Its counts and evidence may be left out. */
+export const apiSeenLesson = z
+  .looseObject({ id: text, status: z.enum(STATUSES) })
+  .describe("The lesson as it was read. If it has changed since, the answer is 409")
+  .optional() as z.ZodOptional<z.ZodType<unknown>> as z.ZodOptional<z.ZodType<Lesson>>;
+export const apiDecision = text
+  .min(1)
+  .max(200)
+  .describe("A unique name, such as a UUID. A decision is made once under its name, and undone by it");
+
 export const apiLessonEdit = checkedByBank<Partial<LessonDraft>>("LessonEdit", editSchema);
 
 export const apiGuidance = component<Guidance>(

@@ -9,6 +9,7 @@ import { BankError } from "../../model/error.ts";
 import type { Fact, FactKind } from "../../model/fact.ts";
 import { isObject } from "../../model/json.ts";
 import { KINDS, SOURCES } from "../../model/lesson.ts";
+import { QUOTED_FIELDS } from "../../model/revision.ts";
 import { adviceSchema, draftSchema, evidenceSchema, formatFirstIssue } from "../../model/schemas/lesson.ts";
 import { MAX_TIMESTAMP } from "../../model/time.ts";
 import { JUDGES } from "../../model/verdict.ts";
@@ -20,7 +21,7 @@ export const EXPORT_HEADER = { format: FORMAT, version: FORMAT_VERSION, counted:
 
 const count = z.int().min(0);
 const evidence = z.array(evidenceSchema.extend({ stance: z.enum(["supports", "contradicts"]) }));
-const review = z.union([
+const reviewAction = z.union([
   z.object({ action: z.literal("supersede"), by: z.string() }),
   z.object({ action: z.literal("rollback"), version: count }),
   z.object({
@@ -30,6 +31,10 @@ const review = z.union([
     seen: z.array(z.string()).optional(),
   }),
 ]);
+
+const review = reviewAction.and(
+  z.object({ alongWith: z.array(z.tuple([z.string(), z.string()])).optional() }),
+);
 
 /** What the projections rely on. Other fields pass through, so that nothing is lost. */
 const PAYLOADS: Record<FactKind, z.ZodType> = {
@@ -80,6 +85,7 @@ const PAYLOADS: Record<FactKind, z.ZodType> = {
     source: z.enum(SOURCES),
     evidence: evidence.optional(),
     reports: z.array(z.string()).optional(),
+    cleared: z.array(z.enum(QUOTED_FIELDS)).optional(),
   }),
   evidence,
   review,

@@ -1,3 +1,4 @@
+import { standingFacts } from "../../analysis/facts.ts";
 import type { FactDraft } from "../../model/fact.ts";
 import type { ValueKey, ValueRecord } from "../../model/keyed-value.ts";
 import type { Reader, Writer } from "../../store/port.ts";
@@ -14,9 +15,8 @@ import {
 /** Whether a person has edited or reviewed the lesson. If so, deleting its key leaves it alone. */
 async function isAdopted(reader: Reader, lesson: string): Promise<boolean> {
   const [facts = []] = (await reader.facts([`lesson:${lesson}`])).values();
-  return facts.some(
-    (fact) => fact.kind === "review" || (fact.kind === "revision" && fact.payload?.source === "person"),
-  );
+  const isEdited = standingFacts(facts, "revision").some(({ payload }) => payload.source === "person");
+  return isEdited || standingFacts(facts, "review").length > 0;
 }
 
 /** The tombstones for the lesson or run that was derived from a value. */

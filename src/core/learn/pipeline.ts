@@ -44,9 +44,12 @@ export async function runPipeline(
 
   // 5. Consolidate: join each candidate with its written versions, people's decisions and its credit.
   const changes: LessonChanges[] = [];
-  for await (const ids of backlog.take("lesson")) {
-    if (!context.replica) await keepEndorsedLessons(writer, ids, context.now());
-    changes.push(await consolidate(writer, ids));
-  }
+  for await (const ids of backlog.take("lesson")) changes.push(await updateLessons(context, writer, ids));
   return changes;
+}
+
+/** The last stage, for some lessons. */
+export async function updateLessons(context: Context, writer: Writer, ids: string[]): Promise<LessonChanges> {
+  if (!context.replica) await keepEndorsedLessons(writer, ids, context.now());
+  return consolidate(writer, ids);
 }

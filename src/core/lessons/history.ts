@@ -5,6 +5,7 @@ import { sum } from "../../analysis/numbers.ts";
 import type { Advice, Lesson, Source } from "../../model/lesson.ts";
 import type { PatternUse } from "../../model/pattern.ts";
 import type { Reader } from "../../store/port.ts";
+import { inheritedFromMined } from "../learn/consolidate/lesson.ts";
 import {
   listReviews,
   type NumberedRevision,
@@ -47,7 +48,11 @@ function describeReports(runs: string[], uses: PatternUse[]): string {
 }
 
 export async function readVersionHistory(reader: Reader, lesson: Lesson): Promise<LessonVersion[]> {
-  const { versions = [], facts = [] } = (await readStoredLessons(reader, [lesson.id])).get(lesson.id) ?? {};
+  const {
+    versions = [],
+    facts = [],
+    mined,
+  } = (await readStoredLessons(reader, [lesson.id])).get(lesson.id) ?? {};
   const records = (await readCredit(reader, lesson.id)).versions;
   const waiting = waitingVersions(versions, listReviews(facts));
   const uses = usesAsTold(await readPatternUses(reader, lesson.id), lesson);
@@ -70,17 +75,23 @@ export async function readVersionHistory(reader: Reader, lesson: Lesson): Promis
   const isUntried = !proven && sound.length < versions.length;
   const inUse = isUntried ? undefined : sound.find(({ version }) => version === lesson.version);
   const best = (isInUse ? inUse : proven)?.version;
-  return versions.map(({ version, advice, source, at, changes, reports }, index) => {
-    const [record, before] = [records.get(version), versions[index - 1]];
-    const inherited =
-      before?.source === "mined" ? { example: before.advice.example, tasks: before.advice.tasks } : {};
+  const inherited = mined && inheritedFromMined(mined).example;
+  const adviceOf = ({ advice, cleared }: NumberedRevision) =>
+    pickAdvice({
+      ...advice,
+      example: advice.example ?? (cleared?.includes("example") ? undefined : inherited),
+    });
+  return versions.map((one, index) => {
+    const { version, source, at, changes, reports } = one;
+    const [record, before, advice] = [records.get(version), versions[index - 1], adviceOf(one)];
+    const tasks = before?.source === "mined" ? before.advice.tasks : undefined;
     return {
       version,
-      ...pickAdvice(advice),
+      ...advice,
       source: reports ? "agent" : source,
       at,
       changes: reports ? describeReports(reports, uses) : changes,
-      changed: before ? changedAdviceFields(before.advice, { ...inherited, ...advice }) : [],
+      changed: before ? changedAdviceFields(adviceOf(before), { tasks, ...advice }) : [],
       waiting: waiting.get(version),
       uses: record?.uses ?? 0,
       successRate: record && successRate(record),

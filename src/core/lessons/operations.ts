@@ -4,26 +4,24 @@ import { computeFlags, isAwaitingReview } from "../../analysis/lessons/stage.ts"
 import { globMatcher, globParts, globPrefix } from "../../analysis/text/glob.ts";
 import { BankError, checkPositiveInteger } from "../../model/error.ts";
 import type { Kind, Lesson, Source, Stage, Status } from "../../model/lesson.ts";
-import type { LessonDraft, Review, Vote } from "../../model/revision.ts";
+import type { DecisionOptions, LessonDraft, Review, Vote } from "../../model/revision.ts";
 import { isPostgresUrl } from "../../settings/bank-address.ts";
-import type { LessonFilter, PageOptions } from "../../store/port.ts";
+import type { LessonFilter, PageOptions, Reader } from "../../store/port.ts";
 import type { Context } from "../context.ts";
 import { uniqueId } from "../facts/append.ts";
 import { findLesson } from "../find.ts";
 import { createOutdatedTest } from "../freshness.ts";
+import { listReviews, selectVersion, waitingVersions } from "../learn/consolidate/versions.ts";
 import { type LessonExposure, readExposures } from "../learn/credit/exposures.ts";
 import { appendAndUpdate, updateIfStale } from "../learn/update.ts";
 import { currentProject } from "../projects.ts";
 import { findGeneralTwins, findUnlistedTwins } from "../recall/twins.ts";
+import { checkUnchanged, type LessonState, readLessonState, recordDecision } from "./decision.ts";
+import { reviseLesson } from "./edit.ts";
 import { type LessonVersion, readVersionHistory } from "./history.ts";
-import {
-  evidenceFacts,
-  keptWordingFacts,
-  readStoredLessons,
-  reviewFact,
-  reviseLesson,
-  shareWithTeam,
-} from "./revise.ts";
+import { mergingFacts, unmergingFacts } from "./merge.ts";
+import { noteRejections } from "./rejections.ts";
+import { keptWordingFacts, reviewFact, sharingFacts } from "./revise.ts";
 import { type AddLessonsResult, writeLessons } from "./write.ts";
 
 /** Filters of `bank.lessons.list`. All that are given must match. */
@@ -47,7 +45,7 @@ const loadSchemas = () => import("../../model/schemas/lesson.ts");
 
 async function withFlags(context: Context, lessons: Lesson[]): Promise<Lesson[]> {
   const isOutdated = await createOutdatedTest(context);
-  return lessons.map((lesson) => {
+  return (await noteRejections(context.namespace, lessons)).map((lesson) => {
     const flags = computeFlags(lesson, context.now());
     if (isOutdated(lesson)) flags.push("outdated");
     return flags.length > 0 ? { ...lesson, flags } : lesson;
@@ -120,9 +118,9 @@ export async function getLessonHistory(context: Context, name: string): Promise<
 export async function addLessons(
   context: Context,
   drafts: LessonDraft | Iterable<LessonDraft>,
-  { source = "person" }: AuthorOptions = {},
+  { source = "person", decision }: AuthorOptions & Pick<DecisionOptions, "decision"> = {},
 ): Promise<AddLessonsResult> {
-  return writeLessons(context, (await loadSchemas()).parseDrafts(drafts), source);
+  return writeLessons(context, (await loadSchemas()).parseDrafts(drafts), source, decision);
 }
 
 /** Writes a new version of a lesson, with the given fields changed. */
@@ -130,10 +128,10 @@ export async function editLesson(
   context: Context,
   name: string,
   changes: Partial<Omit<LessonDraft, "id" | "version" | "checksum" | "inherited">>,
-  { source = "person" }: AuthorOptions = {},
+  { source = "person", seen, decision }: AuthorOptions & DecisionOptions = {},
 ): Promise<Lesson> {
   const { id } = await findLesson(context, name);
-  await reviseLesson(context, id, (await loadSchemas()).parseEdit(changes), source);
+  await reviseLesson(context, id, (await loadSchemas()).parseEdit(changes), source, { seen, decision });
   return getLesson(context, id);
 }
 
@@ -149,105 +147,160 @@ export async function recordLessonFeedback(context: Context, name: string, vote:
 }
 
 /** Twins are one lesson to a person, so they are retired and restored together. */
-async function findTwinsToReview(
-  { namespace }: Context,
-  lesson: Lesson,
-  { action }: Review,
-): Promise<Lesson[]> {
+async function findTwinsToReview(reader: Reader, lesson: Lesson, { action }: Review): Promise<Lesson[]> {
   if (action !== "retire" && action !== "restore") return [];
   const status = action === "retire" ? "active" : "retired";
-  return (await findGeneralTwins(namespace, lesson)).filter((twin) => twin.status === status);
+  return (await findGeneralTwins(reader, lesson)).filter((twin) => twin.status === status);
 }
 
-async function applyReview(context: Context, name: string, payload: Review): Promise<Lesson> {
-  const lesson = await findLesson(context, name);
+/** The facts of a review. The review of the lesson itself comes last. */
+async function reviewingFacts(context: Context, reader: Reader, state: LessonState, review: Review) {
+  const { lesson, stored } = state;
+  const { action } = review;
   // A server takes a version from a member for an agent's, which would then wait for review.
-  const keepsCheck = payload.action === "enforce" && !context.replica && !context.forMember;
-  const keepsWording =
-    lesson.kind === "rule" && (payload.action === "accept" || payload.action === "pin" || keepsCheck);
-  const stored = keepsWording ? await readStoredLessons(context.namespace, [lesson.id]) : undefined;
-  await appendAndUpdate(context, [
-    ...keptWordingFacts(lesson, stored?.get(lesson.id)),
-    ...[lesson, ...(await findTwinsToReview(context, lesson, payload))].map((one) =>
-      reviewFact(one, payload),
-    ),
-  ]);
-  return getLesson(context, lesson.id);
+  const keepsCheck = action === "enforce" && !context.replica && !context.forMember;
+  const keepsWording = lesson.kind === "rule" && (action === "accept" || action === "pin" || keepsCheck);
+  const reviewed = [...(await findTwinsToReview(reader, lesson, review)), lesson];
+  return [
+    ...(keepsWording ? keptWordingFacts(lesson, stored) : []),
+    ...(action === "accept" || action === "restore" ? await unmergingFacts(reader, state) : []),
+    ...reviewed.map((one) => reviewFact(one, review)),
+  ];
+}
+
+/** Makes the review that `choose` picks for the lesson as it is at that moment. */
+async function applyReview(
+  context: Context,
+  name: string,
+  options: DecisionOptions = {},
+  choose: (state: LessonState) => Review,
+): Promise<Lesson> {
+  const { id } = await findLesson(context, name);
+  await recordDecision(context, id, options, (state, reader) =>
+    reviewingFacts(context, reader, state, choose(state)),
+  );
+  return getLesson(context, id);
 }
 
 /** Lets a proposed lesson be recalled, or puts a waiting version to use. */
-export async function acceptLesson(context: Context, name: string): Promise<Lesson> {
-  const { id } = await findLesson(context, name);
-  const versions = (await readStoredLessons(context.namespace, [id])).get(id)?.versions ?? [];
-  const seen = versions.filter(({ fromPeer }) => fromPeer).map(({ advice }) => adviceChecksum(advice));
-  return applyReview(context, id, { action: "accept", ...(seen.length > 0 && { seen }) });
+export function acceptLesson(context: Context, name: string, options?: DecisionOptions): Promise<Lesson> {
+  return applyReview(context, name, options, ({ stored: { versions } }) => {
+    const seen = versions.filter(({ fromPeer }) => fromPeer).map(({ advice }) => adviceChecksum(advice));
+    return { action: "accept", ...(seen.length > 0 && { seen }) };
+  });
 }
 
 /** Rejects a lesson or, if it has a waiting version, only that version. */
-export async function rejectLesson(context: Context, name: string, reason?: string): Promise<Lesson> {
-  const { id, version, pendingVersion } = await findLesson(context, name);
-  if (pendingVersion !== undefined) return applyReview(context, id, { action: "rollback", version });
-  return applyReview(context, id, { action: "reject", reason: reason && context.redact(reason) });
+export function rejectLesson(
+  context: Context,
+  name: string,
+  reason?: string,
+  options?: DecisionOptions,
+): Promise<Lesson> {
+  return applyReview(context, name, options, ({ lesson: { version, pendingVersion } }) =>
+    pendingVersion === undefined
+      ? { action: "reject", reason: reason && context.redact(reason) }
+      : { action: "rollback", version },
+  );
 }
 
 /** Stops a lesson from being recalled, until it is restored. */
-export function retireLesson(context: Context, name: string, reason?: string): Promise<Lesson> {
-  return applyReview(context, name, { action: "retire", reason: reason && context.redact(reason) });
+export function retireLesson(
+  context: Context,
+  name: string,
+  reason?: string,
+  options?: DecisionOptions,
+): Promise<Lesson> {
+  return applyReview(context, name, options, () => ({
+    action: "retire",
+    reason: reason && context.redact(reason),
+  }));
 }
 
-/** Undoes a retirement, a rejection or a merge. */
-export function restoreLesson(context: Context, name: string): Promise<Lesson> {
-  return applyReview(context, name, { action: "restore" });
+/** Undoes a retirement, a rejection or a merge. A proposal that nobody accepted is proposed again. */
+export function restoreLesson(context: Context, name: string, options?: DecisionOptions): Promise<Lesson> {
+  return applyReview(context, name, options, ({ lesson, stored: { mined } }) => ({
+    action: "restore",
+    ...(mined?.inactive?.status === "proposed" && lesson.approvedAt === undefined && { proposed: true }),
+  }));
 }
 
 /** Puts an earlier version to use, until the next edit. Default: the one before that in use. */
-export async function rollbackLesson(context: Context, name: string, version?: number): Promise<Lesson> {
-  const lesson = await findLesson(context, name);
-  const versions = await readVersionHistory(context.namespace, lesson);
-  const target = versions.findLast((other) =>
-    version === undefined ? other.version < lesson.version && !other.waiting : other.version === version,
-  );
-  if (target) return applyReview(context, lesson.id, { action: "rollback", version: target.version });
-  const missing = version === undefined ? "earlier version" : `version ${version}`;
-  throw new BankError(
-    "not_found",
-    `"${name}" has no ${missing}. See \`reasoningbank lessons history ${lesson.id}\`.`,
-  );
+export function rollbackLesson(
+  context: Context,
+  name: string,
+  version?: number,
+  options?: DecisionOptions,
+): Promise<Lesson> {
+  return applyReview(context, name, options, ({ lesson, stored: { versions, facts } }) => {
+    const waiting = waitingVersions(versions, listReviews(facts));
+    const target = versions.findLast((other) =>
+      version === undefined
+        ? other.version < lesson.version && !waiting.has(other.version)
+        : other.version === version,
+    );
+    if (target) return { action: "rollback", version: target.version };
+    const missing = version === undefined ? "earlier version" : `version ${version}`;
+    throw new BankError(
+      "not_found",
+      `"${name}" has no ${missing}. See \`reasoningbank lessons history ${lesson.id}\`.`,
+    );
+  });
 }
 
 /** Keeps a lesson from fading, and from being changed by evidence. */
-export async function pinLesson(context: Context, name: string): Promise<Lesson> {
-  const { id, version } = await findLesson(context, name);
-  const pinned = await applyReview(context, id, { action: "pin" });
-  // If evidence had selected an earlier version, pin that one. A mined rule's words have just become a version.
-  return pinned.version === version || pinned.source === "mined"
-    ? pinned
-    : applyReview(context, id, { action: "rollback", version });
+export async function pinLesson(
+  context: Context,
+  name: string,
+  options: DecisionOptions = {},
+): Promise<Lesson> {
+  const { id } = await findLesson(context, name);
+  await recordDecision(context, id, options, async (state, reader) => {
+    const { lesson, stored } = state;
+    const reviews = listReviews(stored.facts);
+    const newest = selectVersion(stored.versions, {
+      reviews,
+      waiting: waitingVersions(stored.versions, reviews),
+    });
+    // If evidence had selected an earlier version, pin that one.
+    const keepsEarlier = newest?.version !== lesson.version && lesson.status !== "proposed";
+    return [
+      ...(keepsEarlier ? [reviewFact(lesson, { action: "rollback", version: lesson.version })] : []),
+      ...(await reviewingFacts(context, reader, state, { action: "pin" })),
+    ];
+  });
+  return getLesson(context, id);
 }
 
-export function unpinLesson(context: Context, name: string): Promise<Lesson> {
-  return applyReview(context, name, { action: "unpin" });
+export function unpinLesson(context: Context, name: string, options?: DecisionOptions): Promise<Lesson> {
+  return applyReview(context, name, options, () => ({ action: "unpin" }));
 }
 
-async function decideCheck(context: Context, name: string, action: "enforce" | "unenforce"): Promise<Lesson> {
-  const { id, check } = await findLesson(context, name);
-  if (!check)
-    throw new BankError(
-      "invalid_input",
-      `"${name}" has no check. A rule can be given one with \`reasoningbank lessons edit ${id}\`.`,
-    );
-  const user = isPostgresUrl(context.settings.bank) ? context.viewer.name : undefined;
-  return applyReview(context, id, { action, check: checkChecksum(check), user });
+function decideCheck(
+  context: Context,
+  name: string,
+  action: "enforce" | "unenforce",
+  options?: DecisionOptions,
+) {
+  return applyReview(context, name, options, ({ lesson: { id, check } }) => {
+    if (!check)
+      throw new BankError(
+        "invalid_input",
+        `"${name}" has no check. A rule can be given one with \`reasoningbank lessons edit ${id}\`.`,
+      );
+    const user = isPostgresUrl(context.settings.bank) ? context.viewer.name : undefined;
+    return { action, check: checkChecksum(check), user };
+  });
 }
 
 /** Agrees that this person's agents are turned back, once, when they break a rule's check. */
-export const enforceLesson = (context: Context, name: string): Promise<Lesson> =>
-  decideCheck(context, name, "enforce");
+export const enforceLesson = (context: Context, name: string, options?: DecisionOptions): Promise<Lesson> =>
+  decideCheck(context, name, "enforce", options);
 
-export const unenforceLesson = (context: Context, name: string): Promise<Lesson> =>
-  decideCheck(context, name, "unenforce");
+export const unenforceLesson = (context: Context, name: string, options?: DecisionOptions): Promise<Lesson> =>
+  decideCheck(context, name, "unenforce", options);
 
-export interface ShareOptions {
+export interface ShareOptions extends DecisionOptions {
   /** Shares a rule with the team, and keeps it to its project. */
   inProject?: boolean;
 }
@@ -256,49 +309,43 @@ export interface ShareOptions {
 export async function shareLesson(
   context: Context,
   name: string,
-  { inProject }: ShareOptions = {},
+  { inProject, ...options }: ShareOptions = {},
 ): Promise<Lesson> {
-  const lesson = await findLesson(context, name);
-  if (isPrivate(lesson)) await shareWithTeam(context, lesson);
-  return inProject ? getLesson(context, lesson.id) : applyReview(context, lesson.id, { action: "share" });
+  const { id } = await findLesson(context, name);
+  await recordDecision(context, id, options, ({ lesson, stored }) => {
+    const { sharedBy = context.viewer.name } = lesson;
+    return [
+      ...(isPrivate(lesson) ? sharingFacts(lesson, stored, sharedBy) : []),
+      ...(inProject ? [] : [reviewFact({ ...lesson, sharedBy }, { action: "share" })]),
+    ];
+  });
+  return getLesson(context, id);
 }
 
-export function unshareLesson(context: Context, name: string): Promise<Lesson> {
-  return applyReview(context, name, { action: "unshare" });
+export function unshareLesson(context: Context, name: string, options?: DecisionOptions): Promise<Lesson> {
+  return applyReview(context, name, options, () => ({ action: "unshare" }));
+}
+
+export interface MergeOptions extends DecisionOptions {
+  /** Like `seen`, for the lesson that is kept. */
+  seenInto?: Lesson;
 }
 
 /** Supersedes one lesson by another, which gains its evidence and answers its errors. Returns the latter. */
-export async function mergeLessons(context: Context, name: string, into: string): Promise<Lesson> {
-  const [merged, kept] = [await findLesson(context, name), await findLesson(context, into)];
-  if (merged.id === kept.id)
-    throw new BankError("invalid_input", `"${name}" and "${into}" are one lesson. Name two.`);
-  if (kept.status !== "active" && kept.status !== "proposed")
-    throw new BankError(
-      "invalid_input",
-      `"${into}" is ${kept.status}. Restore it first, or merge the other way.`,
-    );
-  if (isPrivate(kept) && !isPrivate(merged))
-    throw new BankError(
-      "invalid_input",
-      `"${into}" is yours alone, so others would lose "${name}". Share it first, or merge the other way.`,
-    );
-  const stored = (await readStoredLessons(context.namespace, [kept.id])).get(kept.id);
-  await appendAndUpdate(context, [
-    ...(stored ? evidenceFacts(kept.id, stored, merged.evidence) : []),
-    reviewFact(merged, { action: "supersede", by: kept.id }),
-  ]);
-  const triggers = [...new Set([...(kept.triggers ?? []), ...(merged.triggers ?? [])])];
-  if (triggers.length > (kept.triggers?.length ?? 0)) {
-    const evidence = merged.evidence.filter(({ run }) => run !== undefined);
-    const proposed = kept.status === "proposed";
-    await reviseLesson(
-      context,
-      kept.id,
-      { triggers, evidence, proposed, changes: `Merged with ${merged.id}` },
-      "person",
-    );
-  }
-  return getLesson(context, kept.id);
+export async function mergeLessons(
+  context: Context,
+  name: string,
+  into: string,
+  { seenInto, ...options }: MergeOptions = {},
+): Promise<Lesson> {
+  const [merged, { id }] = [await findLesson(context, name), await findLesson(context, into)];
+  await recordDecision(context, merged.id, options, async ({ lesson }, reader) => {
+    const kept = await readLessonState(reader, id);
+    if (!kept) return [];
+    checkUnchanged(seenInto, kept.lesson);
+    return mergingFacts(lesson, kept);
+  });
+  return getLesson(context, id);
 }
 
 /** The latest runs that were shown a lesson, or from which it was withheld, newest first. */

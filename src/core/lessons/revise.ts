@@ -1,16 +1,12 @@
-import { changedAdviceFields, pickAdvice } from "../../analysis/lessons/advice.ts";
+import { blankUndone, undoneIds } from "../../analysis/facts.ts";
+import { findAdviceDanger, pickAdvice } from "../../analysis/lessons/advice.ts";
 import { nameAuthor, withoutTaskExcerpts } from "../../analysis/lessons/ownership.ts";
-import { derivePatternContent, extendPattern, hasDerivedContent } from "../../analysis/lessons/patterns.ts";
-import { errorTrigger } from "../../analysis/lessons/triggers.ts";
-import { sanitiseDraft } from "../../analysis/redact/sanitise.ts";
 import { digest } from "../../analysis/text/digest.ts";
 import type { Fact, FactDraft } from "../../model/fact.ts";
 import type { Advice, Candidate, Evidence, Lesson, Source } from "../../model/lesson.ts";
-import type { LessonDraft, Review, Revision } from "../../model/revision.ts";
-import { clip, oneLine } from "../../model/text.ts";
+import type { Review, Revision } from "../../model/revision.ts";
 import type { Reader } from "../../store/port.ts";
-import type { Context } from "../context.ts";
-import { appendFacts, uniqueId } from "../facts/append.ts";
+import { uniqueId } from "../facts/append.ts";
 import { readLessonFacts } from "../facts/owners.ts";
 import { readMinedCandidates } from "../facts/peer-reports.ts";
 import {
@@ -18,17 +14,14 @@ import {
   listVersions,
   type NumberedRevision,
   sharedVersions,
+  waitingVersions,
   writtenEvidence,
 } from "../learn/consolidate/versions.ts";
-import { updateProjections } from "../learn/update.ts";
-import { currentProject } from "../projects.ts";
-import { adviceFromDraft, withCheckOfWords, withoutFormerErrors } from "./draft.ts";
-
-const MAX_RULE_TITLE_LENGTH = 120;
 
 /** Everything that is stored under a lesson's id. */
 export interface StoredLesson {
   mined?: Candidate;
+  /** Those that were undone have no payload. */
   facts: Fact[];
   versions: NumberedRevision[];
 }
@@ -39,7 +32,7 @@ export async function readStoredLessons(reader: Reader, ids: string[]): Promise<
   const known = await readLessonFacts(reader, ids, candidates);
   const stored = new Map<string, StoredLesson>();
   for (const id of ids) {
-    const [mined, facts = []] = [candidates.get(id), known.get(id)];
+    const [mined, facts] = [candidates.get(id), blankUndone(known.get(id) ?? [])];
     if (mined || facts.length > 0) stored.set(id, { mined, facts, versions: listVersions(mined, facts) });
   }
   return stored;
@@ -61,6 +54,25 @@ export function withoutQuotations(advice: Advice, mined: Candidate): Advice {
   return pickAdvice(withoutTaskExcerpts({ ...advice, example }));
 }
 
+/** Only accepting a proposal lets it be recalled. A person's edit of one waits too, for the same reason. */
+function stillProposed(
+  { versions, facts }: StoredLesson,
+  advice: Advice,
+): Pick<Revision, "proposed" | "doubt"> {
+  const [waiting, last] = [waitingVersions(versions, listReviews(facts)), versions.at(-1)];
+  if (!last || waiting.size < versions.length) return {};
+  const reason = waiting.get(last.version);
+  return {
+    proposed: true,
+    doubt: reason === findAdviceDanger(last.advice) ? findAdviceDanger(advice) : reason,
+  };
+}
+
+/** A change that was undone can be made again, and then needs another id. */
+function notUndone(factId: string, stored?: StoredLesson): string {
+  return stored && undoneIds(stored.facts).has(factId) ? notUndone(digest(factId), stored) : factId;
+}
+
 /** The fact that adds a version. Two banks that make the same change to the same lesson make the same fact. */
 export function revisionFact(
   id: string,
@@ -78,6 +90,7 @@ export function revisionFact(
     version,
     inherited,
     reports,
+    cleared = stored?.versions.at(-1)?.cleared,
     sharedBy = stored && sharedVersions(stored.versions, listReviews(stored.facts)).at(-1)?.sharedBy,
   }: Omit<Revision, "advice" | "source">,
   source: Source,
@@ -90,6 +103,9 @@ export function revisionFact(
   const payload: Revision = { advice, source, changes, contradicts, proposed, edit, version, inherited };
   if (reports) payload.reports = reports;
   if (reflected) Object.assign(payload, { reflected, doubt });
+  if (stored && edit && source === "person" && proposed === undefined)
+    Object.assign(payload, stillProposed(stored, advice));
+  if (cleared?.length) payload.cleared = cleared.filter((field) => !written[field]?.length);
   // A rule reaches every conversation, so an agent may neither make one nor change one by itself.
   const isRule = [advice, stored?.versions.at(-1)?.advice].some((one) => one?.kind === "rule");
   if (isRule && source === "agent") payload.proposed = true;
@@ -98,7 +114,10 @@ export function revisionFact(
   if (cited.length > 0) payload.evidence = cited;
   const position = String(stored?.versions.at(-1)?.version ?? stored?.facts.length ?? 0);
   return {
-    id: digest("revision", id, position, source, JSON.stringify(advice), ...(reports ?? [])),
+    id: notUndone(
+      digest("revision", id, position, source, JSON.stringify(advice), ...(reports ?? [])),
+      stored,
+    ),
     kind: "revision",
     subject: `lesson:${id}`,
     project: advice.project ?? undefined,
@@ -147,96 +166,15 @@ export function evidenceFacts(id: string, stored: StoredLesson, evidence: Eviden
     }));
 }
 
-/** Adds a version of a private lesson that everyone gets, under its owner's name. */
-export async function shareWithTeam(context: Context, { id, version }: Lesson): Promise<void> {
-  await updateProjections(context, async (writer) => {
-    const stored = (await readStoredLessons(writer, [id])).get(id);
-    const advice = stored?.versions.find((one) => one.version === version)?.advice;
-    if (!stored || !advice) return;
-    // Numbered, because a peer does not get the versions before it.
-    const next = (stored.versions.at(-1)?.version ?? 0) + 1;
-    const revision = { changes: "Shared.", edit: true, version: next, sharedBy: context.viewer.name };
-    await appendFacts(
-      writer,
-      [revisionFact(id, stored, pickAdvice(advice), revision, "person")],
-      context.now(),
-    );
-  });
-}
-
-/** A rule's title is its sentence, cut short, and so follows a new wording. */
-function titleAfterEdit({ kind, title, content }: Advice, edit: Partial<LessonDraft>): string {
-  const follows = kind === "rule" && oneLine(content).startsWith(title.replace(/…$/, ""));
-  return edit.title ?? (follows && edit.content ? clip(oneLine(edit.content), MAX_RULE_TITLE_LENGTH) : title);
-}
-
-/**
- * What becomes of a pattern's sections: the given items are added to its lists, the given sections are changed, or
- * all are replaced. An agent sends only what it has learned, so it adds.
- */
-type SectionEdit = "add" | "change" | "replace";
-
-/** Content that was made from the sections is made again. */
-function patternAfterEdit(
-  current: Advice,
-  edit: Partial<LessonDraft>,
-  sections: SectionEdit,
-): Partial<Advice> {
-  if (sections === "replace") return { pattern: edit.pattern };
-  if (!edit.pattern) return {};
-  const pattern =
-    sections === "add"
-      ? extendPattern(current.pattern ?? {}, edit.pattern)
-      : { ...current.pattern, ...edit.pattern };
-  const follows = hasDerivedContent(current) && (edit.content ?? current.content) === current.content;
-  return { pattern, ...(follows && { content: derivePatternContent(pattern) || current.content }) };
-}
-
-/** An agent's errors are added, as its other lists are. Anyone else's replace those that the lesson had. */
-function errorsAfterEdit(
-  current: Advice,
-  { error, triggers = current.triggers }: Partial<LessonDraft>,
-  sections: SectionEdit,
-  { mined }: StoredLesson,
-): Partial<LessonDraft> {
-  if (error === undefined) return {};
-  if (sections === "add") return { error: [current.error ?? [], error].flat() };
-  // Release 0.1.0 kept only the triggers of a lesson's errors.
-  const isTextLost = !current.error && !mined;
-  return isTextLost ? { triggers: triggers?.filter((one) => !one.startsWith(errorTrigger(""))) } : {};
-}
-
-/** Adds a version: the one in use, with some fields changed. An edit that changes nothing adds none. */
-export async function reviseLesson(
-  context: Context,
-  id: string,
-  edit: Partial<LessonDraft>,
-  source: Source,
-  { sections = source === "agent" ? "add" : "change" }: { sections?: SectionEdit } = {},
-): Promise<void> {
-  const changed = sanitiseDraft(edit, context.redact);
-  const project = changed.project && (await currentProject(context, changed.project));
-  await updateProjections(context, async (writer) => {
-    const stored = (await readStoredLessons(writer, [id])).get(id);
-    const [lesson] = await writer.lessons({ ids: [id] });
-    const current = stored?.versions.find(({ version }) => version === lesson?.version)?.advice;
-    if (!stored || !current) return;
-    const title = titleAfterEdit(current, changed);
-    const draft = {
-      ...pickAdvice(current),
-      ...changed,
-      title,
-      ...patternAfterEdit(current, changed, sections),
-      ...errorsAfterEdit(current, changed, sections, stored),
-    };
-    if (draft.kind !== "rule") draft.check = changed.check;
-    const drafted = adviceFromDraft(draft, project === undefined ? current.project : project);
-    const written = withoutFormerErrors(drafted, [{ advice: current }], stored.mined);
-    const advice = changed.check ? written : withCheckOfWords(written, [{ advice: current }]);
-    const facts =
-      changedAdviceFields(current, advice).length === 0 && !changed.contradicts
-        ? evidenceFacts(id, stored, changed.evidence)
-        : [revisionFact(id, stored, advice, { ...changed, edit: true }, source)];
-    await appendFacts(writer, facts, context.now());
-  });
+/** A version of a private lesson that everyone gets, under the name of its owner. */
+export function sharingFacts({ id, version }: Lesson, stored: StoredLesson, sharedBy: string): FactDraft[] {
+  const advice = stored.versions.find((one) => one.version === version)?.advice;
+  // Numbered, because a peer does not get the versions before it.
+  const revision = {
+    changes: "Shared.",
+    edit: true,
+    version: (stored.versions.at(-1)?.version ?? 0) + 1,
+    sharedBy,
+  };
+  return advice ? [revisionFact(id, stored, pickAdvice(advice), revision, "person")] : [];
 }

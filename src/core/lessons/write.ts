@@ -1,13 +1,16 @@
+import { undoneIds } from "../../analysis/facts.ts";
 import { adviceChecksum, changedAdviceFields } from "../../analysis/lessons/advice.ts";
 import { sanitiseDraft } from "../../analysis/redact/sanitise.ts";
 import { digest } from "../../analysis/text/digest.ts";
 import { pluralise } from "../../analysis/text/format.ts";
+import { BankError } from "../../model/error.ts";
 import type { FactDraft } from "../../model/fact.ts";
 import type { Advice, Lesson, Source } from "../../model/lesson.ts";
 import type { LessonDraft } from "../../model/revision.ts";
 import type { Reader } from "../../store/port.ts";
 import type { Context } from "../context.ts";
 import { appendFacts, findForgotten } from "../facts/append.ts";
+import { asOneDecision } from "../facts/decisions.ts";
 import { DERIVED_ID_SUFFIX } from "../facts/keyed-values.ts";
 import { findLessonByKey } from "../find.ts";
 import { updateProjections } from "../learn/update.ts";
@@ -72,7 +75,10 @@ export async function writeLessons(
   context: Context,
   drafts: LessonDraft[],
   source: Source,
+  decision?: string,
 ): Promise<AddLessonsResult> {
+  if (decision !== undefined && drafts.length > 1)
+    throw new BankError("invalid_input", `A decision is about one lesson, and ${drafts.length} were given.`);
   const result: AddLessonsResult = { added: 0, updated: 0, unchanged: 0, ids: [] };
   const projects = new Map<string, string>();
   const resembled = new Set<string>();
@@ -86,11 +92,8 @@ export async function writeLessons(
     await updateProjections(
       context,
       async (writer) => {
-        await appendFacts(
-          writer,
-          await buildFacts(writer, entries, source, result, resembled),
-          context.now(),
-        );
+        const facts = await buildFacts(writer, entries, source, result, resembled);
+        await appendFacts(writer, asOneDecision(facts, decision), context.now());
       },
       { deferEmbedding: from + BATCH_SIZE < drafts.length },
     );
@@ -184,6 +187,9 @@ function alternativeKey(advice: Advice, taken: number): string {
   return `${key}-${digest(...parts).slice(0, KEY_SUFFIX_LENGTH)}`;
 }
 
+const wasTakenBack = ({ versions, facts }: StoredLesson) =>
+  versions.length === 0 && undoneIds(facts).size > 0;
+
 /** The slot of a lesson that already says the same, or else a free one. It is never another text's. */
 async function findKeylessSlot(slots: SlotCache, entry: PendingDraft, source: Source): Promise<Slot> {
   let free: Slot | undefined;
@@ -192,7 +198,7 @@ async function findKeylessSlot(slots: SlotCache, entry: PendingDraft, source: So
   for (const advice of scopesOf(entry)) {
     for (let taken = 0; ; taken++) {
       const slot = await slots.get({ ...advice, key: alternativeKey(advice, taken) });
-      if (!slot.stored) {
+      if (!slot.stored || wasTakenBack(slot.stored)) {
         free ??= slot;
         break;
       }
@@ -213,6 +219,12 @@ function findSlot(slots: SlotCache, entry: PendingDraft, source: Source): Promis
   const { id, key } = entry.draft;
   if (id !== undefined) return slots.get(entry.advice, id);
   return key === undefined ? findKeylessSlot(slots, entry, source) : findKeyedSlot(slots, entry);
+}
+
+/** Whether a copy of the version in use was edited to drop its example, or to have one again. */
+function togglesExample({ id, version, checksum }: LessonDraft, { advice, lesson }: Slot): boolean {
+  if (id === undefined || checksum === undefined || !lesson || version !== lesson.version) return false;
+  return !advice.example !== !lesson.example && checksum === adviceChecksum({ ...lesson, tasks: undefined });
 }
 
 /**
@@ -276,7 +288,8 @@ async function buildFacts(
     const { id, advice, stored } = slot;
     result.ids.push(id);
     if (slot.resembles) resembled.add(slot.resembles.key);
-    if (stored && isUnchanged(draft, slot, source)) {
+    const toggled = togglesExample(draft, slot);
+    if (stored && !toggled && isUnchanged(draft, slot, source)) {
       result.unchanged++;
       facts.push(...evidenceFacts(id, stored, draft.evidence));
       continue;
@@ -285,6 +298,7 @@ async function buildFacts(
     const revision = {
       ...draft,
       ...(stored && draft.checksum && { edit: true }),
+      ...(toggled && { cleared: ["example" as const] }),
       // Only a person can bring back what was retired.
       ...(slot.repeatsRetired && source !== "person" && { proposed: true }),
     };

@@ -1,4 +1,4 @@
-import { factsOfKind, subjectName } from "../../analysis/facts.ts";
+import { standingFacts, subjectName } from "../../analysis/facts.ts";
 import { forkMarks, isForkCopy } from "../../analysis/runs/identity.ts";
 import { assembleRun } from "../../analysis/runs/run-parts.ts";
 import type { FactDraft } from "../../model/fact.ts";
@@ -48,7 +48,7 @@ export const runTombstone = (run: Run, edits?: string[]): FactDraft =>
 
 async function countPersonalVersions(reader: Reader, id: string): Promise<number> {
   const [facts = []] = (await reader.facts([`lesson:${id}`])).values();
-  return factsOfKind(facts, "revision").filter(({ payload }) => payload.source === "person").length;
+  return standingFacts(facts, "revision").filter(({ payload }) => payload.source === "person").length;
 }
 
 async function describeLoss(
@@ -57,7 +57,7 @@ async function describeLoss(
   stays: boolean,
 ): Promise<LostLesson> {
   const [facts = []] = (await reader.facts([`lesson:${id}`])).values();
-  const own = factsOfKind(facts, "revision").find(({ payload }) => payload.source === "person")?.payload;
+  const own = standingFacts(facts, "revision").find(({ payload }) => payload.source === "person")?.payload;
   const personal = own ? (own.edit || own.amendsMined ? "edited" : "written") : pinned ? "pinned" : undefined;
   return { id, title, ...(personal && { personal }), ...(stays && { stays }) };
 }

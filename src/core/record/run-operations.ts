@@ -1,15 +1,12 @@
 import type { Exposure } from "../../model/exposure.ts";
 import type { ValueKey } from "../../model/keyed-value.ts";
-import type { Outcome } from "../../model/run.ts";
 import type { RunSummary } from "../../model/run-summary.ts";
 import type { RunFilter } from "../../store/port.ts";
-import { parseOutcome } from "../../transcripts/native.ts";
 import type { Context } from "../context.ts";
 import { appendFacts, uniqueId } from "../facts/append.ts";
 import { findLesson, findRun, getRun } from "../find.ts";
-import { statedVerdict, verdictFact } from "../learn/judge/index.ts";
 import { purgeIfDue } from "../learn/purge.ts";
-import { appendAndUpdate, updateIfStale, updateProjections } from "../learn/update.ts";
+import { updateIfStale, updateProjections } from "../learn/update.ts";
 import { reviseUsedPatterns } from "../lessons/uses.ts";
 import { currentProject } from "../projects.ts";
 import {
@@ -39,15 +36,6 @@ export async function listRuns(context: Context, query: RunQuery = {}): Promise<
 export function listWorkRuns(context: Context, query: RunQuery): Promise<RunSummary[]> {
   const filter: RunFilter = { ...query, withoutMemoryFiles: true };
   return listRuns(context, filter);
-}
-
-/** States how a run went. This beats any judge and any earlier statement, and corrects the lessons' credit. */
-export async function setRunOutcome(context: Context, id: string, stated: Outcome): Promise<RunSummary> {
-  const verdict = statedVerdict(parseOutcome(stated), context.redact);
-  const run = await findRun(context, id);
-  await appendAndUpdate(context, [verdictFact(run, verdict, uniqueId())]);
-  await reviseUsedPatterns(context, (await getRun(context, run.id)).exposures);
-  return { ...run, verdict };
 }
 
 /** States that a run used lessons which it fetched itself, by their keys or ids. Each then counts it as a use. */

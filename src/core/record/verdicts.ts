@@ -1,5 +1,5 @@
 // When a verdict that comes with a file or a run replaces the stored one. A person's correction always stands.
-import { factsOfKind } from "../../analysis/facts.ts";
+import { standingFacts } from "../../analysis/facts.ts";
 import type { Fact, FactDraft, IntactFact } from "../../model/fact.ts";
 import type { Run } from "../../model/run.ts";
 import type { Verdict } from "../../model/verdict.ts";
@@ -20,6 +20,15 @@ function sourceOf(run: RunRef, stated: IntactFact<"verdict">, facts: Fact[]): "r
   return facts.some(endsRun) ? "run" : "person";
 }
 
+export const lastStatedVerdict = (facts: Fact[]): IntactFact<"verdict"> | undefined =>
+  standingFacts(facts, "verdict").findLast(({ payload }) => payload.judge === "stated");
+
+/** Whether the verdict in force is a person's correction. */
+export function isVerdictCorrected(run: RunRef, facts: Fact[]): boolean {
+  const last = lastStatedVerdict(facts);
+  return last !== undefined && sourceOf(run, last, facts) === "person";
+}
+
 /**
  * The fact that records a verdict that was read, if it is to be recorded. `listed` says that it is from an outcomes
  * file, and `overruled` that a person has said otherwise.
@@ -31,7 +40,7 @@ export function draftVerdict(
   listed: boolean,
 ): { drafts: FactDraft[]; overruled?: boolean } {
   if (!verdict || JSON.stringify(verdict) === JSON.stringify(recordedVerdict(facts))) return { drafts: [] };
-  const last = factsOfKind(facts, "verdict").findLast(({ payload }) => payload.judge === "stated");
+  const last = lastStatedVerdict(facts);
   const source = last && verdict.judge === "stated" ? sourceOf(run, last, facts) : "run";
   if (source === "person")
     return { drafts: [], overruled: listed && last?.payload.result !== verdict.result };

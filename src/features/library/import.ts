@@ -20,6 +20,8 @@ export interface ImportOptions {
   format?: ImportFormat;
   /** Who wrote the lessons. Dangerous advice from anyone but a person waits to be accepted. Default: `import`. */
   source?: AuthorOptions["source"];
+  /** For a file of one lesson: a name by which `lessons.undo` takes it back. */
+  decision?: string;
 }
 
 export interface ImportedLessons extends AddLessonsResult {
@@ -109,7 +111,7 @@ function describeSkip(error: unknown): string {
 export async function importLessonFiles(
   context: Context,
   path: string,
-  { format, source = "import" }: ImportOptions = {},
+  { format, source = "import", decision }: ImportOptions = {},
 ): Promise<ImportedLessons> {
   const syntax = format && (LESSON_SYNTAXES.find((known) => known === format) ?? "yaml");
   const memory: Partial<ImportedLessons> = {};
@@ -132,7 +134,7 @@ export async function importLessonFiles(
       report.skipped.push({ path: name, reason: describeSkip(error) });
     }
   }
-  const authored = await writeLessons(context, drafts.flat(), source);
+  const authored = await writeLessons(context, drafts.flat(), source, decision);
   await storeUnfixedErrors(context, unfixed.flat());
   const ids = [...(memory.ids ?? []), ...authored.ids];
   return {
@@ -140,7 +142,7 @@ export async function importLessonFiles(
     updated: authored.updated,
     unchanged: authored.unchanged + (memory.unchanged ?? 0),
     proposed:
-      source === "person" && !drafts.flat().some(({ proposed }) => proposed)
+      source === "person" && authored.updated === 0 && !drafts.flat().some(({ proposed }) => proposed)
         ? 0
         : await countWaitingLessons(context, ids),
     ids,

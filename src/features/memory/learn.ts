@@ -9,7 +9,7 @@ import { isAddress, maskWords } from "../../core/learn/distil/privacy/words.ts";
 import { derivedTombstones } from "../../core/learn/expiry.ts";
 import { loadRun } from "../../core/learn/judge/index.ts";
 import { appendAndUpdate } from "../../core/learn/update.ts";
-import { reviseLesson } from "../../core/lessons/revise.ts";
+import { reviseLesson } from "../../core/lessons/edit.ts";
 import { writeLessons } from "../../core/lessons/write.ts";
 import { countRunsByProject, currentProject } from "../../core/projects.ts";
 import { learnRuns } from "../../core/record/learn-runs.ts";

@@ -2,14 +2,13 @@ import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { reviewInteractively } from "../../../src/apps/cli/review.ts";
-import { undoReview } from "../../../src/features/reports/browse/review.ts";
 import { shopBank } from "../../support/rules.ts";
 
 const RULES = ["Indent with tabs.", "Write in French.", "Keep fixtures small."];
 
 /** Reviews three proposals at a terminal that gives one of `keys` at each prompt, and then closes. */
 async function reviewWith(keys: string[]) {
-  const { bank, context } = await shopBank();
+  const { bank } = await shopBank();
   const drafts = RULES.map((content) => ({ kind: "rule" as const, title: content, content, proposed: true }));
   const { ids } = await bank.lessons.add(drafts);
   const read = () => Promise.all(ids.map((id) => bank.lessons.get(id)));
@@ -25,7 +24,7 @@ async function reviewWith(keys: string[]) {
     return true;
   });
   onTestFinished(() => void vi.restoreAllMocks());
-  await reviewInteractively(bank, await read(), (id) => undoReview(context, id));
+  await reviewInteractively(bank, await read());
   expect(stdin.isRaw).toBe(false);
   return { statuses: (await read()).map(({ status }) => status), printed: stripVTControlCharacters(printed) };
 }

@@ -1,5 +1,8 @@
 import { X } from "lucide-react";
 import { useEffect, useState } from "react";
+import { type Decided, isRefusal } from "../api/edits.ts";
+import { refresh } from "../api/queries.ts";
+import { ignoreRepeatedClick } from "../clicks.ts";
 import { Button } from "./controls.tsx";
 import { Prose } from "./text.tsx";
 
@@ -18,8 +21,21 @@ let show: (toast: Toast) => void = () => undefined;
 /** Shows a message, replacing the previous one. */
 export const toast = (text: string, undo?: () => unknown) => show({ text, undo });
 
-export const toastError = (error: unknown) =>
-  show({ text: error instanceof Error ? error.message : String(error), failed: true });
+export const toastError = (error: unknown, undo?: () => unknown) =>
+  show({ text: error instanceof Error ? error.message : String(error), failed: true, undo });
+
+/** Says what was decided, and offers to undo it. The offer stands when the request is lost. */
+export function toastDecision(text: string, decided: Decided): void {
+  const undo = () =>
+    decided
+      .undo()
+      .then(
+        () => toast("Undone"),
+        (error) => toastError(error, isRefusal(error) ? undefined : undo),
+      )
+      .then(refresh);
+  toast(text, undo);
+}
 
 export function Toasts() {
   const [shown, setShown] = useState<Toast>();
@@ -36,6 +52,7 @@ export function Toasts() {
     return () => clearTimeout(timer);
   }, [shown, held]);
   const undo = () => {
+    ignoreRepeatedClick();
     setShown(undefined);
     shown?.undo?.();
   };

@@ -52,10 +52,9 @@ async function review(
   const named = name === undefined ? undefined : await bank.lessons.get(name);
   const proposals = named ? [named] : await bank.lessons.waiting({ project: options.project });
   if (proposals.length > 0 && process.stdin.isTTY && process.stdout.isTTY && !options.json) {
-    const { undoReview } = await import("../../../features/reports/browse/review.ts");
     const here = await bank.projects.current();
     proposals.sort((a, b) => Number(b.project === here) - Number(a.project === here));
-    await reviewInteractively(bank, proposals, (id) => undoReview(context, id, context.contributor));
+    await reviewInteractively(bank, proposals);
     return undefined;
   }
   if (named) return commandOutput(named, () => formatPendingLesson(bank, named));

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { LESSON_ORDERS, searchLessons } from "../../../core/lessons/search.ts";
 import { listLessonRuns } from "../../../features/reports/browse/lesson-runs.ts";
-import { buildReviewQueue, REVIEW_CONCERNS, undoReview } from "../../../features/reports/browse/review.ts";
+import { buildReviewQueue, REVIEW_CONCERNS } from "../../../features/reports/browse/review.ts";
 import { searchRuns } from "../../../features/reports/browse/search.ts";
 import { buildTimeline, type Timeline, withCommand } from "../../../features/reports/browse/timeline.ts";
 import { LIST_LESSONS_INPUT, STEP_INPUT } from "../../../model/schemas/inputs.ts";
@@ -122,15 +122,6 @@ export const BROWSE_ROUTES = [
     call: ({ context }, query) => buildReviewQueue(context, query),
   }),
   defineOperation({
-    name: "undoReview",
-    at: "POST /v1/lessons/{id}/undo",
-    scope: "write",
-    summary: "Undo the latest decision about a lesson, if it is the caller's own",
-    input: byId,
-    output: apiLesson,
-    call: ({ context, grant }, { id }) => undoReview(context, id, grant.contributor),
-  }),
-  defineOperation({
     name: "runTimeline",
     at: "GET /v1/runs/{id}/timeline",
     scope: "read",
@@ -139,6 +130,7 @@ export const BROWSE_ROUTES = [
     output: z.object({
       run: opaqueObject<Timeline["run"]>("A run without its steps"),
       verdict: apiVerdict,
+      corrected: z.boolean(),
       marks: z.array(timelineStep),
       opening: exposures,
       request: z.int().optional().describe("The index of the message that the task was taken from"),

@@ -14,15 +14,19 @@ import {
 } from "../route.ts";
 import {
   adviceFields,
+  apiDecision,
   apiLesson,
   apiLessonDraft,
   apiLessonEdit,
   apiRuleSources,
+  apiSeenLesson,
   numberFields,
 } from "../schemas.ts";
 
 const text = z.string();
 const byId = z.object({ id: apiName.describe("A lesson's id, the start of one, or its key") });
+const decision = apiDecision.optional();
+const decided = byId.extend({ seen: apiSeenLesson, decision });
 const source = z
   .enum(["person", "agent"])
   .default("agent")
@@ -65,9 +69,9 @@ export const LESSON_ROUTES = [
     scope: "write",
     repeatable: true,
     summary: "Add lessons, or none if one is invalid. The same one again changes nothing",
-    input: z.object({ lessons: z.array(apiLessonDraft), source }),
+    input: z.object({ lessons: z.array(apiLessonDraft), source, decision }),
     output: z.object({ ...numberFields("added", "updated", "unchanged"), ids: z.array(text) }),
-    call: ({ bank }, { lessons, source }) => bank.lessons.add(lessons, { source }),
+    call: ({ bank }, { lessons, ...options }) => bank.lessons.add(lessons, options),
   }),
   defineOperation({
     name: "getLesson",
@@ -83,9 +87,9 @@ export const LESSON_ROUTES = [
     at: "PATCH /v1/lessons/{id}",
     scope: "write",
     summary: "Write a new version, with the given fields changed",
-    input: byId.extend({ fields: apiLessonEdit, source }),
+    input: decided.extend({ fields: apiLessonEdit, source }),
     output: apiLesson,
-    call: ({ bank }, { id, fields, source }) => bank.lessons.edit(id, fields, { source }),
+    call: ({ bank }, { id, fields, ...options }) => bank.lessons.edit(id, fields, options),
   }),
   defineOperation({
     name: "lessonHistory",
@@ -142,9 +146,12 @@ export const LESSON_ROUTES = [
       at: `POST /v1/lessons/{id}/${action}`,
       scope,
       summary,
-      input: byId.extend(bodyInput(REVIEW_INPUT).shape),
+      input: decided.extend(bodyInput(REVIEW_INPUT).shape),
       output: apiLesson,
-      call: ({ bank }, { id, reason }) => bank.lessons[action](id, reason),
+      call: ({ bank }, { id, reason, ...options }) =>
+        action === "reject" || action === "retire"
+          ? bank.lessons[action](id, reason, options)
+          : bank.lessons[action](id, options),
     }),
   ),
   defineOperation({
@@ -153,26 +160,35 @@ export const LESSON_ROUTES = [
     scope: "write",
     summary:
       "Make a lesson apply in every project, and give a rule to the team. Any lesson but your own rule needs an admin",
-    input: byId.extend({ inProject: z.boolean().optional().describe("Keep a rule to its project") }),
+    input: decided.extend({ inProject: z.boolean().optional().describe("Keep a rule to its project") }),
     output: apiLesson,
-    call: ({ bank }, { id, inProject }) => bank.lessons.share(id, { inProject }),
+    call: ({ bank }, { id, ...options }) => bank.lessons.share(id, options),
   }),
   defineOperation({
     name: "rollBackLesson",
     at: "POST /v1/lessons/{id}/rollback",
     scope: "admin",
     summary: "Activate an earlier version",
-    input: byId.extend({ version: z.int().min(1).optional() }),
+    input: decided.extend({ version: z.int().min(1).optional() }),
     output: apiLesson,
-    call: ({ bank }, { id, version }) => bank.lessons.rollback(id, version),
+    call: ({ bank }, { id, version, ...options }) => bank.lessons.rollback(id, version, options),
   }),
   defineOperation({
     name: "mergeLesson",
     at: "POST /v1/lessons/{id}/merge",
     scope: "write",
     summary: "Supersede a lesson by another, which gains its evidence and is returned",
-    input: byId.extend({ into: apiName }),
+    input: decided.extend({ into: apiName, seenInto: apiSeenLesson }),
     output: apiLesson,
-    call: ({ bank }, { id, into }) => bank.lessons.merge(id, into),
+    call: ({ bank }, { id, into, ...options }) => bank.lessons.merge(id, into, options),
+  }),
+  defineOperation({
+    name: "undoReview",
+    at: "POST /v1/lessons/{id}/undo",
+    scope: "write",
+    summary: "Undo a decision of the caller's whole: the named one, or else the latest that is not an edit",
+    input: byId.extend({ decision }),
+    output: apiLesson.nullable().describe("Null when the lesson went with the decision"),
+    call: async ({ bank }, { id, ...options }) => (await bank.lessons.undo(id, options)) ?? null,
   }),
 ];

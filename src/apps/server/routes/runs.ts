@@ -128,9 +128,25 @@ export const RUN_ROUTES = [
     at: "PUT /v1/runs/{id}/outcome",
     scope: "write",
     summary: "State how a run went. This overrides any judge",
-    input: bodyInput(OUTCOME_INPUT).extend(byId.shape),
+    input: bodyInput(OUTCOME_INPUT).extend({
+      ...byId.shape,
+      seen: schema.apiVerdict
+        .optional()
+        .describe("The verdict as it was read. If another has been stated since, the answer is 409"),
+      decision: schema.apiDecision.optional(),
+    }),
     output: schema.apiRunSummary,
-    call: ({ bank }, { id, ...outcome }) => bank.runs.outcome(id, outcome),
+    call: ({ bank }, { id, seen, decision, ...outcome }) =>
+      bank.runs.outcome(id, outcome, { seen, decision }),
+  }),
+  defineOperation({
+    name: "undoOutcome",
+    at: "POST /v1/runs/{id}/undo",
+    scope: "write",
+    summary: "Take back an outcome that the caller stated",
+    input: byId.extend({ decision: schema.apiDecision }),
+    output: schema.apiRunSummary,
+    call: ({ bank }, { id, decision }) => bank.runs.undoOutcome(id, { decision }),
   }),
   defineOperation({
     name: "forgetRun",

@@ -1,4 +1,5 @@
 // A person's word on a lesson outlives the mining that gave it, whether the miner changed or its project joined another.
+import { undoneIds } from "../../../analysis/facts.ts";
 import { pickAdvice } from "../../../analysis/lessons/advice.ts";
 import { withoutTaskExcerpts } from "../../../analysis/lessons/ownership.ts";
 import { digest } from "../../../analysis/text/digest.ts";
@@ -64,7 +65,9 @@ export async function keepEndorsedLessons(writer: Writer, stale: string[], now: 
   for (const lesson of decided.filter(({ id }) => !continued.has(id))) {
     const ids = [lesson.id, ...(lesson.formerIds ?? [])];
     const facts = [...(await writer.facts(ids.map((id) => `lesson:${id}` as const))).values()].flat();
-    const endorsements = facts.some(({ kind }) => kind === "revision") ? [] : listEndorsements(lesson, facts);
+    const undone = undoneIds(facts);
+    const hasVersion = facts.some(({ id, kind }) => kind === "revision" && !undone.has(id));
+    const endorsements = hasVersion ? [] : listEndorsements(lesson, facts);
     if (endorsements.length > 0 && (await hasAllItsRuns(writer, lesson)))
       await appendFacts(writer, keepingFacts(lesson, facts, endorsements), now);
   }

@@ -1,3 +1,4 @@
+import { blankUndone } from "../../../analysis/facts.ts";
 import type { Fact } from "../../../model/fact.ts";
 import type { LessonProjection, Writer } from "../../../store/port.ts";
 import { putStateVectors } from "../../../store/state-vectors.ts";
@@ -49,7 +50,8 @@ export async function consolidate(writer: Writer, stale: string[]): Promise<Less
   const projections = new Map<string, LessonProjection | undefined>();
   const attribute = await createAttributor(writer);
   for (const id of ids) {
-    const facts = await eraseUnsupportedFacts(writer, stored.get(id) ?? []);
+    const held = await eraseUnsupportedFacts(writer, stored.get(id) ?? []);
+    const facts = blankUndone(held);
     if (takenOver.has(id)) {
       projections.set(id, undefined);
       continue;
@@ -78,7 +80,8 @@ export async function consolidate(writer: Writer, stale: string[]): Promise<Less
     }
     if (lesson?.check) lesson.checkDecisions = await readCheckDecisions(writer, lesson.check, facts);
     if (lesson) await attribute(lesson, facts);
-    projections.set(id, lesson && { lesson, cites });
+    // A version that was undone still has to be erased with its runs.
+    projections.set(id, lesson && { lesson, cites: [...new Set(held.flatMap(citedRuns))] });
   }
   const report = await writer.putLessons(projections);
   await putStateVectors(writer, new Map(ids.map((id) => [id, projections.get(id)?.lesson])));

@@ -63,6 +63,9 @@ type StatusFields = Pick<Lesson, "status" | "statusReason" | "supersededBy">;
 
 const isPinned = (reviews: TimedReview[]) => lastReview(reviews, "pin", "unpin")?.action === "pin";
 
+const isApproval = (review: TimedReview) =>
+  review.action === "accept" || (review.action === "restore" && !review.proposed);
+
 /** What a person says after they accepted a rule is their later word on it. */
 function isUnsaidSince({ at: since }: TimedReview, reviews: TimedReview[], mined?: Candidate): boolean {
   if (mined?.kind !== "rule" || isPinned(reviews)) return false;
@@ -78,7 +81,7 @@ function reviewedStatus(
   if (last?.action === "retire") return { status: "retired", statusReason: last.reason };
   if (last?.action === "reject") return { status: "rejected", statusReason: last.reason };
   if (last?.action === "supersede") return { status: "superseded", supersededBy: last.by };
-  const isOverruled = !last || isUnsaidSince(last, reviews, mined);
+  const isOverruled = !last || !isApproval(last) || isUnsaidSince(last, reviews, mined);
   if (mined?.supersededBy && isOverruled)
     return {
       status: "superseded",
@@ -199,6 +202,9 @@ function derivedTriggersOf(lesson: Lesson): Pick<Lesson, "derivedTriggers"> {
 const extendImportedPattern = ({ source, advice }: NumberedRevision, mined?: Candidate) =>
   source === "import" ? extendStatePattern(advice.statePattern, mined?.statePattern) : undefined;
 
+const clearedFields = ({ cleared = [] }: NumberedRevision) =>
+  Object.fromEntries(cleared.map((field) => [field, undefined]));
+
 function domainsOf({ advice, source }: NumberedRevision): Pick<Lesson, "domains"> {
   const domains = nameDomains(advice, source);
   return domains.length > 0 ? { domains } : {};
@@ -271,12 +277,13 @@ export function buildLesson({
   const status: StatusFields = hasMoved
     ? { status: "superseded", statusReason: "Each member now has their own copy." }
     : reviewedStatus(reviews, afterReflection(mined, current), waiting.get(current.version));
-  const approvedAt = lastReview(reviews, "accept", "restore")?.at;
+  const approvedAt = reviews.findLast(isApproval)?.at;
 
   const lesson: Lesson = {
     id,
     ...(tasks.length > 0 && { tasks }),
     ...(mined && (current.source === "mined" ? mined : inheritedFromMined(mined))),
+    ...clearedFields(current),
     ...current.advice,
     ...extendImportedPattern(current, mined),
     ...(owner !== undefined && { owner }),
@@ -324,6 +331,6 @@ function withoutProjectQuotations(lesson: Lesson, advice: Advice, mined?: Candid
  * The fields that an edited lesson still takes from the mined one. A dangerous example is dropped, since the
  * edit may have removed the danger.
  */
-function inheritedFromMined({ example, tasks, contradicts }: Candidate): Partial<Candidate> {
+export function inheritedFromMined({ example, tasks, contradicts }: Candidate): Partial<Candidate> {
   return { example: example && findDanger(example) ? undefined : example, tasks, contradicts };
 }

@@ -1,4 +1,4 @@
-import { factsOfKind, isFromPeer } from "../../../analysis/facts.ts";
+import { isFromPeer, standingFacts } from "../../../analysis/facts.ts";
 import { adviceChecksum, changedAdviceFields, findAdviceDanger } from "../../../analysis/lessons/advice.ts";
 import { WARNS_TAG } from "../../../analysis/lessons/danger.ts";
 import {
@@ -61,11 +61,7 @@ export function writtenEvidence(fact: Fact): Evidence[] {
 
 /** The reviews that have not been undone. */
 export function activeReviewFacts(facts: Fact[]): IntactFact<"review">[] {
-  const reviews = factsOfKind(facts, "review");
-  const undone = new Set(
-    reviews.flatMap(({ id, payload }) => (payload.action === "undo" ? [id, payload.fact] : [])),
-  );
-  return reviews.filter(({ id }) => !undone.has(id));
+  return standingFacts(facts, "review");
 }
 
 export function listReviews(facts: Fact[]): TimedReview[] {

@@ -3,7 +3,7 @@
 // are recorded as facts. Signals are computed again whenever the run is projected.
 
 import { detectFailure } from "../../../analysis/errors/detect.ts";
-import { factsOfKind } from "../../../analysis/facts.ts";
+import { factsOfKind, standingFacts } from "../../../analysis/facts.ts";
 import { exposuresAroundGap, limitRun } from "../../../analysis/runs/limit.ts";
 import { assembleRun } from "../../../analysis/runs/run-parts.ts";
 import { digest } from "../../../analysis/text/digest.ts";
@@ -65,7 +65,7 @@ export async function initialVerdict(
 
 /** The latest verdict of the most trusted judge that reached a result. */
 export function recordedVerdict(facts: readonly Fact[]): Verdict | undefined {
-  const verdicts = factsOfKind(facts, "verdict").map(({ payload }) => payload);
+  const verdicts = standingFacts(facts, "verdict").map(({ payload }) => payload);
   return JUDGES.map((judge) => verdicts.findLast((verdict) => verdict.judge === judge)).find(
     (verdict) => verdict && verdict.result !== "unknown",
   );

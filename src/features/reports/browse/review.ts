@@ -1,9 +1,8 @@
+import { undoneIds } from "../../../analysis/facts.ts";
 import { FADING_DAYS, findContradiction, idleDays } from "../../../analysis/lessons/stage.ts";
 import { compareText } from "../../../analysis/text/format.ts";
 import type { Context } from "../../../core/context.ts";
-import { findLesson } from "../../../core/find.ts";
 import { activeReviewFacts } from "../../../core/learn/consolidate/versions.ts";
-import { appendAndUpdate } from "../../../core/learn/update.ts";
 import {
   createProjectFilter,
   type LessonCard,
@@ -12,9 +11,7 @@ import {
   readLessonsById,
 } from "../../../core/lessons/catalogue.ts";
 import { findConflictingPairs } from "../../../core/lessons/health.ts";
-import { getLesson } from "../../../core/lessons/operations.ts";
-import { reviewFact } from "../../../core/lessons/revise.ts";
-import { BankError } from "../../../model/error.ts";
+import { noteRejections } from "../../../core/lessons/rejections.ts";
 import type { Fact } from "../../../model/fact.ts";
 import type { Lesson } from "../../../model/lesson.ts";
 import type { PageOptions } from "../../../store/port.ts";
@@ -54,7 +51,10 @@ const conflictCache = new WeakMap<
 function wasAcceptedSince(lesson: Lesson, facts: Fact[], others: Fact[]): boolean {
   const kept = activeReviewFacts(facts).findLast(({ payload }) => payload.action === "accept");
   if (!kept || kept.at < (lesson.support.lastSeenAt ?? 0)) return false;
-  return [...facts, ...others].every(({ kind, clock }) => kind === "review" || clock < kept.clock);
+  const undone = undoneIds([...facts, ...others]);
+  return [...facts, ...others].every(
+    ({ id, kind, clock }) => kind === "review" || undone.has(id) || clock < kept.clock,
+  );
 }
 
 async function findConflicts(context: Context, { cards }: LessonCatalogue): Promise<Map<string, Conflict>> {
@@ -144,6 +144,8 @@ export async function buildReviewQueue(
     context,
     page.flatMap(({ card, other }) => (other ? [card.id, other] : [card.id])),
   );
+  for (const noted of await noteRejections(context.namespace, [...lessons.values()]))
+    lessons.set(noted.id, noted);
   const items = page.flatMap(({ card, concern, other = "" }) => {
     const lesson = lessons.get(card.id);
     return lesson
@@ -151,20 +153,4 @@ export async function buildReviewQueue(
       : [];
   });
   return { items, counts };
-}
-
-/** Takes back the latest decision about a lesson, which must be `contributor`'s own. */
-export async function undoReview(context: Context, name: string, contributor?: string): Promise<Lesson> {
-  const lesson = await findLesson(context, name);
-  const [facts = []] = (await context.namespace.facts([`lesson:${lesson.id}`])).values();
-  const last = activeReviewFacts(facts).at(-1);
-  if (!last) throw new BankError("conflict", `No decision about "${name}" is left to undo.`);
-  if (last.contributor !== contributor) {
-    throw new BankError(
-      "conflict",
-      `The latest decision about "${name}" is ${last.contributor ?? "the bank's owner"}'s. Look at the lesson, and decide again.`,
-    );
-  }
-  await appendAndUpdate(context, [reviewFact(lesson, { action: "undo", fact: last.id })]);
-  return getLesson(context, lesson.id);
 }

@@ -3,10 +3,12 @@ import { shellCommandOf } from "../../../analysis/calls/shell-call.ts";
 import { requestOf } from "../../../analysis/runs/user-words.ts";
 import { pathBelow } from "../../../analysis/text/paths.ts";
 import type { Context } from "../../../core/context.ts";
+import { readRunFacts } from "../../../core/facts/copies.ts";
 import { getRun } from "../../../core/find.ts";
 import { exposureStepIndex } from "../../../core/learn/credit/warnings.ts";
 import { analyseRunErrors } from "../../../core/learn/distil/fixes/observe.ts";
 import { readLessonsById } from "../../../core/lessons/catalogue.ts";
+import { isVerdictCorrected } from "../../../core/record/verdicts.ts";
 import type { Moment } from "../../../model/exposure.ts";
 import { isObject, type Json } from "../../../model/json.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
@@ -48,6 +50,8 @@ export interface TimelineStep {
 export interface Timeline {
   run: Omit<Run, "steps">;
   verdict: Verdict;
+  /** Whether that verdict is a person's correction. */
+  corrected: boolean;
   marks: TimelineStep[];
   /** What the run was given when it began: its brief, and the guidance for its task. */
   opening: TimelineExposure[];
@@ -141,6 +145,7 @@ export async function buildTimeline(context: Context, id: string): Promise<Timel
   return {
     run,
     verdict: judged.verdict,
+    corrected: isVerdictCorrected(run, await readRunFacts(context.namespace, run.id)),
     marks,
     opening,
     request: request && run.messages?.indexOf(request),

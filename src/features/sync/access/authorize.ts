@@ -1,7 +1,7 @@
 // What a token may write, decided for each fact. The server applies this to every write. A replica applies it
 // first, so that a refusal is immediate and works offline.
 
-import { factsOfKind, subjectName } from "../../../analysis/facts.ts";
+import { factsOfKind, findLaterDecision, subjectName } from "../../../analysis/facts.ts";
 import { isPrivate } from "../../../analysis/lessons/ownership.ts";
 import { DERIVED_ID_SUFFIX } from "../../../core/facts/keyed-values.ts";
 import { readMinedCandidates } from "../../../core/facts/peer-reports.ts";
@@ -68,7 +68,17 @@ async function touchesAnothersRule(reader: Reader, fact: IncomingFact, grant: Gr
   );
 }
 
-async function restrictedReview(reader: Reader, subject: Subject, { action }: Review, grant: Grant) {
+/** Undoing a version that an admin has since accepted would put to use an earlier one, which they did not read. */
+function mayUndo(facts: Fact[], id: string, { contributor }: Grant): boolean {
+  const fact = facts.find((one) => one.id === id);
+  if (!fact || fact.contributor !== contributor) return false;
+  return (
+    fact.kind === "evidence" || !findLaterDecision(facts, fact, (later) => later.contributor !== contributor)
+  );
+}
+
+async function restrictedReview(reader: Reader, subject: Subject, review: Review, grant: Grant) {
+  const { action } = review;
   if (DEACTIVATING_ACTIONS.includes(action)) return undefined;
   // These hold only for the person who takes them.
   if (action === "enforce" || action === "unenforce") return undefined;
@@ -76,12 +86,13 @@ async function restrictedReview(reader: Reader, subject: Subject, { action }: Re
   // A private rule guides nobody else, so its owner decides everything about it.
   if (lesson && isOwner(grant, lesson) && (isPrivate(lesson) || action === "share" || action === "unshare"))
     return undefined;
-  const reviews = (await readFactsAbout(reader, subject)).filter(({ kind }) => kind === "review");
+  const facts = await readFactsAbout(reader, subject);
+  if (review.action === "undo")
+    return mayUndo(facts, review.fact, grant) ? undefined : "Undoing what others decided, or built on,";
+  const reviews = facts.filter(({ kind }) => kind === "review");
   const undoesOwnReviews =
     reviews.length > 0 && reviews.every((one) => one.contributor === grant.contributor);
-  return (action === "restore" || action === "undo") && undoesOwnReviews
-    ? undefined
-    : `The action "${action}" on a lesson`;
+  return action === "restore" && undoesOwnReviews ? undefined : `The action "${action}" on a lesson`;
 }
 
 /** A keyed value names a lesson and a run that are erased with it, so it may name only its own. */

@@ -1,38 +1,41 @@
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { ListBox, ListBoxItem } from "react-aria-components";
-import { lessonPath, send } from "../../api/client.ts";
-import { type LessonAction, postLessonAction } from "../../api/edits.ts";
-import { type FoundLessons, refresh, useApiKeepingPrevious, useHasScope } from "../../api/queries.ts";
+import { get, hasStatus, lessonPath } from "../../api/client.ts";
+import { asSeen, type Decided, type LessonAction, sendDecision, sendLessonAction } from "../../api/edits.ts";
+import { type FoundLessons, useApiKeepingPrevious, useHasScope } from "../../api/queries.ts";
 import type { Advice, Lesson } from "../../api/types.ts";
 import { projectName } from "../../format.ts";
 import { KindIcon } from "../../parts/badges.tsx";
 import { Field, SearchBox } from "../../parts/controls.tsx";
-import { EditDialog } from "../../parts/dialog.tsx";
+import { EditDialog, Notice } from "../../parts/dialog.tsx";
 import { Loaded } from "../../parts/states.tsx";
 import { Prose } from "../../parts/text.tsx";
-import { toast, toastError } from "../../parts/toast.tsx";
-import { navigateTo, toLesson } from "../../routing.ts";
+import { toast, toastDecision } from "../../parts/toast.tsx";
+import { navigateTo, toLesson, toView } from "../../routing.ts";
+import { Changes } from "./versions.tsx";
 
 interface Props {
   lesson: Lesson;
   close(): void;
 }
 
-/** Applies one decision, shows `message`, and offers to undo it with `inverse`. */
-export async function applyDecision(
-  id: string,
-  action: LessonAction,
-  message: string,
-  body?: object,
-  inverse: LessonAction = "undo",
-) {
-  const lesson = await postLessonAction(id, action, body);
-  toast(message, () =>
-    postLessonAction(id, inverse)
-      .then(() => toast("Undone"), toastError)
-      .then(refresh),
-  );
-  return lesson;
+/** Decides about a lesson as it is on the screen, shows `message`, and offers to undo it. */
+export async function applyDecision(lesson: Lesson, action: LessonAction, message: string, body?: object) {
+  toastDecision(message, await sendLessonAction(lesson, action, body));
+}
+
+/**
+ * The lesson as a dialog was opened on it, whatever the page shows meanwhile. Once the server has said that it
+ * changed, `seen` is the lesson as it then was.
+ */
+function useOpenedLesson(lesson: Lesson) {
+  const [opened] = useState(lesson);
+  const [seen, setSeen] = useState(lesson);
+  const rereadOnConflict = async (error: unknown): Promise<never> => {
+    if (hasStatus(error, 409)) setSeen(await get<Lesson>(lessonPath(opened.id)));
+    throw error;
+  };
+  return { opened, seen, rereadOnConflict };
 }
 
 const EDITABLE_FIELDS = ["title", "when", "content", "exceptions", "example"] as const;
@@ -42,10 +45,29 @@ const toTyped = (value: string | string[] = "") => [value].flat().join("\n");
 const fromTyped = (name: string, text = "") =>
   name === "exceptions" ? text.split(/\r?\n/).filter((line) => line.trim() !== "") : text;
 
-function AdviceFields({ advice }: { advice: Partial<Advice> }) {
+/** A written fix has a field for each of its errors. A mined fix's error comes from its runs. */
+function errorsToEdit({ kind, fix, error, triggers = [] }: Lesson): string[] {
+  if (error || fix) return error ?? [];
+  // Release 0.1.0 kept only their signatures.
+  const signatures = triggers.flatMap((one) => (one.startsWith("error:") ? one.slice("error:".length) : []));
+  return signatures.length === 0 && kind === "fix" ? [""] : signatures;
+}
+
+function AdviceFields({ advice, errors }: { advice: Partial<Advice>; errors: string[] }) {
   return (
     <>
       <Field label="Title" name="title" defaultValue={advice.title} isRequired autoFocus />
+      {errors.map((error, place) => (
+        <Field
+          key={error}
+          label={errors.length > 1 ? `Error ${place + 1}` : "Error"}
+          name={`error ${place}`}
+          defaultValue={error}
+          hint={place === 0 ? "With one, the lesson is recalled whenever an agent meets it." : undefined}
+          rows={2}
+          mono
+        />
+      ))}
       <Field label="When it applies" name="when" defaultValue={advice.when} rows={2} />
       <Field label="What to do" name="content" defaultValue={advice.content} rows={4} isRequired />
       <Field
@@ -62,38 +84,73 @@ function AdviceFields({ advice }: { advice: Partial<Advice> }) {
 /** The server accepts the source `person` only from an admin. */
 const useSource = () => (useHasScope("admin") ? "person" : undefined);
 
-export function EditLessonDialog({ lesson, close }: Props) {
+function describeEdit(before: Lesson, { version, pendingVersion, status }: Lesson): string {
+  if (pendingVersion && pendingVersion !== before.pendingVersion)
+    return `Version ${pendingVersion} waits for an admin to accept it`;
+  return `Saved as version ${version}${status === "proposed" ? ", which still waits to be accepted" : ""}`;
+}
+
+export function EditLessonDialog({
+  lesson,
+  close,
+  onSaved = toastDecision,
+}: Props & { onSaved?(message: string, decided: Decided): unknown }) {
   const source = useSource();
-  // Fields are compared with the lesson as it was opened, so that a change made meanwhile to another one stays.
-  const [opened] = useState(lesson);
+  const { opened, seen, rereadOnConflict } = useOpenedLesson(lesson);
+  const errors = errorsToEdit(opened);
+  const everClashed = useRef<(keyof Advice)[]>([]);
+  const [clashes, setClashes] = useState<(keyof Advice)[]>([]);
   const submit = async (typed: Record<string, string>) => {
+    // Only what was typed over is sent, so that a change made meanwhile to another field stays.
     const changed = EDITABLE_FIELDS.filter(
       (name) => toTyped(fromTyped(name, typed[name])) !== toTyped(opened[name]),
     );
-    if (changed.length === 0) return toast("Nothing was changed");
-    const fields = {
+    const error = errors.map((_, place) => typed[`error ${place}`] ?? "");
+    const edits = {
       ...Object.fromEntries(changed.map((name) => [name, fromTyped(name, typed[name])])),
-      changes: typed.changes || undefined,
+      ...(error.some((text, place) => text !== errors[place]) && {
+        error: error.filter((text) => text.trim()),
+      }),
     };
-    const { version, pendingVersion } = await send<Lesson>("PATCH", lessonPath(lesson.id), {
-      fields,
-      source,
+    const edited = Object.keys(edits) as (keyof Advice)[];
+    setClashes([]);
+    if (edited.length === 0) return toast("Nothing was changed");
+    const fields = { ...edits, changes: typed.changes || undefined };
+    const path = lessonPath(opened.id);
+    // Of what others changed meanwhile, only the fields that clashed have been shown.
+    const shown = Object.fromEntries(everClashed.current.map((name) => [name, seen[name]]));
+    const body = { fields, source, seen: asSeen({ ...opened, ...shown }) };
+    const decided = await sendDecision<Lesson>("PATCH", path, body, () => path).catch((error) => {
+      if (!hasStatus(error, 409)) throw error;
+      everClashed.current.push(...edited);
+      setClashes(edited);
+      return rereadOnConflict(error);
     });
-    toast(
-      pendingVersion
-        ? `Version ${pendingVersion} waits for an admin to accept it`
-        : `Saved as version ${version}`,
-    );
+    const { version, pendingVersion } = decided.answer;
+    if (version === seen.version && pendingVersion === seen.pendingVersion)
+      return toast("Nothing was changed");
+    await onSaved(describeEdit(seen, decided.answer), decided);
   };
+  const overwritten = clashes.filter((name) => String(opened[name]) !== String(seen[name]));
   return (
     <EditDialog
       title="Edit the lesson"
-      about="This writes a new version. The earlier ones are kept."
+      about={`This writes a new version. ${opened.status === "proposed" ? "It stays a proposal until it is accepted." : "The earlier ones are kept."}`}
       verb="Save"
+      notice={
+        overwritten.length > 0 && (
+          <Notice
+            tone="warn"
+            text="Not saved, because this was changed while you typed. Save again to replace it with yours."
+          >
+            <Changes before={opened} after={seen} fields={overwritten} />
+          </Notice>
+        )
+      }
       submit={submit}
       close={close}
     >
-      <AdviceFields advice={opened} />
+      <AdviceFields advice={opened} errors={errors} />
       <Field label="What changed, and why" name="changes" />
     </EditDialog>
   );
@@ -109,17 +166,27 @@ export function NewLessonDialog({
   close(): void;
 }) {
   const source = useSource();
-  const submit = async (typed: Record<string, string>) => {
-    const given = Object.fromEntries(Object.entries(typed).filter(([, text]) => text.trim() !== ""));
+  const submit = async ({ "error 0": error = "", ...typed }: Record<string, string>) => {
+    const given = Object.fromEntries(
+      Object.entries({ ...typed, error }).filter(([, text]) => text.trim() !== ""),
+    );
     const draft = {
       ...given,
       exceptions: fromTyped("exceptions", given.exceptions),
       project: project ?? null,
       ...(given.error && { kind: "fix" }),
     };
-    const { ids } = await send<{ ids: string[] }>("POST", "lessons", { lessons: [draft], source });
-    toast("Lesson added");
-    if (ids[0]) navigateTo(toLesson(ids[0]));
+    const { answer, undo } = await sendDecision<{ ids: [string]; added: number }>(
+      "POST",
+      "lessons",
+      { lessons: [draft], source },
+      ({ ids }) => lessonPath(ids[0]),
+    );
+    const href = toLesson(answer.ids[0]);
+    const leave = () => location.pathname.endsWith(answer.ids[0]) && navigateTo(toView("lessons"));
+    if (answer.added === 0) toast("The bank has this lesson already");
+    else toastDecision("Lesson added", { answer, undo: () => undo().then(leave) });
+    navigateTo(href);
   };
   return (
     <EditDialog
@@ -129,21 +196,15 @@ export function NewLessonDialog({
       submit={submit}
       close={close}
     >
-      <AdviceFields advice={{}} />
-      <Field
-        label="Error"
-        name="error"
-        defaultValue={error}
-        hint="With one, the lesson is recalled whenever an agent meets it."
-        mono
-      />
+      <AdviceFields advice={{}} errors={[error ?? ""]} />
     </EditDialog>
   );
 }
 
 export function RetireDialog({ lesson, close }: Props) {
+  const { seen, rereadOnConflict } = useOpenedLesson(lesson);
   const submit = ({ reason }: Record<string, string>) =>
-    applyDecision(lesson.id, "retire", "Retired", { reason: reason || undefined });
+    applyDecision(seen, "retire", "Retired", { reason: reason || undefined }).catch(rereadOnConflict);
   return (
     <EditDialog
       title="Retire the lesson"
@@ -158,22 +219,35 @@ export function RetireDialog({ lesson, close }: Props) {
 }
 
 export function MergeDialog({ lesson, close }: Props) {
+  const { seen, rereadOnConflict } = useOpenedLesson(lesson);
   const [text, setText] = useState("");
   const [into, setInto] = useState<string>();
   const found = useApiKeepingPrevious<FoundLessons>("search/lessons", {
     text,
     status: "active",
-    project: lesson.project ?? undefined,
+    project: seen.project ?? undefined,
     limit: 20,
   });
-  const others = found.data?.items.filter(({ id }) => id !== lesson.id) ?? [];
+  const others = found.data?.items.filter(({ id }) => id !== seen.id) ?? [];
+  const kept = others.find(({ id }) => id === into);
+  const isNarrower = kept !== undefined && kept.project !== null && kept.project !== seen.project;
+  const submit = () =>
+    applyDecision(seen, "merge", "Merged", { into, seenInto: kept && asSeen(kept) }).catch(rereadOnConflict);
   return (
     <EditDialog
       title="Merge into another lesson"
       about="The other lesson gains this one’s evidence and answers its errors. This one is no longer recalled."
       verb="Merge"
-      disabled={!others.some(({ id }) => id === into)}
-      submit={() => applyDecision(lesson.id, "merge", "Merged", { into })}
+      disabled={!kept || isNarrower}
+      notice={
+        isNarrower && (
+          <Notice
+            tone="warn"
+            text={`That lesson holds only in ${projectName(kept.project)}, so every other project would lose this one. Open it, and merge it into this one instead.`}
+          />
+        )
+      }
+      submit={submit}
       close={close}
     >
       <SearchBox label="Find the lesson to keep" value={text} onChange={setText} autoFocus />

@@ -29,15 +29,16 @@ import { useVersions, Versions } from "./versions.tsx";
 const DIALOGS = { edit: EditLessonDialog, merge: MergeDialog, retire: RetireDialog };
 
 const decideNow = (...decision: Parameters<typeof applyDecision>) =>
-  applyDecision(...decision).then(refresh, toastError);
+  applyDecision(...decision)
+    .catch(toastError)
+    .then(refresh);
 
 function Actions({ lesson }: { lesson: Lesson }) {
   const [open, setOpen] = useState<keyof typeof DIALOGS>();
   const [mayWrite, isAdmin] = [useHasScope("write"), useHasScope("admin")];
   if (!mayWrite) return null;
-  const { id, status, pinned, pendingVersion } = lesson;
-  const press = (action: LessonAction, message: string, inverse?: LessonAction) => () =>
-    decideNow(id, action, message, undefined, inverse);
+  const { status, pinned, pendingVersion } = lesson;
+  const press = (action: LessonAction, message: string) => () => decideNow(lesson, action, message);
   const waits = status === "proposed" || (status === "active" && pendingVersion !== undefined);
   const Dialog = open && DIALOGS[open];
   return (
@@ -60,7 +61,7 @@ function Actions({ lesson }: { lesson: Lesson }) {
           {isAdmin && (
             <Button
               icon={pinned ? PinOff : Pin}
-              onPress={pinned ? press("unpin", "Unpinned") : press("pin", "Pinned", "unpin")}
+              onPress={pinned ? press("unpin", "Unpinned") : press("pin", "Pinned")}
             >
               {pinned ? "Unpin" : "Pin"}
             </Button>
@@ -196,8 +197,7 @@ function Properties({ lesson }: { lesson: Lesson }) {
 
 function Body({ lesson }: { lesson: Lesson }) {
   const versions = useVersions(lesson.id);
-  const use = (version: number) =>
-    decideNow(lesson.id, "rollback", `Version ${version} is in use`, { version });
+  const use = (version: number) => decideNow(lesson, "rollback", `Version ${version} is in use`, { version });
   const isAdmin = useHasScope("admin");
   // A long rule's title is only its start, which is not worth reading twice.
   const isCut = lesson.title.endsWith("…") && lesson.content.startsWith(lesson.title.slice(0, -1));

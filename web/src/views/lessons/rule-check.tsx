@@ -46,7 +46,7 @@ export function RuleCheck({ rule, check }: { rule: Lesson; check: CheckState }) 
   const change = async (on: boolean) => {
     setBusy(true);
     try {
-      await applyDecision(rule.id, on ? "enforce" : "unenforce", on ? "The check is on" : "The check is off");
+      await applyDecision(rule, on ? "enforce" : "unenforce", on ? "The check is on" : "The check is off");
       // Most agents need one more hook before a call can be turned back.
       if (on && !hasToken) setNotes((await send<{ notes: string[] }>("POST", "hooks/calls")).notes);
     } catch (error) {

@@ -12,7 +12,7 @@ import { AUTHORS } from "./lesson-parts.tsx";
 
 /** Past this, the texts are shown whole, one in the place of the other. */
 const DIFF_TIMEOUT_MS = 200;
-const FIELD_NAMES: Partial<Record<keyof Advice, string>> = { content: "What to do" };
+const FIELD_NAMES: Partial<Record<keyof Advice, string>> = { when: "When it applies", content: "What to do" };
 
 function formatValue(value: unknown): string {
   if (value === undefined || value === null) return "";
@@ -83,7 +83,9 @@ export function Versions({ versions, use }: { versions: LessonVersion[]; use?: (
               {version.successRate !== undefined && `, ${percent(version.successRate)} succeeded`}
             </small>
             {use && !version.inUse && (
-              <Button onPress={() => use(version.version)}>Use version {version.version}</Button>
+              <Button onPress={() => use(version.version)}>
+                {version.waiting ? "Accept" : "Use"} version {version.version}
+              </Button>
             )}
           </div>
           {version.changes && <p className="muted">{version.changes}</p>}

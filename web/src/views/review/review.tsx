@@ -1,5 +1,5 @@
 import { Archive, Check, CheckCheck, type LucideIcon, Merge, Pencil, Undo2, X } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Link } from "react-aria-components";
 import type { LessonAction } from "../../api/edits.ts";
 import { sumCounts, useApiKeepingPrevious, useHasScope } from "../../api/queries.ts";
@@ -130,11 +130,12 @@ function ReviewDetail({ item: { concern, reason, lesson, other } }: { item: Revi
 function Decision({
   item,
   decide,
+  edit,
 }: {
   item: ReviewItem;
+  edit(): void;
   decide(item: ReviewItem, action: LessonAction, message: string): void;
 }) {
-  const [editing, setEditing] = useState(false);
   const options = optionsFor(item, useHasScope("admin"));
   const choose =
     ({ action, message }: Option) =>
@@ -142,7 +143,7 @@ function Decision({
       decide(item, action, `${message}: ${item.lesson.title}`);
   useKeys({
     ...Object.fromEntries(options.map((option) => [option.key, choose(option)])),
-    e: () => setEditing(true),
+    e: edit,
   });
   return (
     <div className="decision">
@@ -157,13 +158,12 @@ function Decision({
           {option.label}
         </Button>
       ))}
-      <Button icon={Pencil} shortcut="e" onPress={() => setEditing(true)}>
+      <Button icon={Pencil} shortcut="e" onPress={edit}>
         Edit
       </Button>
       <small className="hint wide">
         <kbd>j</kbd> <kbd>k</kbd> move <kbd>o</kbd> open
       </small>
-      {editing && <EditLessonDialog lesson={item.lesson} close={() => setEditing(false)} />}
     </div>
   );
 }
@@ -171,16 +171,19 @@ function Decision({
 function Queue({
   items,
   decide,
+  edit,
 }: {
   items: ReviewItem[];
+  edit(lesson: Lesson): void;
   decide?: (item: ReviewItem, action: LessonAction, message: string) => void;
 }) {
   const chosen = useParam("lesson");
-  const picked = Math.max(
-    0,
-    items.findIndex(({ lesson }) => lesson.id === chosen),
-  );
+  // A proposal that arrives at the top must not take the place of the one that is being read.
+  const shown = useRef<string>(undefined);
+  const places = [chosen, shown.current].map((id) => items.findIndex(({ lesson }) => lesson.id === id));
+  const picked = places.find((place) => place >= 0) ?? 0;
   const item = items[picked];
+  shown.current = item?.lesson.id;
   useKeys({ o: () => item && navigateTo(toLesson(item.lesson.id)) });
   if (!item) {
     return (
@@ -219,7 +222,7 @@ function Queue({
         row={row}
       />
       <div className="pane">
-        {decide && <Decision item={item} decide={moveOn} />}
+        {decide && <Decision item={item} decide={moveOn} edit={() => edit(item.lesson)} />}
         <div className="detail" key={item.lesson.id}>
           <ReviewDetail item={item} />
         </div>
@@ -235,7 +238,8 @@ export function Review() {
     concern,
     limit: PAGE_SIZE,
   });
-  const { decided, decide, undo, canUndo } = useDecisions((lesson) => setParams({ lesson }));
+  const { decided, decide, remember, undo, canUndo } = useDecisions((lesson) => setParams({ lesson }));
+  const [editing, setEditing] = useState<Lesson>();
   const mayWrite = useHasScope("write");
   useKeys(mayWrite ? { u: undo, "Mod+z": undo } : {});
   const counts = queue.data?.counts;
@@ -266,8 +270,17 @@ export function Review() {
         />
       </div>
       <Loaded query={queue}>
-        {({ items }) => <Queue items={items.filter(isOpen)} decide={mayWrite ? decide : undefined} />}
+        {({ items }) => (
+          <Queue items={items.filter(isOpen)} decide={mayWrite ? decide : undefined} edit={setEditing} />
+        )}
       </Loaded>
+      {editing && (
+        <EditLessonDialog
+          lesson={editing}
+          onSaved={(message, decision) => remember(editing.id, message, decision)}
+          close={() => setEditing(undefined)}
+        />
+      )}
     </Page>
   );
 }

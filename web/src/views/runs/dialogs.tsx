@@ -1,12 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { request, runPath, send } from "../../api/client.ts";
+import { get, hasStatus, request, runPath, send } from "../../api/client.ts";
+import { sendDecision } from "../../api/edits.ts";
 import { queryClient } from "../../api/queries.ts";
 import type { ForgetResult, Timeline } from "../../api/types.ts";
 import { pluralise } from "../../format.ts";
 import { Field, Segments } from "../../parts/controls.tsx";
 import { EditDialog } from "../../parts/dialog.tsx";
-import { toast } from "../../parts/toast.tsx";
+import { toast, toastDecision } from "../../parts/toast.tsx";
 import { navigateTo, toView } from "../../routing.ts";
 
 interface Props {
@@ -14,14 +15,22 @@ interface Props {
   close(): void;
 }
 
-export function VerdictDialog({ timeline: { run, verdict }, close }: Props) {
-  const [result, setResult] = useState(verdict.result === "success" ? "failure" : "success");
+export function VerdictDialog({ timeline, close }: Props) {
+  const [{ run, verdict, corrected }] = useState(timeline);
+  const [seen, setSeen] = useState(verdict);
+  // A correction is opened as it stands. Any other verdict is opened in order to be reversed.
+  const [result, setResult] = useState((verdict.result === "success") === corrected ? "success" : "failure");
   const submit = async ({ reason }: Record<string, string>) => {
-    await send("PUT", runPath(run.id, "/outcome"), {
-      success: result === "success",
-      reason: reason || undefined,
-    });
-    toast("Verdict corrected");
+    const score = verdict.judge === "stated" && result === verdict.result ? verdict.score : undefined;
+    const body = { success: result === "success", score, reason: reason || undefined, seen };
+    const decided = await sendDecision("PUT", runPath(run.id, "/outcome"), body, () => runPath(run.id)).catch(
+      async (error) => {
+        // The error quotes the other verdict, so saving again replaces one that was read.
+        if (hasStatus(error, 409)) setSeen((await get<Timeline>(runPath(run.id, "/timeline"))).verdict);
+        throw error;
+      },
+    );
+    toastDecision(`Verdict corrected: it ${result === "success" ? "succeeded" : "failed"}`, decided);
   };
   return (
     <EditDialog
@@ -40,7 +49,12 @@ export function VerdictDialog({ timeline: { run, verdict }, close }: Props) {
           ["failure", "Failed"],
         ]}
       />
-      <Field label="Reason" name="reason" autoFocus />
+      <Field
+        label="Reason"
+        name="reason"
+        defaultValue={corrected ? verdict.reasons.join(" ") : undefined}
+        autoFocus
+      />
     </EditDialog>
   );
 }

@@ -15,7 +15,8 @@ export interface FactBatch {
 
 /** A step that its agent marked as urgent, or any retraction of advice or text. */
 function isUrgent(fact: Fact): boolean {
-  if (fact.kind === "review") return ["retire", "reject", "rollback"].includes(fact.payload?.action ?? "");
+  if (fact.kind === "review")
+    return ["retire", "reject", "rollback", "undo"].includes(fact.payload?.action ?? "");
   return fact.kind === "forget" || (fact.kind === "run" && fact.payload?.urgent === true);
 }
 
