@@ -30,6 +30,7 @@ export default defineConfig([
       "reading-thread": "src/core/record/reading/thread.ts",
       follower: "src/apps/hooks/follower.ts",
       worker: "src/apps/hooks/worker.ts",
+      plugin: "src/apps/hooks/plugin.ts",
     },
     dts: {
       entry: Object.values(publicEntries),

@@ -104,6 +104,8 @@ export function readInstructionFiles(
 
   const bounds = [folders[0] ?? cwd, ...(userFolder ? [userFolder] : [])];
   for (const folder of folders) loadFolder(folder, agent.instructionFiles, bounds);
+  const { instructionFallback: fallback } = agent;
+  if (fallback && files.size === 0) for (const folder of folders) load(join(folder, fallback), bounds);
   if (userFolder) loadFolder(userFolder, agent.userInstructionFiles ?? []);
   return [...files.values()];
 }

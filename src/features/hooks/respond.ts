@@ -16,11 +16,12 @@ import { HOOK_TRIAL_VARIABLE, type HookInvocation } from "./invocation.ts";
 export async function respondToHook(invocation: HookInvocation, payload: Fields): Promise<unknown> {
   const { agent, options, env } = invocation;
   const protocol = AGENTS[agent].hooks;
-  const eventName = asString(payload.hook_event_name);
+  const reported = protocol.parseSession(payload);
+  if (!reported) return undefined;
+  const eventName = asString(payload.hook_event_name) ?? protocol.nameEvent?.(payload);
   if (eventName === undefined) throw new Error("the event has no hook_event_name");
   const parseEvent = protocol.events.get(eventName);
-  const reported = protocol.parseSession(payload);
-  if (!parseEvent || !reported) return undefined;
+  if (!parseEvent) return undefined;
   const event = parseEvent(payload);
   // For a hook that was installed without a matcher.
   if (event.kind === "call" && protocol.quietTools.includes(event.step.tool)) return undefined;

@@ -66,8 +66,11 @@ function findMainFiles(root: string): Target[] {
       .find((real) => real && isWithin(root, real));
     return path ? { path, loaded: readInstructionFiles(agent, root) } : [];
   });
+  // An agent may load another's file unasked, which is no import: the others that read its own file do not.
+  const loadedByAll = (main: string, path: string) =>
+    targets.every((other) => other.path !== main || other.loaded.some((file) => file.path === path));
   const isImported = ({ path }: Target) =>
-    targets.some((other) => other.path !== path && other.loaded.some((file) => file.path === path));
+    targets.some((other) => other.path !== path && loadedByAll(other.path, path));
   return targets.sort((a, b) => Number(isImported(b)) - Number(isImported(a)));
 }
 

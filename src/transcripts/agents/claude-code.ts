@@ -61,9 +61,11 @@ const parseSubagentStart = ({ agent_type: type }: Fields): HookEvent => ({
 });
 
 /** Cursor and Copilot CLI run Claude Code's hooks too, with results and replies of another shape. */
-function isFromOtherAgent({ cursor_version, tool_result, timestamp, transcript_path }: Fields): boolean {
-  const isCopilot = tool_result !== undefined || (timestamp !== undefined && transcript_path === undefined);
-  return cursor_version !== undefined || isCopilot;
+function isFromOtherAgent(payload: Fields): boolean {
+  const { cursor_version, tool_result, timestamp, transcript_path, stop_reason } = payload;
+  // Copilot stamps every event, and names a transcript only at a stop.
+  const isCopilot = timestamp !== undefined && (transcript_path === undefined || stop_reason !== undefined);
+  return cursor_version !== undefined || tool_result !== undefined || isCopilot;
 }
 
 function formatReply({ text, deny }: HookReply, hookEventName: string): unknown {

@@ -27,6 +27,8 @@ export interface AgentDescriptor {
   userInstructionFiles?: string[];
   /** A file that is loaded instead of the others in its folder. */
   instructionOverride?: string;
+  /** A file that is loaded in a repository that has none of the others. */
+  instructionFallback?: string;
   /** Whether `@path` in one of those files loads another. */
   importsInstructions?: boolean;
   /** The `llm` setting that `init` and `learn` offer, if the agent's CLI can serve as a model (see src/llm). */
@@ -65,6 +67,8 @@ export interface AgentRetention {
 export interface HookProtocol {
   /** A parser for each event to handle, by the payload's `hook_event_name`. `init` installs a hook for each. */
   events: Map<string, (payload: Fields) => HookEvent>;
+  /** Names the event of a payload that has no `hook_event_name`. */
+  nameEvent?(payload: Fields): string | undefined;
   /** The event before a tool call. Unless there is a `backgroundEvent`, it is installed only to turn calls back. */
   callEvent: string;
   /**
@@ -81,7 +85,7 @@ export interface HookProtocol {
 }
 
 export interface AgentConfigPaths {
-  /** A JSON file that lists hook entries under `hooks.EVENT`. */
+  /** A JSON file that lists hook entries under `hooks.EVENT`, or with `loadPlugin` the plugin's file. */
   hooks: string;
   /** A JSON file with `mcpServers`, or a .toml file with `mcp_servers`. It may be the hooks file. */
   mcp: string;
@@ -91,6 +95,18 @@ export interface AgentConfigPaths {
 export interface HookCommand {
   command: string;
   args?: string[];
+}
+
+/** What a plugin, which runs inside its agent, reaches the hooks with. */
+export interface PluginLink {
+  /** Runs the hook for one of the protocol's events, if that is installed. It never rejects. */
+  send(event: string, fields: Fields): Promise<HookReply | undefined>;
+  /** Wraps a handler, so that an error in it is logged and never reaches the agent. */
+  guard<Args extends unknown[], Result>(
+    handler: (...args: Args) => Result | Promise<Result>,
+  ): (...args: Args) => Promise<Result | undefined>;
+  /** How to start the MCP server, unless `init` was told to leave it out. */
+  mcp?: HookCommand;
 }
 
 /** One hook to install. */
@@ -118,8 +134,13 @@ export interface AgentInstallation {
   userPaths(userFolder: string, env: Environment): AgentConfigPaths;
   /** The files to edit for `--scope project`. */
   projectPaths(root: string): AgentConfigPaths;
-  /** Builds one entry of an event's list of hooks. */
-  hookEntry(hook: HookSpec): object;
+  /** Builds one entry of an event's list of hooks. An agent has this or `loadPlugin`. */
+  hookEntry?(hook: HookSpec): object;
+  /**
+   * Loads the plugin of an agent that has no hooks of its own, with `import()`. It is given what the agent passes to a
+   * plugin, and returns what the agent expects of one. It also registers the MCP server.
+   */
+  loadPlugin?(): Promise<(host: never, link: PluginLink) => unknown>;
   /** Builds the MCP server's entry, less its `command`, so that the server sees its project and `variables`. */
   mcpEntry?(args: string[], variables: string[]): { args: string[] };
   /** The top-level `version` that the hooks file requires, if any. */
@@ -130,6 +151,8 @@ export interface AgentInstallation {
   takesHookArgs?: boolean;
   /** What the user must still do after `init`. */
   postInstallNote?: string;
+  /** The same, only for `--scope project`. */
+  projectNote?: string;
   /** Explains why the agent would not run working hooks, if its settings show a reason. */
   explainInactiveHooks?(installed: InstalledHooks): Promise<string | undefined> | string | undefined;
 }

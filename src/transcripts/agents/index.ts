@@ -1,7 +1,10 @@
 import { claudeCodeAgent } from "./claude-code.ts";
 import { codexAgent } from "./codex.ts";
+import { copilotAgent } from "./copilot.ts";
 import { cursorAgent } from "./cursor.ts";
 import { geminiAgent } from "./gemini.ts";
+import { openCodeAgent } from "./opencode.ts";
+import { piAgent } from "./pi.ts";
 
 /** The supported coding agents. A key is the name in `hook AGENT` and `--agent`, and is stored with runs. */
 export const AGENTS = {
@@ -9,6 +12,9 @@ export const AGENTS = {
   codex: codexAgent,
   gemini: geminiAgent,
   cursor: cursorAgent,
+  copilot: copilotAgent,
+  opencode: openCodeAgent,
+  pi: piAgent,
 };
 
 export type AgentName = keyof typeof AGENTS;

@@ -52,7 +52,10 @@ export function formatInstallResult(changes: ConfigChange[], root: string | unde
       : []),
     ...new Set(changed.flatMap(({ agent }) => AGENTS[agent].install.postInstallNote ?? [])),
     ...(changed.length > 0 && root !== undefined
-      ? ["These files name paths on this machine, so keep them out of commits."]
+      ? [
+          ...new Set(changed.flatMap(({ agent }) => AGENTS[agent].install.projectNote ?? [])),
+          "These files name paths on this machine, so keep them out of commits.",
+        ]
       : []),
   ];
 }

@@ -18,7 +18,8 @@ import { asFields } from "../../../transcripts/builder/fields.ts";
 import { HOOK_TRIAL_VARIABLE } from "../invocation.ts";
 import { hookLogPath, readHookErrors } from "../log.ts";
 import { readAgentConfig, readAgentSettings } from "./config-file.ts";
-import { findInstalledHooks, type InstalledHook, withHooks } from "./hook-entries.ts";
+import { type InstalledHook, withHooks } from "./hook-entries.ts";
+import { listHooksInFile } from "./hooks-file.ts";
 import { listInstallTargets } from "./receipts.ts";
 import { agentConfigPaths, buildHookEntries, type InstallTarget } from "./targets.ts";
 import { hasAgreedCheck } from "./turn-back.ts";
@@ -79,6 +80,7 @@ async function explainOutdatedHooks(
   const wanted = buildHookEntries(agent, { command, args }, turnsBack);
   const missing = [...wanted.keys()].filter((event) => !hooks.some((hook) => hook.event === event));
   if (missing.length > 0) return `There is none for ${missing.join(", ")}. ${REINSTALL}`;
+  if (AGENTS[agent].install.loadPlugin) return undefined;
   const isUniform = hooks.every((hook) => hook.command === command);
   return isUniform && withHooks(text, wanted) !== text
     ? `The agent waits for more of them than it needs to. ${REINSTALL}`
@@ -93,7 +95,7 @@ async function checkTarget(target: InstallTarget, context: Context, folder: stri
   ];
   try {
     const text = readAgentConfig(path)?.text;
-    const hooks = text?.trim() ? findInstalledHooks(text) : [];
+    const hooks = listHooksInFile(agent, text);
     if (!text || hooks.length === 0) return [];
     for (const hook of hooks) {
       const fault = await runTrialHook(hook, context, folder);

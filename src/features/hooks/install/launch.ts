@@ -32,7 +32,7 @@ export function currentLaunchCommand(env: Environment, options: string[]): Launc
 
 /**
  * Builds a hook's command. A shell's line succeeds silently even after Node or this package has been removed. On
- * Windows, where an agent may use either of two shells, it is started without one if it can be.
+ * Windows, where an agent may use either of two shells, it is started without one if it can be. A plugin needs none.
  */
 export function buildHookCommand(
   { node, entry, options }: LaunchCommand,
@@ -40,6 +40,7 @@ export function buildHookCommand(
   platform = process.platform,
 ): HookCommand {
   const args = [entry, "hook", agent, ...options];
+  if (AGENTS[agent].install.loadPlugin) return { command: node, args };
   if (platform !== "win32")
     return { command: `${[node, ...args].map(quoteShellWord).join(" ")} 2>/dev/null || true` };
   if (AGENTS[agent].install.takesHookArgs) return { command: node, args };

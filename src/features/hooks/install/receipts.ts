@@ -9,6 +9,8 @@ import type { InstallTarget } from "./targets.ts";
 export interface InstallReceipt extends InstallTarget {
   /** The folders, files and JSON keys (`FILE#hooks.Stop`) that were there before. */
   found: string[];
+  /** The folders that had to be made. A receipt of 0.1.0 has none. */
+  made?: string[];
   /** Files that held nothing but white space, with that white space. */
   blank?: [path: string, text: string][];
 }

@@ -12,6 +12,7 @@ import { withHooks } from "./hook-entries.ts";
 import { getJsonValue, removeJsonValue, setJsonValue } from "./json-text.ts";
 import { buildHookCommand, type LaunchCommand } from "./launch.ts";
 import { buildMcpServerEntry, setMcpServerInJson, setMcpServerInToml } from "./mcp-entry.ts";
+import { formatPluginFile, isOurPluginFile } from "./plugin-file.ts";
 import {
   type InstallReceipt,
   isSameInstallTarget,
@@ -41,6 +42,7 @@ export const writesFile = ({ action }: ConfigChange) => action === "create" || a
 
 const EMPTY_JSON = "{}\n";
 const isToml = (path: string) => path.endsWith(".toml");
+const isJson = (path: string) => path.endsWith(".json");
 
 /** The keys that installing may have to add, innermost first. */
 function containerKeys({ agent }: InstallTarget): string[][] {
@@ -72,7 +74,7 @@ class FileEdit {
   /** Lists the folder, file and keys that exist before installing, for the receipt. */
   listExisting(): string[] {
     const [path, text] = [this.#path, this.before?.text];
-    const keys = text?.trim() && !isToml(path) ? [...containerKeys(this.#target), ["version"]] : [];
+    const keys = text?.trim() && isJson(path) ? [...containerKeys(this.#target), ["version"]] : [];
     return [
       ...[dirname(path), path].filter((one) => existsSync(one)),
       ...keys.filter((key) => getJsonValue(text ?? "", key) !== undefined).map((key) => keyName(path, key)),
@@ -83,8 +85,15 @@ class FileEdit {
     return this.#receipt?.found.includes(name) ?? false;
   }
 
+  /** Whether a folder is there only for our files. */
+  wasMade(folder: string): boolean {
+    if (folder === dirname(this.#path)) return !this.existedBefore(folder);
+    return this.#receipt?.made?.includes(folder) ?? false;
+  }
+
   /** The file's new text, or undefined when there should be no file. */
   after(desired: InstallOptions | undefined): string | undefined {
+    if (AGENTS[this.#target.agent].install.loadPlugin) return this.#pluginAfter(desired);
     const path = this.#path;
     const empty = isToml(path) ? "" : EMPTY_JSON;
     const start = this.before?.text.trim() || isToml(path) ? (this.before?.text ?? "") : empty;
@@ -97,6 +106,18 @@ class FileEdit {
     if (!isToml(path)) text = this.#removeEmptyContainers(text);
     if (text !== empty) return text;
     return this.existedBefore(path) ? (new Map(this.#receipt?.blank).get(path) ?? text) : undefined;
+  }
+
+  #pluginAfter(desired: InstallOptions | undefined): string | undefined {
+    const text = this.before?.text;
+    const isUsers = text !== undefined && !isOurPluginFile(text);
+    if (!desired) return isUsers ? text : undefined;
+    if (isUsers) throw new Error("`init` did not write it, and needs its name");
+    const { agent } = this.#target;
+    const hook = buildHookCommand(desired.launch, agent);
+    const events = [...buildHookEntries(agent, hook, desired.turnsBack).keys()];
+    const mcp = desired.mcp ? buildMcpServerEntry(desired.launch, agent) : undefined;
+    return formatPluginFile({ agent, hook, events, mcp });
   }
 
   #withHooks(text: string, desired: InstallOptions | undefined): string {
@@ -137,9 +158,14 @@ function applyEdit(path: string, edit: FileEdit, text: string | undefined): void
     return;
   }
   removeFile(path);
+  const isEmpty = (folder: string) => !lstatSync(folder).isSymbolicLink() && readdirSync(folder).length === 0;
+  for (let folder = dirname(path); edit.wasMade(folder) && isEmpty(folder); folder = dirname(folder))
+    rmdirSync(folder);
+}
+
+function listMissingFolders(path: string): string[] {
   const folder = dirname(path);
-  const isOurs = !edit.existedBefore(folder) && !lstatSync(folder).isSymbolicLink();
-  if (isOurs && readdirSync(folder).length === 0) rmdirSync(folder);
+  return folder === path || existsSync(folder) ? [] : [folder, ...listMissingFolders(folder)];
 }
 
 function describeContents(
@@ -189,6 +215,7 @@ export function reconcileInstall(
       saveInstallReceipt(env, target, {
         ...target,
         found: edits.flatMap(({ edit }) => edit.listExisting()),
+        made: edits.flatMap(({ path }) => listMissingFolders(path)),
         blank,
       });
     }

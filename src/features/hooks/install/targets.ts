@@ -3,15 +3,13 @@ import { delimiter, join } from "node:path";
 import type { Environment } from "../../../settings/folders.ts";
 import type { AgentConfigPaths, HookCommand } from "../../../transcripts/agents/descriptor.ts";
 import { AGENT_NAMES, AGENTS, type AgentName } from "../../../transcripts/agents/index.ts";
+import { HOOK_TIMEOUT_SECONDS } from "../invocation.ts";
 
 /** Where to install: an agent's user settings or, with `root`, its settings for one project. */
 export interface InstallTarget {
   agent: AgentName;
   root?: string;
 }
-
-/** Over twice a hook's own deadline. */
-const TIMEOUT_SECONDS = 10;
 
 export function agentConfigPaths({ agent, root }: InstallTarget, env: Environment): AgentConfigPaths {
   const { install, userFolder } = AGENTS[agent];
@@ -27,7 +25,7 @@ export function buildHookEntries(
   command: HookCommand,
   turnsBack: boolean,
 ): Map<string, object> {
-  const { hookEntry, matchesEveryTool } = AGENTS[agent].install;
+  const { hookEntry = (hook) => hook, matchesEveryTool } = AGENTS[agent].install;
   const { events, callEvent, backgroundEvent, quietTools } = AGENTS[agent].hooks;
   const wanted = [...events.keys()].filter((event) => event !== callEvent || turnsBack || backgroundEvent);
   const matcher = matchesEveryTool ? undefined : `^(?!(${quietTools.join("|")})$).*`;
@@ -37,7 +35,7 @@ export function buildHookEntries(
       hookEntry({
         ...command,
         // Agents give these a short timeout of their own, and some warn about a longer one.
-        timeout: /^(?:sessionEnd|Interrupt)$/i.test(event) ? undefined : TIMEOUT_SECONDS,
+        timeout: /^(?:sessionEnd|Interrupt)$/i.test(event) ? undefined : HOOK_TIMEOUT_SECONDS,
         ...(event === backgroundEvent && { async: true }),
         ...(event === callEvent && { matcher }),
       }),

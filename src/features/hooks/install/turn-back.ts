@@ -6,10 +6,9 @@ import type { SettingsLocation } from "../../../settings/load.ts";
 import { findRepository } from "../../../settings/repository.ts";
 import { AGENTS } from "../../../transcripts/agents/index.ts";
 import { readAgentConfig, writeAgentConfig } from "./config-file.ts";
-import { findInstalledHooks } from "./hook-entries.ts";
-import { setJsonValue } from "./json-text.ts";
+import { withCallHook } from "./hooks-file.ts";
 import { listInstallTargets } from "./receipts.ts";
-import { agentConfigPaths, buildHookEntries } from "./targets.ts";
+import { agentConfigPaths } from "./targets.ts";
 
 /** Whether this person has agreed to the check of any one rule, in any project. */
 export async function hasAgreedCheck(context: Context): Promise<boolean> {
@@ -21,20 +20,13 @@ export async function hasAgreedCheck(context: Context): Promise<boolean> {
 /** Adds the hook before a call wherever the other hooks are installed. Returns what to tell the user. */
 export function installCallHooks({ cwd, env }: SettingsLocation): string[] {
   return listInstallTargets(env, findRepository(cwd)?.root ?? cwd).flatMap((target) => {
-    const { title, hooks, install } = AGENTS[target.agent];
+    const { title, install } = AGENTS[target.agent];
     const path = agentConfigPaths(target, env).hooks;
     try {
       const file = readAgentConfig(path);
-      const installed = file?.text.trim() ? findInstalledHooks(file.text) : [];
-      const [first] = installed;
-      if (!file || !first || installed.some(({ event }) => event === hooks.callEvent)) return [];
-      const entry = buildHookEntries(target.agent, { command: first.command, args: first.args }, true).get(
-        hooks.callEvent,
-      );
-      writeAgentConfig(path, {
-        ...file,
-        text: setJsonValue(file.text, ["hooks", hooks.callEvent, -1], entry),
-      });
+      const text = file && withCallHook(target.agent, file.text);
+      if (!file || text === undefined) return [];
+      writeAgentConfig(path, { ...file, text });
       const added = `${title} now has a hook before each call, in ${path}, from its next conversation on.`;
       return [added, install.postInstallNote ?? []].flat();
     } catch (error) {

@@ -1,0 +1,127 @@
+import { dirname, join } from "node:path";
+import { SHELL_FAMILY, toolFamily } from "../../analysis/calls/shell-call.ts";
+import { quickHash } from "../../analysis/text/digest.ts";
+import { asText } from "../../analysis/text/json.ts";
+import type { HookEvent, HookReply } from "../../model/hook-event.ts";
+import { homeFolder } from "../../settings/folders.ts";
+import type { CallResult } from "../builder/draft.ts";
+import { asFields, asString, contentText, type Fields } from "../builder/fields.ts";
+import { parseFailedResult } from "../builder/tool-result.ts";
+import type { AgentDescriptor, HookProtocol, InstalledHooks } from "./descriptor.ts";
+import { parseSessionEnd, parseToolCall, toolResultParser } from "./payloads.ts";
+
+function parseSuccess({ tool_name, toolResult }: Fields): CallResult {
+  const text = contentText(asFields(toolResult).textResultForLlm);
+  const exit =
+    toolFamily(asText(tool_name)) === SHELL_FAMILY ? /with exit code (\d{1,9})>$/.exec(text) : null;
+  return exit
+    ? { output: text.slice(0, text.lastIndexOf("<")).trimEnd(), exitCode: Number(exit[1]) }
+    : { output: text };
+}
+
+const parseFailure = ({ tool_name, error }: Fields) =>
+  parseFailedResult(asText(tool_name), contentText(error));
+
+/** Hooks are given no call's id. This one is the same for a hook that is installed in two files. */
+const withCall = (payload: Fields): Fields => ({
+  ...payload,
+  tool_name: payload.toolName,
+  tool_input: payload.toolArgs,
+  tool_use_id: `${asText(payload.timestamp)}-${quickHash(asText([payload.toolName, payload.toolArgs])).toString(36)}`,
+});
+
+/** Every conversation has an id of its own, so one that has not been briefed is new. */
+const parseStart = ({ agent_type, agentName }: Fields): HookEvent => ({
+  kind: "start",
+  source: "resume",
+  subagentType: asString(agent_type ?? agentName),
+});
+
+/**
+ * Only the events with VS Code's names say which they are, and those rename the tools. So Copilot's own are used,
+ * and each is known by the first of these fields that it has.
+ */
+const EVENT_BY_FIELD = Object.entries({
+  toolResult: "postToolUse",
+  error: "postToolUseFailure",
+  toolName: "preToolUse",
+  stopReason: "agentStop",
+  agentName: "subagentStart",
+  prompt: "userPromptSubmitted",
+  source: "sessionStart",
+});
+
+function formatReply({ text, deny }: HookReply, eventName: string): unknown {
+  if (!deny) return { additionalContext: text };
+  return eventName === "preToolUse"
+    ? { permissionDecision: "deny", permissionDecisionReason: text }
+    : { decision: "block", reason: text };
+}
+
+const hooks: HookProtocol = {
+  events: new Map<string, (payload: Fields) => HookEvent>([
+    ["sessionStart", parseStart],
+    [
+      "userPromptSubmitted",
+      ({ prompt }) => ({ kind: "prompt", text: contentText(prompt), canInjectContext: true }),
+    ],
+    [
+      "preToolUse",
+      (payload) => ({ kind: "call", step: parseToolCall(withCall(payload)), canInjectContext: false }),
+    ],
+    ["postToolUse", (payload) => toolResultParser(parseSuccess)(withCall(payload))],
+    ["postToolUseFailure", (payload) => toolResultParser(parseFailure)(withCall(payload))],
+    ["agentStop", ({ stop_hook_active }) => ({ kind: "end", canTurnBack: stop_hook_active !== true })],
+    ["subagentStart", parseStart],
+    ["sessionEnd", parseSessionEnd],
+  ]),
+  nameEvent: (payload) =>
+    payload.reason === undefined ? EVENT_BY_FIELD.find(([field]) => field in payload)?.[1] : "sessionEnd",
+  callEvent: "preToolUse",
+  quietTools: [
+    ...["view", "grep", "rg", "glob", "lsp", "report_intent", "update_todo", "sql"],
+    ...["read_bash", "list_bash", "read_powershell", "list_powershell", "read_agent", "list_agents"],
+  ],
+
+  parseSession: (payload) => ({
+    session: asString(payload.parentAgentId ?? payload.sessionId),
+    subagent: asString(payload.agentId ?? payload.agent_id),
+    cwd: asString(payload.cwd),
+    transcript: asString(payload.transcriptPath),
+  }),
+
+  formatReply,
+};
+
+function explainInactiveHooks({ path, userFolder, readSettings }: InstalledHooks): string | undefined {
+  const settings = ["settings.local.json", "settings.json"].map((name) =>
+    join(dirname(path), "..", "copilot", name),
+  );
+  const files = [path, ...settings, join(userFolder, "settings.json"), join(userFolder, "config.json")];
+  const disabling = files.find((file) => readSettings(file).disableAllHooks === true);
+  return disabling && `disableAllHooks is set in ${disabling}, so none runs.`;
+}
+
+const pathsIn = (folder: string, mcp: string) => ({
+  hooks: join(folder, "hooks", "reasoningbank.json"),
+  mcp: join(folder, mcp),
+});
+
+export const copilotAgent: AgentDescriptor = {
+  title: "Copilot CLI",
+  programs: ["copilot"],
+  instructionFiles: ["AGENTS.md", ".github/copilot-instructions.md", "CLAUDE.md", "GEMINI.md"],
+  userInstructionFiles: ["copilot-instructions.md"],
+  importsInstructions: true,
+  userFolder: (env) => env.COPILOT_HOME || join(homeFolder(env), ".copilot"),
+  hooks,
+  install: {
+    userPaths: (userFolder) => pathsIn(userFolder, "mcp-config.json"),
+    // It reads .mcp.json too, but that entry is Claude Code's to remove.
+    projectPaths: (root) => pathsIn(join(root, ".github"), "mcp.json"),
+    hookEntry: ({ command, timeout }) => ({ type: "command", command, timeoutSec: timeout }),
+    hooksFileVersion: 1,
+    projectNote: "Copilot CLI loads a project's hooks only once you trust its folder.",
+    explainInactiveHooks,
+  },
+};
