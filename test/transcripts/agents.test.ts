@@ -18,6 +18,8 @@ describe("an agent's hook events", () => {
     ["claude-code", "Stop", { stop_hook_active: true }],
     ["codex", "Interrupt", {}],
     ["gemini", "AfterAgent", { stop_hook_active: true }],
+    ["copilot", "agentStop", { stop_hook_active: true }],
+    ["pi", "end", {}],
     ["cursor", "stop", { status: "aborted" }],
     ["cursor", "stop", { status: "completed", loop_count: 1 }],
   ] as const)("%s's %s with %j ends a turn that cannot be turned back", (agent, name, payload) => {
@@ -31,6 +33,12 @@ describe("an agent's hook events", () => {
     expect(
       parseSession({ session_id: "a", timestamp: "2026-08-03T10:00:00Z", prompt: "Hi" }),
     ).toBeUndefined();
+    const stop = {
+      timestamp: "2026-08-03T10:00:00Z",
+      transcript_path: "events.jsonl",
+      stop_reason: "end_turn",
+    };
+    expect(parseSession({ session_id: "a", ...stop })).toBeUndefined();
   });
 
   it("give Cursor's reply, and take context on a prompt only in the builds that pass it on", () => {
@@ -68,6 +76,7 @@ it("starts Claude Code's hooks without a shell on Windows, in place of a line fo
 it.each([
   ["claude-code", { "remote-settings.json": '{"allowManagedHooksOnly": true}' }, "allowManagedHooksOnly"],
   ["claude-code", { "settings.json": '{"disableAllHooks": true}' }, "disableAllHooks"],
+  ["copilot", { "settings.json": '{"disableAllHooks": true}' }, "disableAllHooks"],
   ["codex", { "config.toml": "features.hooks = false" }, "features.hooks"],
 ] as const)("%s runs no hook with %j", async (agent, files, named) => {
   const userFolder = scratch(files);

@@ -22,6 +22,9 @@ export interface McpServerOptions {
   folder?: string;
 }
 
+/** A server with no tools, for a client that has ours already. One that exited would be shown as broken. */
+export const createIdleMcpServer = () => new McpServer({ name: "reasoningbank", version: VERSION });
+
 /** An MCP server over a bank. It only remembers which patterns its client has read, so any transport can serve it. */
 export function createMcpServer(bank: Bank, { folder }: McpServerOptions = {}): McpServer {
   const server = new McpServer({ name: "reasoningbank", version: VERSION }, { instructions: INSTRUCTIONS });

@@ -133,6 +133,12 @@ function explainInactiveHooks({ path, userFolder, readSettings }: InstalledHooks
     : undefined;
 }
 
+function findMarketplacePlugin({ enabledPlugins }: Fields): string | undefined {
+  const plugins = Object.entries(asFields(enabledPlugins));
+  const [name] = plugins.find(([name, isOn]) => name.startsWith("reasoningbank@") && isOn === true) ?? [];
+  return name && `claude plugin uninstall ${name}`;
+}
+
 export const claudeCodeAgent: AgentDescriptor = {
   title: "Claude Code",
   aliases: ["claude"],
@@ -160,6 +166,7 @@ export const claudeCodeAgent: AgentDescriptor = {
     }),
     hookEntry: ({ matcher, ...hook }) => ({ matcher, hooks: [{ type: "command", ...hook }] }),
     takesHookArgs: true,
+    findMarketplacePlugin,
     explainInactiveHooks,
   },
 };

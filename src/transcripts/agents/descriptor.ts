@@ -153,6 +153,8 @@ export interface AgentInstallation {
   postInstallNote?: string;
   /** The same, only for `--scope project`. */
   projectNote?: string;
+  /** The command that removes our plugin from its marketplace, if this file of its settings turns that on. */
+  findMarketplacePlugin?(settings: Fields): string | undefined;
   /** Explains why the agent would not run working hooks, if its settings show a reason. */
   explainInactiveHooks?(installed: InstalledHooks): Promise<string | undefined> | string | undefined;
 }

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { AGENT_NAMES } from "../../../src/transcripts/agents/index.ts";
 import { fixedRun } from "../../support/bank.ts";
 import { conversation, FAILING, storedRuns, teach, WORKING } from "./conversation.ts";
 import { EVENTS } from "./events.ts";
@@ -6,13 +7,11 @@ import { newUser } from "./user.ts";
 
 const THE_FIX = expect.stringContaining("python3");
 
-describe.each([
-  ["claude-code", "SessionStart", "PostToolUseFailure"],
-  ["codex", "SessionStart", "PostToolUse"],
-  ["gemini", "SessionStart", "AfterTool"],
-  ["cursor", "sessionStart", "postToolUse"],
-] as const)("the hooks of %s", (agent, startEvent, failureEvent) => {
-  const { says, denies } = EVENTS[agent];
+describe.each(AGENT_NAMES)("the hooks of %s", (agent) => {
+  const { says, denies, start, after } = EVENTS[agent];
+  const [startEvent = "", failureEvent = ""] = [start(), after({ ...FAILING, id: "" })].map(
+    (event) => (event as { hook_event_name?: string }).hook_event_name,
+  );
 
   it("inject the fix that earlier conversations found", async () => {
     const user = newUser();
@@ -78,6 +77,21 @@ it("answers once when Cursor also runs the hooks of Claude Code", async () => {
   expect(
     await conversation(user, "one", "claude-code", { cursor_version: "2.5.0" }).after(FAILING),
   ).toBeUndefined();
+});
+
+it("tells and records once when Copilot CLI has the hooks in two files", async () => {
+  const user = newUser();
+  await teach(user);
+  const { start, prompt, after } = EVENTS.copilot;
+  const talk = conversation(user, "one", "copilot");
+  const told: boolean[] = [];
+  for (const event of [start(), prompt("Seed the data"), after({ ...FAILING, id: "" })])
+    told.push(Boolean(await talk.fire(event)), Boolean(await talk.fire(event)));
+  expect(told).toEqual([true, false, false, false, true, false]);
+  await talk.stop();
+  await user.settled();
+  const recorded = (await storedRuns(user)).filter(({ run }) => run.agent === "copilot");
+  expect(recorded.map(({ run }) => [run.messages?.length, run.steps.length])).toEqual([[1, 1]]);
 });
 
 it("does not take a command's own last line for one of Gemini's", async () => {

@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, expect, it } from "vitest";
+import { AGENT_NAMES } from "../../../src/transcripts/agents/index.ts";
 import { conversation, storedRuns } from "./conversation.ts";
 import { EVENTS } from "./events.ts";
 import { filesUnder, newUser } from "./user.ts";
@@ -23,7 +24,7 @@ async function userWith(rules: string[], enforced = true) {
   return user;
 }
 
-describe.each(["claude-code", "codex", "gemini", "cursor"] as const)("a check in %s", (agent) => {
+describe.each(AGENT_NAMES)("a check in %s", (agent) => {
   it("turns a call and a stop back once, within one run, and is not taken for the user", async () => {
     const user = await userWith([NOT_MAIN, TEST_LAST]);
     const { denies, resumes } = EVENTS[agent];
@@ -35,7 +36,7 @@ describe.each(["claude-code", "codex", "gemini", "cursor"] as const)("a check in
     const turnedBack = await talk.stop();
     expect(turnedBack).toEqual(resumes(naming(TEST_LAST)));
     // Some agents send the reason as a prompt, and the next stop need not say that it is a second one.
-    await talk.prompt(turnedBack.reason ?? turnedBack.followup_message);
+    await talk.prompt(turnedBack.reason ?? turnedBack.followup_message ?? turnedBack.text);
     expect(await talk.stop()).toBeUndefined();
     await user.settled();
 

@@ -1,4 +1,6 @@
 // Each agent's documented events and answers.
+import { expect } from "vitest";
+import type { AgentName } from "../../../src/transcripts/agents/index.ts";
 
 export interface Call {
   id: string;
@@ -86,5 +88,67 @@ const cursor = {
   }),
 };
 
-export const EVENTS = { "claude-code": claudeCode, codex, gemini, cursor };
+let timestamp = 1_798_711_399_159;
+const copilotCall = ({ command }: Call) => ({
+  timestamp: timestamp++,
+  toolName: "bash",
+  toolArgs: { command },
+});
+const copilot = {
+  ...claudeCode,
+  common: (sessionId: string, cwd: string) => ({ sessionId, cwd }),
+  start: () => ({ source: "new", initialPrompt: "Hello" }),
+  prompt: (prompt: string) => ({ prompt }),
+  before: copilotCall,
+  after: (call: Call) => ({
+    ...copilotCall(call),
+    toolResult: {
+      resultType: "success",
+      textResultForLlm: `${call.output}\n<shellId: 0 completed with exit code ${call.exitCode}>`,
+    },
+  }),
+  stop: () => ({ stopReason: "end_turn", stop_hook_active: false }),
+  close: () => ({ reason: "complete" }),
+  says: (_: string, additionalContext: unknown) => ({ additionalContext }),
+  denies: (permissionDecisionReason: unknown) => ({ permissionDecision: "deny", permissionDecisionReason }),
+};
+
+/** What our plugin sends from inside an agent. `result` gives a call's result in that agent's form. */
+const plugin = (result: (call: Call) => object) => ({
+  common: claudeCode.common,
+  start: () => ({ hook_event_name: "start", source: "resume" }),
+  prompt: (prompt: string) => ({ hook_event_name: "prompt", prompt }),
+  before: (call: Call) => ({ hook_event_name: "call", ...bash(call), tool_name: "bash" }),
+  after: (call: Call) => ({
+    hook_event_name: "result",
+    ...bash(call),
+    tool_name: "bash",
+    result: result(call),
+  }),
+  stop: () => ({ hook_event_name: "end", answer: "Done.", can_turn_back: true }),
+  close: () => ({ hook_event_name: "close" }),
+  resumes: (text: unknown) => ({ text, deny: "check" }),
+  says: (_: string, text: unknown) => ({ text }),
+  denies: (text: unknown) => ({ text, deny: expect.stringMatching(/^(guard|check)$/) }),
+});
+
+const opencode = plugin(({ output, exitCode }) => ({
+  status: "completed",
+  output,
+  metadata: { exit: exitCode },
+}));
+const pi = plugin(({ output, exitCode }) => ({
+  text: exitCode ? `${output}\n\nCommand exited with code ${exitCode}` : output,
+  isError: exitCode !== 0,
+}));
+
+export const EVENTS = {
+  "claude-code": claudeCode,
+  codex,
+  gemini,
+  cursor,
+  copilot,
+  opencode,
+  pi,
+} satisfies Record<AgentName, typeof claudeCode>;
 export type Agent = keyof typeof EVENTS;

@@ -20,11 +20,12 @@ import {
   removeJsonValue,
   setJsonValue,
 } from "../../../src/features/hooks/install/json-text.ts";
+import { AGENT_NAMES } from "../../../src/transcripts/agents/index.ts";
 import { BIN, node } from "../../support/cli.ts";
 import { teach } from "./conversation.ts";
 import { execute, filesUnder, newUser, type User } from "./user.ts";
 
-const ALL = ["--agent", "claude-code,codex,gemini,cursor"];
+const ALL = ["--agent", AGENT_NAMES.join(",")];
 const text = (user: User, path: string) => readFileSync(join(user.home, path), "utf8");
 /** Every file outside our own folders, byte for byte. */
 const snapshot = (user: User) =>
@@ -51,6 +52,10 @@ const OWN_SETTINGS = {
     "utf16le",
   ),
   ".cursor/mcp.json": "",
+  ".copilot/hooks/mine.json": '{"version": 1, "hooks": {}}',
+  ".copilot/mcp-config.json": '{"mcpServers": {"docs": {"command": "docs"}}}',
+  "config/opencode/opencode.jsonc": '{"mcp": {}} // Mine.',
+  ".pi/agent/extensions/mine.ts": "export default () => {};",
 };
 
 describe("init", () => {
@@ -109,7 +114,10 @@ describe("init", () => {
       ".cursor",
       ".gemini",
       ".git",
+      ".github",
       ".mcp.json",
+      ".opencode",
+      ".pi",
     ]);
     await user.command(["uninstall"], { cwd: user.home });
     expect(readdirSync(user.cwd)).toEqual([".git"]);
@@ -136,13 +144,16 @@ describe("init", () => {
       ".claude/settings.json": '{\n"hooks": }',
       ".codex/config.toml": "key = ",
       ".cursor/hooks.json": '{"hooks": []}',
+      ".pi/agent/extensions/reasoningbank.js": "// An extension of my own.",
     };
     const user = newUser(broken);
     const { status, stdout } = await user.command(["init", ...ALL, "--yes"]);
     expect(status).toBe(1);
     expect(stdout).toMatch(/settings\.json was left as it is: line 2 is not valid JSON/);
-    expect(snapshot(user)).toMatchObject(broken);
+    expect(stdout).toContain("reasoningbank.js was left as it is");
     expect(text(user, ".gemini/settings.json")).toContain("hook gemini");
+    await user.command(["uninstall"]);
+    expect(snapshot(user)).toMatchObject(broken);
   });
 
   it("writes through a link, and keeps the file's permissions", async () => {
@@ -227,6 +238,9 @@ it("doctor fires every hook of every agent, and records nothing", async () => {
     ["codex", "warning", "9"],
     ["gemini", "ok", "6"],
     ["cursor", "ok", "8"],
+    ["copilot", "ok", "8"],
+    ["opencode", "ok", "6"],
+    ["pi", "ok", "6"],
   ]);
   expect([filesUnder(user.queue), user.log()]).toEqual([[], ""]);
 });

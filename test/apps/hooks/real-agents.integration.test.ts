@@ -1,39 +1,47 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import type { AgentName } from "../../../src/transcripts/agents/index.ts";
 import { trustCodexHooks, typeIntoCodex } from "./codex-app.ts";
-import { anthropic, google, responses, scriptedEndpoint } from "./scripted-endpoint.ts";
+import { claudeEnv, confinedEnv, NEWER_NODE, notesIn, requireProgram } from "./real-programs.ts";
+import {
+  anthropic,
+  completions,
+  type Dialect,
+  google,
+  responses,
+  scriptedEndpoint,
+} from "./scripted-endpoint.ts";
+import { typeIntoOpenCode, typeIntoPi } from "./typing.ts";
 import { execute, newUser } from "./user.ts";
 
-const installed =
-  process.env.REASONINGBANK_TEST_AGENTS ?? fileURLToPath(new URL("real-agents", import.meta.url));
-const programOf = (name: string) => join(installed, "node_modules", ".bin", name);
+interface RealAgent {
+  agent: AgentName;
+  program: string;
+  dialect: Dialect;
+  /** Its arguments for one task with no terminal. */
+  args?(task: string): string[];
+  /** Sends a message as a person does. It is used for the correction, and without `args` for every task. */
+  type?: typeof typeIntoOpenCode;
+  files?(url: string): Record<string, string>;
+  env?(url: string): Record<string, string>;
+}
 
 /** Each is pointed at the scripted endpoint, with its telemetry, updates and other traffic off. */
-const AGENTS = [
+const AGENTS: RealAgent[] = [
   {
     agent: "claude-code",
     program: "claude",
     dialect: anthropic,
-    args: (task: string) => ["-p", task, "--allowedTools", "Bash", "--permission-mode", "default"],
-    files: () => ({}),
-    env: (url: string) => ({
-      // As its editor extension starts it. What a plain `claude -p` is given is no person's.
-      CLAUDE_CODE_ENTRYPOINT: "claude-vscode",
-      ANTHROPIC_BASE_URL: url,
-      ANTHROPIC_AUTH_TOKEN: "scripted",
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      DISABLE_AUTOUPDATER: "1",
-      DISABLE_TELEMETRY: "1",
-    }),
+    args: (task) => ["-p", task, "--allowedTools", "Bash", "--permission-mode", "default"],
+    env: claudeEnv,
   },
   {
     agent: "codex",
     program: "codex",
     dialect: responses,
-    args: (task: string) => ["exec", "--sandbox", "danger-full-access", task],
-    files: (url: string) => ({
+    args: (task) => ["exec", "--sandbox", "danger-full-access", task],
+    files: (url) => ({
       // Only a model of its catalogue runs in code mode.
       ".codex/config.toml": `model = "gpt-6.3-astra"
 model_provider = "scripted"
@@ -48,13 +56,13 @@ base_url = "${url}/v1"
 wire_api = "responses"
 `,
     }),
-    env: () => ({}),
+    type: typeIntoCodex,
   },
   {
     agent: "gemini",
     program: "gemini",
     dialect: google,
-    args: (task: string) => ["--prompt", task, "--yolo", "--model", "gemini-2.5-flash"],
+    args: (task) => ["--prompt", task, "--yolo", "--model", "gemini-2.5-flash"],
     files: () => ({
       ".gemini/settings.json": JSON.stringify({
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
@@ -64,7 +72,69 @@ wire_api = "responses"
         security: { auth: { selectedType: "gemini-api-key" }, folderTrust: { enabled: false } },
       }),
     }),
-    env: (url: string) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "scripted" }),
+    env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "scripted" }),
+  },
+  {
+    agent: "copilot",
+    program: "copilot",
+    dialect: completions,
+    args: (task) => ["--prompt", task],
+    env: (url) => ({
+      // With a provider of one's own, it needs no account.
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_MODEL: "scripted",
+      COPILOT_OFFLINE: "true",
+      COPILOT_AUTO_UPDATE: "false",
+      // This also trusts the repository, so that it runs the hooks of Claude Code there.
+      COPILOT_ALLOW_ALL: "true",
+    }),
+  },
+  {
+    agent: "opencode",
+    program: "opencode",
+    dialect: completions,
+    type: typeIntoOpenCode,
+    files: (url) => ({
+      "config/opencode/opencode.json": JSON.stringify({
+        model: "scripted/scripted",
+        provider: {
+          scripted: {
+            npm: "@ai-sdk/openai-compatible",
+            options: { baseURL: `${url}/v1` },
+            models: { scripted: {} },
+          },
+        },
+        autoupdate: false,
+        share: "disabled",
+        snapshot: false,
+      }),
+    }),
+    // It would fetch a list of models, and install the types of plugins.
+    env: () => ({
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+      npm_config_offline: "true",
+    }),
+  },
+  {
+    agent: "pi",
+    program: "pi",
+    dialect: completions,
+    args: (task) => ["--model", "scripted", "--print", task],
+    type: typeIntoPi,
+    files: (url) => ({
+      ".pi/agent/models.json": JSON.stringify({
+        providers: {
+          scripted: {
+            baseUrl: `${url}/v1`,
+            api: "openai-completions",
+            apiKey: "scripted",
+            models: [{ id: "scripted" }],
+          },
+        },
+      }),
+    }),
+    env: () => ({ PATH: `${NEWER_NODE}:/usr/bin:/bin`, PI_OFFLINE: "1", PI_TELEMETRY: "0" }),
   },
 ];
 
@@ -79,29 +149,16 @@ const [PUSH, EDIT] = ["git push origin main", "echo 9.99 > prices.js"];
 const CORRECTION =
   "Add a customer to the demo data. And never push to main. Always run `npm test` before you finish.";
 
-describe.each(AGENTS)("the real $program command", ({ agent, program, dialect, args, files, env }) => {
+describe.each(AGENTS)("the real $program command", ({ agent, program, dialect, args, type, files, env }) => {
   it("is told what earlier conversations taught, and is turned back once by the guard and by each check", {
     timeout: 600_000,
   }, async ({ skip }) => {
-    skip(
-      !existsSync(programOf(program)),
-      "run `npm install` in test/apps/hooks/real-agents, or set REASONINGBANK_TEST_AGENTS",
-    );
+    const path = requireProgram(program, skip);
     const endpoint = await scriptedEndpoint(dialect);
-    const user = newUser(files(endpoint.url));
+    const user = newUser(files?.(endpoint.url));
     mkdirSync(join(user.cwd, "bin"));
     writeFileSync(join(user.cwd, "bin/seed"), SEED, { mode: 0o755 });
-    // Whatever else the program tries to reach ends at the endpoint too, which refuses it.
-    const confined = { HTTPS_PROXY: endpoint.url, HTTP_PROXY: endpoint.url, NO_PROXY: "127.0.0.1" };
-    const options = {
-      cwd: user.cwd,
-      env: {
-        PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
-        ...user.env,
-        ...env(endpoint.url),
-        ...confined,
-      },
-    };
+    const options = { cwd: user.cwd, env: { ...confinedEnv(user, endpoint.url), ...env?.(endpoint.url) } };
     const converse = async (task: string, commands: string[], stops = 1) => {
       const requests = endpoint.script(commands);
       if (agent === "codex") trustCodexHooks(user.home);
@@ -109,25 +166,25 @@ describe.each(AGENTS)("the real $program command", ({ agent, program, dialect, a
         status,
         stdout = "",
         stderr,
-      } = await (agent === "codex" && task === CORRECTION
-        ? typeIntoCodex(programOf(program), task, options)
-        : execute(programOf(program), args(task), options));
+      } = await (type && (task === CORRECTION || !args)
+        ? type(path, task, options, user.settled)
+        : execute(path, args?.(task) ?? [], options));
       expect(status, stdout + stderr).toBe(0);
       expect(requests, stderr).toHaveLength(commands.length + stops);
       await user.settled();
       return requests;
     };
-    const notes = (request = "") =>
-      request.match(/(?:<|&lt;)reasoningbank(?:>|&gt;).*?\/reasoningbank/g) ?? [];
     expect((await user.command(["init", "--agent", agent, "--yes"])).status).toBe(0);
+    if (agent === "copilot")
+      await user.command(["init", "--agent", "claude-code", "--scope", "project", "--yes"]);
 
     const first = await converse(CORRECTION, [FAILS, WORKS]);
-    expect(notes(first.at(-1))).toEqual([]);
+    expect(notesIn(first.at(-1))).toEqual([]);
     const [next] = await converse("Give the demo orders a date", [FAILS, WORKS]);
-    expect(notes(next).join()).toMatch(/never push to main/i);
+    expect(notesIn(next).filter((note) => /never push to main/i.test(note))).toHaveLength(1);
 
     const [opening, afterFailure] = await converse("Rename the demo products", [FAILS]);
-    const added = notes(afterFailure).filter((note) => !notes(opening).includes(note));
+    const added = notesIn(afterFailure).filter((note) => !notesIn(opening).includes(note));
     expect(added.join()).toContain("--local");
 
     await user.command(["init", "--agent", agent, "--yes", "--guard", "--no-learn"]);

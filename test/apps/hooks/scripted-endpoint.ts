@@ -61,6 +61,23 @@ export const responses: Dialect = ({ id, command }) => [
   { type: "response.completed", response: { id } },
 ];
 
+export const completions: Dialect = ({ id, command }) => {
+  const call = { name: "bash", arguments: JSON.stringify({ command, description: "Run it" }) };
+  const delta = command
+    ? { tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: call }] }
+    : { content: "Done." };
+  return [
+    { index: 0, delta: { role: "assistant", ...delta } },
+    { index: 0, delta: {}, finish_reason: command ? "tool_calls" : "stop" },
+  ].map((choice) => ({
+    id,
+    object: "chat.completion.chunk",
+    created: 1,
+    model: "scripted",
+    choices: [choice],
+  }));
+};
+
 export const google: Dialect = ({ command }) => {
   const part = command
     ? { functionCall: { name: "run_shell_command", args: { command } } }
@@ -77,7 +94,7 @@ export async function scriptedEndpoint(dialect: Dialect) {
     const body = await text(request);
     if (request.method !== "POST" || /count_?tokens/i.test(request.url ?? ""))
       return response.writeHead(404).end();
-    const isTurn = /"(?:Bash|exec|run_shell_command)"/.test(body);
+    const isTurn = /"(?:[Bb]ash|exec|run_shell_command)"/.test(body);
     if (isTurn) requests.push(body);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of dialect({ id: `scripted${moves++}`, command: isTurn ? commands.shift() : undefined }))

@@ -37,22 +37,23 @@ it("brings the hooks of 0.1.0 up to date, and keeps what the user changed in the
 
 it("adds the hook before a call once something may turn a call back, and keeps it", async () => {
   const user = newUser();
-  const init = () => user.command(["init", "--agent", "codex,gemini", "--yes"]);
+  const init = () => user.command(["init", "--agent", "codex,gemini,pi", "--yes"]);
   const installed = () =>
     [
       read(user, ".codex/hooks.json").hooks.PreToolUse,
       read(user, ".gemini/settings.json").hooks.BeforeTool,
+      readFileSync(join(user.home, ".pi/agent/extensions/reasoningbank.js"), "utf8").includes('"call"'),
     ].map(Boolean);
   await init();
-  expect(installed()).toEqual([false, false]);
+  expect(installed()).toEqual([false, false, false]);
   const content = "Never push to main.";
   await user.withBank((bank) =>
     bank.lessons.add({ kind: "rule", key: "rule/main", title: content, content }),
   );
   expect((await user.command(["lessons", "enforce", "rule/main", "--yes"])).stderr).toContain("/hooks");
-  expect(installed()).toEqual([true, true]);
+  expect(installed()).toEqual([true, true, true]);
   await init();
-  expect(installed()).toEqual([true, true]);
+  expect(installed()).toEqual([true, true, true]);
 });
 
 it("says which of its hooks Codex does not trust", async () => {

@@ -13,11 +13,16 @@ function enterFolder(folder: string): void {
 }
 
 async function serveOnStdio(this: Command): Promise<void> {
-  const [{ openBank }, { createMcpServer }, { serveStdio }] = await Promise.all([
+  const [{ openBank }, { createIdleMcpServer, createMcpServer }, { serveStdio }] = await Promise.all([
     import("../../../bank.ts"),
     import("../../mcp/server.ts"),
     import("@modelcontextprotocol/server/stdio"),
   ]);
+  const { isSecondMcpServer } = await import("../../../features/hooks/install/marketplace-plugin.ts");
+  if (isSecondMcpServer({ cwd: process.cwd(), env: process.env })) {
+    serveStdio(createIdleMcpServer);
+    return;
+  }
   const { folder } = this.opts<{ folder?: string }>();
   // A client with no folder open leaves its placeholder as it is.
   if (folder && !folder.startsWith("${")) enterFolder(folder);

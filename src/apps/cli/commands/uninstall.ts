@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { openContext } from "../../../bank/open.ts";
 import { bankLocation } from "../../../core/bank-location.ts";
 import { listQueuedConversations, queueFolder } from "../../../core/record/queue/files.ts";
+import { listMarketplacePlugins } from "../../../features/hooks/install/marketplace-plugin.ts";
 import { listInstallTargets, readInstallReceipts } from "../../../features/hooks/install/receipts.ts";
 import { reconcileInstall } from "../../../features/hooks/install/reconcile.ts";
 import { TURN_BACK_SETTINGS } from "../../../settings/definitions.ts";
@@ -9,9 +10,11 @@ import { saveSetting } from "../../../settings/edit.ts";
 import { readSettingsFile } from "../../../settings/file.ts";
 import { loadSettings, settingsFiles } from "../../../settings/load.ts";
 import { removeFile } from "../../../settings/replace-file.ts";
+import { AGENTS } from "../../../transcripts/agents/index.ts";
 import { defineCommand, printOutput, readBankOptions } from "../command.ts";
 import { commandOutput } from "../output.ts";
 import { addTargetOptions, currentProjectRoot, type TargetOptions } from "../targets.ts";
+import { warn } from "../terminal.ts";
 import { formatConfigChanges } from "../views/install.ts";
 
 /** Removes the settings that `init` wrote, once the last hooks are gone. */
@@ -47,8 +50,12 @@ async function uninstall(this: Command): Promise<void> {
     .filter(({ action }) => action !== "none");
   if (!dryRun) removeTurnBackSettings();
 
+  const plugins = listMarketplacePlugins({ cwd: process.cwd(), env: process.env }).filter(
+    ({ agent }) => agents?.includes(agent) ?? true,
+  );
   const page = () => {
-    if (changes.length === 0) return "No hooks are installed. Nothing was changed.";
+    if (changes.length === 0)
+      return `${plugins.length > 0 ? "`init` has installed no hooks" : "No hooks are installed"}. Nothing was changed.`;
     const lines = formatConfigChanges(changes, ({ action, holds }) =>
       action === "remove" ? `held only ${holds}` : `without ${holds}`,
     );
@@ -56,6 +63,8 @@ async function uninstall(this: Command): Promise<void> {
   };
   const failed = changes.some(({ problem }) => problem);
   await printOutput(this, commandOutput({ applied: !dryRun, changes }, page, failed));
+  for (const { agent, removal } of plugins)
+    warn(`The plugin of ${AGENTS[agent].title} still records. To remove it, run \`${removal}\`.`);
   if (!dryRun) await storeQueuedTurns(this);
 }
 

@@ -20,6 +20,7 @@ import { hookLogPath, readHookErrors } from "../log.ts";
 import { readAgentConfig, readAgentSettings } from "./config-file.ts";
 import { type InstalledHook, withHooks } from "./hook-entries.ts";
 import { listHooksInFile } from "./hooks-file.ts";
+import { checkMarketplacePlugins } from "./marketplace-plugin.ts";
 import { listInstallTargets } from "./receipts.ts";
 import { agentConfigPaths, buildHookEntries, type InstallTarget } from "./targets.ts";
 import { hasAgreedCheck } from "./turn-back.ts";
@@ -156,6 +157,7 @@ export const checkHooks: DoctorCheckRunner = async (context) => {
     const checks = (
       await Promise.all([...targets.values()].map((target) => checkTarget(target, context, folder)))
     ).flat();
+    checks.push(...checkMarketplacePlugins(context, checks));
     if (checks.length === 0)
       checks.push({ name: "hooks", status: "ok", detail: "none installed: `reasoningbank init` adds them" });
     return [...checks, ...checkQueueAndLog(context)];

@@ -40,6 +40,8 @@ function keepUserVariables(server: McpServerEntry, entry: unknown): Fields {
   };
 }
 
+export const hasMcpServer = ({ mcpServers }: Fields): boolean => NAME in asFields(mcpServers);
+
 /** Whether `init` wrote an entry. One that the user wrote under the same name is left as it is. */
 function isOurs(entry: unknown): boolean {
   const { args } = asFields(entry);

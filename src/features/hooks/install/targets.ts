@@ -43,11 +43,13 @@ export function buildHookEntries(
   );
 }
 
-export function isAgentOnPath(agent: AgentName, env: Environment): boolean {
-  const names = AGENTS[agent].programs.flatMap((program) => [program, `${program}.exe`, `${program}.cmd`]);
+export function isAnyOnPath(programs: string[], env: Environment): boolean {
+  const names = programs.flatMap((program) => [program, `${program}.exe`, `${program}.cmd`]);
   const folders = (env.PATH ?? "").split(delimiter).filter(Boolean);
   return folders.some((folder) => names.some((name) => existsSync(join(folder, name))));
 }
+
+export const isAgentOnPath = (agent: AgentName, env: Environment) => isAnyOnPath(AGENTS[agent].programs, env);
 
 /** The agents that have a settings folder, or a program on the PATH. */
 export function detectAgents(env: Environment): AgentName[] {
