@@ -1,5 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, it } from "vitest";
 import { withHooks } from "../../../src/features/hooks/install/hook-entries.ts";
 import { buildHookCommand } from "../../../src/features/hooks/install/launch.ts";
@@ -21,10 +23,11 @@ function installPlugin(user: User) {
     writeFileSync(join(tools, name), `#!/bin/sh\nPATH=/usr/bin:/bin exec ${name} "$@"\n`, { mode: 0o755 });
   symlinkSync(process.execPath, join(tools, "node"));
   const env = { ...user.env, PATH: tools, CLAUDE_PROJECT_DIR: user.cwd };
-  const run = (mode: string, input = "") =>
-    execute("/bin/sh", [join(root, "run.sh"), mode], { cwd: user.cwd, env, input });
+  const script = join(root, "run.sh");
+  const run = (mode: string, input = "") => execute("/bin/sh", [script, mode], { cwd: user.cwd, env, input });
   return {
     env,
+    script,
     run,
     fire: (hook_event_name: string) => run("hook", JSON.stringify({ hook_event_name, cwd: user.cwd })),
     addCommand: () =>
@@ -80,6 +83,24 @@ describe("the Claude Code plugin", () => {
     expect(await fire("SessionStart")).toEqual(SILENT);
   });
 
+  it("offers the MCP tools only until init has registered them", async () => {
+    const user = newUser();
+    const { env, script, addCommand } = installPlugin(user);
+    addCommand();
+    const offersTools = async () => {
+      const client = new Client({ name: "test", version: "1" });
+      await client.connect(
+        new StdioClientTransport({ command: "/bin/sh", args: [script, "mcp"], cwd: user.cwd, env }),
+      );
+      const tools = client.getServerCapabilities()?.tools;
+      await client.close();
+      return tools !== undefined;
+    };
+    expect(await offersTools()).toBe(true);
+    await user.command(["init", "--agent", "claude-code", "--yes"]);
+    expect(await offersTools()).toBe(false);
+  });
+
   it("passes the real validator, and works once in the real claude, with init or without", {
     timeout: 600_000,
   }, async ({ skip }) => {
@@ -97,6 +118,14 @@ describe("the Claude Code plugin", () => {
       expect(status, stdout).toBe(0);
     }
 
+    const trusted = { projects: { [user.cwd]: { hasTrustDialogAccepted: true } } };
+    writeFileSync(join(user.home, ".claude.json"), JSON.stringify(trusted));
+    const servers = await execute(claude, ["--plugin-dir", REPOSITORY, "mcp", "list"], {
+      cwd: user.cwd,
+      env,
+    });
+    expect(servers.stdout).toMatch(/plugin:reasoningbank.*Connected/);
+
     const converse = async (task: string, cwd: string) => {
       const requests = endpoint.script(["echo done"]);
       const args = [
@@ -109,38 +138,16 @@ describe("the Claude Code plugin", () => {
         "--permission-mode",
         "default",
       ];
-      const { status, stdout, stderr } = await execute(
-        claude,
-        [...args, "--output-format", "stream-json", "--verbose"],
-        { cwd, env },
-      );
+      const { status, stdout, stderr } = await execute(claude, args, { cwd, env });
       expect(status, stdout + stderr).toBe(0);
       await user.settled();
-      const events = stdout
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line));
-      const { tools, mcp_servers } = events.find(({ subtype }) => subtype === "init");
-      expect(mcp_servers.filter(({ status }) => status === "failed")).toEqual([]);
       expect(notesIn(requests.at(-1))).toEqual([expect.stringContaining("python3")]);
-      return tools.filter((name: string) => name.endsWith("__recall"));
     };
-    expect(await converse("Rename the products", user.cwd)).toEqual([expect.stringContaining("plugin")]);
-    await user.command([
-      "init",
-      "--agent",
-      "claude-code",
-      "--yes",
-      "--no-learn",
-      "--no-mcp",
-      "--scope",
-      "project",
-    ]);
+    await converse("Rename the products", user.cwd);
+    await user.command(["init", "--agent", "claude-code", "--yes", "--no-learn", "--scope", "project"]);
     await converse("Price the products", join(user.cwd, "api"));
-    await user.command(["init", "--agent", "claude-code", "--yes", "--no-learn"]);
-    expect(await converse("Sort the products", user.cwd)).toEqual(["mcp__reasoningbank__recall"]);
     const recorded = (await storedRuns(user)).filter(({ run }) => run.agent === "claude-code");
-    expect(recorded.map(({ run }) => run.steps.length)).toEqual([1, 1, 1]);
+    expect(recorded.map(({ run }) => run.steps.length)).toEqual([1, 1]);
     expect(user.log()).toBe("");
   });
 });
