@@ -18,10 +18,20 @@ if [ "$1" = mcp ]; then
   exit 1
 fi
 
+# Claude Code also reads the local settings at the repository's root, which for a worktree is the main one.
+project=${CLAUDE_PROJECT_DIR:-$PWD}
+root=$project
+while [ ! -e "$root/.git" ] && [ "$root" != "${root%[/\\]*}" ]; do root=${root%[/\\]*}; done
+if [ -f "$root/.git" ] && read -r _ gitdir <"$root/.git"; then
+  case $gitdir in
+    ../*/.git/worktrees/*) root=$root/${gitdir%/.git/worktrees/*} ;;
+    */.git/worktrees/*) root=${gitdir%/.git/worktrees/*} ;;
+  esac
+fi
+
 # Where `init` has installed the hooks, those run and these do not. On Windows it writes a list of arguments.
-project=${CLAUDE_PROJECT_DIR:-.}
 if cat "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" "$project/.claude/settings.json" \
-  "$project/.claude/settings.local.json" 2>/dev/null | tr -d ' \t\r\n\000' |
+  "$project/.claude/settings.local.json" "$root/.claude/settings.local.json" 2>/dev/null | tr -d ' \t\r\n\000' |
   grep -qE '"command":"([^"\\]|\\.)*hookclaude-code|"hook","claude-code"'; then
   cat >/dev/null
 elif [ -z "$missing" ]; then

@@ -4,7 +4,6 @@ import { compareText } from "../analysis/text/format.ts";
 import { globMatcher } from "../analysis/text/glob.ts";
 import { tryParseJson } from "../analysis/text/json.ts";
 import type { Environment } from "../settings/folders.ts";
-import { OTHER_HISTORIES } from "./agents/histories.ts";
 import { AGENTS } from "./agents/index.ts";
 import { asString } from "./builder/fields.ts";
 import { describeReadError } from "./io/bytes.ts";
@@ -92,7 +91,7 @@ function expandPattern(folder: string, [segment, ...rest]: string[]): string[] {
 
 /** Each folder in which one of this user's coding agents has conversations, with their files or folders. */
 function findHistories(env: Environment): { folder: string; paths: string[] }[] {
-  return [...Object.values(AGENTS), ...OTHER_HISTORIES].flatMap(({ history, userFolder }) =>
+  return Object.values(AGENTS).flatMap(({ history, userFolder }) =>
     (history?.folders(userFolder(env), env) ?? []).filter(existsSync).flatMap((folder) => {
       const patterns = statSync(folder).isDirectory() ? history?.patterns : undefined;
       const paths = patterns?.flatMap((pattern) => expandPattern(folder, pattern.split("/"))) ?? [folder];

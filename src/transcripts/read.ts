@@ -2,7 +2,6 @@ import { pluralise } from "../analysis/text/format.ts";
 import { errorMessage } from "../model/error.ts";
 import { isObject } from "../model/json.ts";
 import { clip } from "../model/text.ts";
-import { OTHER_HISTORIES } from "./agents/histories.ts";
 import { AGENTS } from "./agents/index.ts";
 import { atifFormat } from "./atif.ts";
 import { asString, type Fields } from "./builder/fields.ts";
@@ -29,7 +28,7 @@ const nativeFormat: TranscriptFormat = {
 /** Every format, from the most specific to the most general: the first that recognises a record reads it. */
 async function loadFormats(): Promise<TranscriptFormat[]> {
   const agentFormats = await Promise.all(
-    [...Object.values(AGENTS), ...OTHER_HISTORIES].flatMap(({ history }) => history?.loadFormat() ?? []),
+    Object.values(AGENTS).flatMap(({ history }) => history?.loadFormat() ?? []),
   );
   return [
     ...agentFormats,

@@ -1,26 +1,22 @@
 import { dirname, join } from "node:path";
-import { SHELL_FAMILY, toolFamily } from "../../analysis/calls/shell-call.ts";
 import { quickHash } from "../../analysis/text/digest.ts";
 import { asText } from "../../analysis/text/json.ts";
 import type { HookEvent, HookReply } from "../../model/hook-event.ts";
 import { homeFolder } from "../../settings/folders.ts";
-import type { CallResult } from "../builder/draft.ts";
 import { asFields, asString, contentText, type Fields } from "../builder/fields.ts";
-import { parseFailedResult } from "../builder/tool-result.ts";
+import { parseCopilotResult, withoutGuidance } from "../copilot/results.ts";
 import type { AgentDescriptor, HookProtocol, InstalledHooks } from "./descriptor.ts";
 import { parseSessionEnd, parseToolCall, toolResultParser } from "./payloads.ts";
 
-function parseSuccess({ tool_name, toolResult }: Fields): CallResult {
-  const text = contentText(asFields(toolResult).textResultForLlm);
-  const exit =
-    toolFamily(asText(tool_name)) === SHELL_FAMILY ? /with exit code (\d{1,9})>$/.exec(text) : null;
-  return exit
-    ? { output: text.slice(0, text.lastIndexOf("<")).trimEnd(), exitCode: Number(exit[1]) }
-    : { output: text };
-}
+const parseSuccess = ({ tool_name, toolResult }: Fields) =>
+  parseCopilotResult(
+    asText(tool_name),
+    withoutGuidance(contentText(asFields(toolResult).textResultForLlm)),
+    false,
+  );
 
 const parseFailure = ({ tool_name, error }: Fields) =>
-  parseFailedResult(asText(tool_name), contentText(error));
+  parseCopilotResult(asText(tool_name), contentText(error), true);
 
 /** Hooks are given no call's id. This one is the same for a hook that is installed in two files. */
 const withCall = (payload: Fields): Fields => ({
@@ -114,6 +110,12 @@ export const copilotAgent: AgentDescriptor = {
   userInstructionFiles: ["copilot-instructions.md"],
   importsInstructions: true,
   userFolder: (env) => env.COPILOT_HOME || join(homeFolder(env), ".copilot"),
+  history: {
+    folders: (userFolder) => [join(userFolder, "session-state")],
+    // Older versions keep a file for each conversation, and newer ones a folder with the agent's own files too.
+    patterns: ["*.jsonl", "*/events.jsonl"],
+    loadFormat: async () => (await import("../copilot/events.ts")).copilotFormat,
+  },
   hooks,
   install: {
     userPaths: (userFolder) => pathsIn(userFolder, "mcp-config.json"),

@@ -1,22 +1,19 @@
-import { join } from "node:path";
-import { SHELL_FAMILY, toolFamily } from "../../analysis/calls/shell-call.ts";
-import { asText } from "../../analysis/text/json.ts";
-import { homeFolder } from "../../settings/folders.ts";
+import { join, resolve } from "node:path";
+import { asText, tryParseJson } from "../../analysis/text/json.ts";
+import { type Environment, homeFolder } from "../../settings/folders.ts";
 import type { CallResult } from "../builder/draft.ts";
-import { asFields, contentText, type Fields } from "../builder/fields.ts";
-import { parseFailedResult } from "../builder/tool-result.ts";
+import { asFields, asString, contentText, type Fields } from "../builder/fields.ts";
+import { readMarkerFile } from "../builder/hidden-folder.ts";
+import { parsePiResult } from "../pi/results.ts";
 import type { AgentDescriptor } from "./descriptor.ts";
 import { pluginProtocol } from "./plugins/protocol.ts";
 
 function parseResult({ tool_name, result }: Fields): CallResult {
-  const [tool, text] = [asText(tool_name), contentText(asFields(result).text)];
-  const isShell = toolFamily(tool) === SHELL_FAMILY;
-  if (asFields(result).isError !== true) return isShell ? { output: text, exitCode: 0 } : { output: text };
-  const exit = isShell ? /Command exited with code (\d{1,9})$/.exec(text) : null;
-  return exit
-    ? { output: text.slice(0, exit.index).trimEnd(), exitCode: Number(exit[1]) }
-    : parseFailedResult(tool, text);
+  const { text, isError } = asFields(result);
+  return parsePiResult(asText(tool_name), contentText(text), isError === true);
 }
+
+const expandHome = (path: string, env: Environment) => path.replace(/^~(?=$|[/\\])/, () => homeFolder(env));
 
 function pathsIn(folder: string) {
   const extension = join(folder, "extensions", "reasoningbank.js");
@@ -30,7 +27,16 @@ export const piAgent: AgentDescriptor = {
   userInstructionFiles: ["AGENTS.md"],
   instructionOverride: "AGENTS.override.md",
   instructionFallback: "CLAUDE.md",
-  userFolder: (env) => env.PI_CODING_AGENT_DIR || join(homeFolder(env), ".pi", "agent"),
+  userFolder: (env) => expandHome(env.PI_CODING_AGENT_DIR || join(homeFolder(env), ".pi", "agent"), env),
+  history: {
+    folders(userFolder, env) {
+      const { sessionDir } = asFields(tryParseJson(readMarkerFile(join(userFolder, "settings.json"))));
+      const chosen = [env.PI_CODING_AGENT_SESSION_DIR, sessionDir].flatMap((path) => asString(path) ?? []);
+      return [join(userFolder, "sessions"), ...chosen.map((path) => resolve(expandHome(path, env)))];
+    },
+    patterns: ["*.jsonl", "*/*.jsonl"],
+    loadFormat: async () => (await import("../pi/session.ts")).piFormat,
+  },
   hooks: pluginProtocol(parseResult, ["read", "grep", "find", "ls"]),
   install: {
     userPaths: pathsIn,

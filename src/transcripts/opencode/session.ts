@@ -16,6 +16,7 @@ import {
   addUserText,
   type Stamp,
 } from "../builder/user-text.ts";
+import { isHeadlessSession } from "./headless.ts";
 import { parseOpenCodeOutput } from "./results.ts";
 
 const USER_SHELL = "The following tool was executed by the user";
@@ -59,10 +60,7 @@ function readSession(record: Fields): ReadResult[] {
   Object.assign(conversation.metadata, { agent: "opencode", session: asString(parentID) ?? asString(id) });
   conversation.moveTo(asString(directory) ?? asString(asFields(location).directory));
   if (asString(parentID)) conversation.context.subagent = true;
-  // `opencode run` has nobody to ask.
-  const isHeadless = asObjects(permission).some(
-    (rule) => rule.permission === "question" && rule.action === "deny",
-  );
+  const isHeadless = isHeadlessSession(permission);
   let isUserShell = false;
   let undoneAt: number | undefined;
   for (const { info, parts } of asObjects(record.messages).map(withParts)) {

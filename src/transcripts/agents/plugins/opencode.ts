@@ -1,6 +1,7 @@
 // The plugin that runs inside OpenCode. The types are the parts of `@opencode-ai/plugin` that are used.
 import type { HookReply } from "../../../model/hook-event.ts";
 import { asFields, asString, contentText, type Fields } from "../../builder/fields.ts";
+import { isHeadlessSession } from "../../opencode/headless.ts";
 import type { PluginLink } from "../descriptor.ts";
 
 interface OpenCode {
@@ -17,7 +18,7 @@ interface SessionRecord {
   parentID?: string;
   title?: string;
   directory?: string;
-  permission?: { permission: string; action: string }[];
+  permission?: unknown;
 }
 
 interface UserMessage {
@@ -31,10 +32,6 @@ interface CallId {
   sessionID: string;
   callID: string;
 }
-
-/** `opencode run` has nobody to ask, and exits as soon as its session is idle. */
-const isHeadless = ({ permission = [] }: SessionRecord) =>
-  permission.some((rule) => rule.permission === "question" && rule.action === "deny");
 
 /** One conversation, or one subagent's. Its events are sent one at a time, in order. */
 class Session {
@@ -99,7 +96,7 @@ class Session {
   /** Returns what to add to the message. */
   async sendPrompt(message: UserMessage, prompt: string): Promise<string> {
     const { parentID, title = "" } = this.record;
-    const sent_as = this.isCommand || isHeadless(this.record) ? "prompt" : undefined;
+    const sent_as = this.isCommand || isHeadlessSession(this.record.permission) ? "prompt" : undefined;
     const start = {
       source: title.includes(" (fork #") ? "fork" : "resume",
       agent_type: parentID && message.agent,
@@ -126,7 +123,8 @@ export function startOpenCodePlugin({ client, directory }: OpenCode, link: Plugi
   async function endTurn(id: string, session: Session): Promise<void> {
     const { request, record, answer } = session;
     if (!request) return;
-    const can_turn_back = session.hasFinished && !record.parentID && !isHeadless(record);
+    // A parent has gone on by now, and `opencode run` exits.
+    const can_turn_back = session.hasFinished && !record.parentID && !isHeadlessSession(record.permission);
     const ending = session.send("end", { answer, can_turn_back });
     session.request = undefined;
     const reply = await ending;
