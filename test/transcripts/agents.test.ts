@@ -88,3 +88,14 @@ it.each([
   };
   expect(await AGENTS[agent].install.explainInactiveHooks?.(installed)).toContain(named);
 });
+
+it("says when a repository's .mcp.json hides the server from Copilot CLI", async () => {
+  const server = '{"mcpServers": {"reasoningbank": {}}}';
+  const explain = (shared: string) => {
+    const root = scratch({ ".github/mcp.json": server, ".mcp.json": shared });
+    const path = join(root, ".github/hooks/reasoningbank.json");
+    const installed = { path, userFolder: root, hooks: [], readSettings: readAgentSettings };
+    return AGENTS.copilot.install.explainInactiveHooks?.(installed);
+  };
+  expect([explain("{}"), explain(server)]).toEqual([expect.stringContaining("lacks the MCP"), undefined]);
+});

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { quickHash } from "../../analysis/text/digest.ts";
 import { asText } from "../../analysis/text/json.ts";
@@ -95,7 +96,12 @@ function explainInactiveHooks({ path, userFolder, readSettings }: InstalledHooks
   );
   const files = [path, ...settings, join(userFolder, "settings.json"), join(userFolder, "config.json")];
   const disabling = files.find((file) => readSettings(file).disableAllHooks === true);
-  return disabling && `disableAllHooks is set in ${disabling}, so none runs.`;
+  if (disabling) return `disableAllHooks is set in ${disabling}, so none runs.`;
+  const [own, shared] = [join(dirname(path), "..", "mcp.json"), join(dirname(path), "..", "..", ".mcp.json")];
+  const hasServer = (file: string) => "reasoningbank" in asFields(readSettings(file).mcpServers);
+  return hasServer(own) && existsSync(shared) && !hasServer(shared)
+    ? `Copilot CLI reads ${shared} in place of ${own}, so it lacks the MCP server. Copy that entry there.`
+    : undefined;
 }
 
 const pathsIn = (folder: string, mcp: string) => ({

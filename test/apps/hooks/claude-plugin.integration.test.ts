@@ -62,10 +62,14 @@ describe("the Claude Code plugin", () => {
     const allowed = '{"permissions": {"allow": ["Bash(reasoningbank hook claude-code)"]}}';
     const user = newUser({ ".claude/settings.json": allowed });
     await teach(user);
-    const { fire, addCommand } = installPlugin(user);
+    mkdirSync(join(user.home, "worktree", "api"), { recursive: true });
+    writeFileSync(join(user.home, "worktree", ".git"), `gitdir: ${user.cwd}/.git/worktrees/one\n`);
+    const { env, fire, addCommand } = installPlugin(user);
     addCommand();
     for (const scope of ["user", "project"]) {
       await user.command(["init", "--agent", "claude-code", "--scope", scope, "--yes"]);
+      expect(await fire("SessionStart")).toEqual(SILENT);
+      env.CLAUDE_PROJECT_DIR = join(user.home, "worktree", "api");
       expect(await fire("SessionStart")).toEqual(SILENT);
       await user.command(["uninstall"]);
     }
