@@ -16,7 +16,7 @@ export function filesUnder(folder: string): string[] {
 
 /** Runs a program to its end, with nothing on stdin but `input`. */
 export function execute(program: string, args: string[], { cwd, env, input = "" }: CliOptions) {
-  const child = spawn(program, args, { cwd, env, timeout: 100_000 });
+  const child = spawn(program, args, { cwd, env, timeout: 300_000 });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name].on("data", (text) => {

@@ -223,8 +223,10 @@ export function startOpenCodePlugin({ client, directory }: OpenCode, link: Plugi
     ),
     dispose: guard(async () => {
       isDisposed = true;
-      const open = [...sessions.values()].filter(({ record, request }) => !record.parentID || request);
-      await Promise.all(open.map((session) => session.send("close")));
+      // A server may have held hundreds, whose turns are stored already.
+      const all = [...sessions.values()];
+      const needsClosing = (session: Session) => session.request !== undefined || session === all.at(-1);
+      await Promise.all(all.map((one) => (needsClosing(one) ? one.send("close") : one.drained())));
     }),
   };
 }
