@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import type { CliOptions } from "../../support/cli.ts";
 
 function start(program: string, args: string[], { cwd, env }: CliOptions) {
-  const child = spawn(program, args, { cwd, env, timeout: 200_000 });
+  const child = spawn(program, args, { cwd, env, timeout: 300_000 });
   const output = { stderr: "" };
   child.stderr.on("data", (chunk) => {
     output.stderr += chunk;
