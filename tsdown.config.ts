@@ -28,6 +28,7 @@ export default defineConfig([
       "trading-agent": "src/trading/swarm/agent.ts",
       cli: "src/apps/cli/main.ts",
       "reading-thread": "src/core/record/reading/thread.ts",
+      "learning-thread": "src/features/serve/learning/thread.ts",
       follower: "src/apps/hooks/follower.ts",
       worker: "src/apps/hooks/worker.ts",
       plugin: "src/apps/hooks/plugin.ts",

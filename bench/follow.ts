@@ -1,68 +1,101 @@
-// How long after one agent sends a run to the server another machine's hooks can recall its lesson.
-//   npm run build && npx tsx bench/follow.ts [LESSONS]
+// What a new client of a server copies, and how long after one agent sends a run another machine's hooks can recall its
+// lesson. The built server and clients are measured beside those of release 0.1.0.
+//   npm run build && npx tsx bench/follow.ts [--release FOLDER|none] [--lessons 100] [--runs FOLDER]
+// `--runs` names transcripts that the server learns first. Default: the public runs.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { Bank, openBank } from "../src/bank.ts";
-import { openOffline } from "../src/core/open.ts";
-import { BIN, startServer } from "./served.ts";
+import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { novelRun } from "./load/clients.ts";
+import { BIN, realData, scratchFolder } from "./measure.ts";
+import { percentileOf, releaseBin, startServer } from "./served.ts";
 
-const LESSONS = Number(process.argv[2] ?? 100);
-const GIVE_UP_MS = 30_000;
-
-const folder = mkdtempSync(join(tmpdir(), "reasoningbank-follow-"));
-const { child, url } = await startServer(join(folder, "bank.db"));
-const machine = (name: string) => ({
-  HOME: join(folder, name),
-  REASONINGBANK_BANK: url,
-  REASONINGBANK_PROJECT: "shop",
+const { values } = parseArgs({
+  options: {
+    release: { type: "string" },
+    lessons: { type: "string", default: "100" },
+    runs: { type: "string" },
+  },
 });
-const [teacher, env] = [await openBank({ env: machine("teacher") }), machine("learner")];
-const hook = (name: string) =>
-  execFileSync(process.execPath, [BIN, "hook", "claude-code"], {
-    env,
-    input: JSON.stringify({ hook_event_name: name, session_id: "s", cwd: folder }),
+const GIVE_UP_MS = 30_000;
+const runs = values.runs ?? realData("runs");
+
+async function measure(bin: string) {
+  const folder = scratchFolder();
+  const run = (env: Record<string, string>, input: string, ...args: string[]) =>
+    execFileSync(process.execPath, [bin, ...args], {
+      env,
+      input,
+      cwd: folder,
+      stdio: ["pipe", "ignore", "ignore"],
+    });
+  const bank = join(folder, "bank.db");
+  run({ HOME: folder }, "", "learn", runs, "--bank", bank, "--embedder", "none");
+  const server = await startServer(bank, folder, bin);
+  const machine = (name: string) => ({
+    HOME: join(folder, name),
+    REASONINGBANK_BANK: server.url,
+    REASONINGBANK_PROJECT: "shop",
+    REASONINGBANK_EMBEDDER: "none",
   });
-
-await (await openBank({ env })).close();
-// The hook starts the follower. This process then reads the replica as a hook does, and never asks the server.
-hook("SessionStart");
-const learner = new Bank(await openOffline({ env }));
-
-async function teach(n: number): Promise<number> {
-  const tool = `lint${n.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[Number(digit)] ?? "")}`;
-  const error = `sh: 1: ${tool}: not found`;
-  const steps = [
-    { tool: "bash", input: `${tool} src`, output: error, exitCode: 127 },
-    { tool: "bash", input: `npm install ${tool}`, output: "added 12 packages", exitCode: 0 },
-    { tool: "bash", input: `${tool} src`, output: "12 passed", exitCode: 0 },
-  ];
+  const env = machine("learner");
   const started = performance.now();
-  await teacher.learn([{ id: tool, task: `Check with ${tool}`, steps, outcome: { success: true } }]);
-  const isKnown = async () =>
-    (await learner.recall({ error })).lessons.some(({ evidence }) =>
-      evidence.some(({ run }) => run === tool),
-    );
-  while (!(await isKnown())) {
-    if (performance.now() - started > GIVE_UP_MS) throw new Error(`The lesson about ${tool} did not come.`);
-    await pause(5);
+  run(env, "", "recall", "Add a health route");
+  const firstMs = Math.round(performance.now() - started);
+  const files = readdirSync(env.HOME, { recursive: true, encoding: "utf8" }).map((name) =>
+    join(env.HOME, name),
+  );
+  const bytes = files.reduce((sum, file) => sum + statSync(file).size, 0);
+
+  const { openBank }: typeof import("../src/index.ts") = await import(
+    pathToFileURL(join(dirname(bin), "index.js")).href
+  );
+  const teacher = await openBank({ env: machine("teacher"), onWarning: () => undefined });
+  const hook = (name: string) =>
+    run(env, JSON.stringify({ hook_event_name: name, session_id: "s", cwd: folder }), "hook", "claude-code");
+  // The hook starts the follower. This process then reads the table that hooks read, and never asks the server.
+  hook("SessionStart");
+  const replica = new DatabaseSync(files.find((file) => file.endsWith(".db")) ?? "", {
+    readOnly: true,
+    timeout: GIVE_UP_MS,
+  });
+  const active = replica.prepare("SELECT lesson FROM lessons WHERE project = 'shop' AND status = 'active'");
+
+  async function teach(n: number): Promise<number> {
+    const { id, steps, isTold } = novelRun(10_000 + n);
+    const sent = performance.now();
+    await teacher.learn([{ id, task: `Check with ${id}`, steps, outcome: { success: true } }]);
+    while (!isTold(active.all().map(({ lesson }) => JSON.parse(lesson)))) {
+      if (performance.now() - sent > GIVE_UP_MS) throw new Error(`The lesson about ${id} did not come.`);
+      await pause(5);
+    }
+    return performance.now() - sent;
   }
-  return performance.now() - started;
+
+  const times: number[] = [];
+  try {
+    // The first also waits for the follower to start.
+    await teach(0);
+    for (let n = 1; n <= Number(values.lessons); n++)
+      times.push(await pause(Math.random() * 200, n).then(teach));
+  } finally {
+    hook("SessionEnd");
+    replica.close();
+    await teacher.close();
+    await server.stop("SIGTERM");
+  }
+  return {
+    "first recall ms": firstMs,
+    "replica MB": Number((bytes / 2 ** 20).toFixed(1)),
+    "lesson p50 ms": percentileOf(times, 0.5),
+    "lesson p95 ms": percentileOf(times, 0.95),
+  };
 }
 
-const times: number[] = [];
-try {
-  // The first also waits for the follower to start.
-  await teach(0);
-  for (let n = 1; n <= LESSONS; n++) times.push(await pause(Math.random() * 200, n).then(teach));
-} finally {
-  hook("SessionEnd");
-  await Promise.all([teacher.close(), learner.close()]);
-  child.kill();
-  rmSync(folder, { recursive: true, maxRetries: 3 });
-}
-const at = (share: number) =>
-  Math.round(times.sort((a, b) => a - b)[Math.ceil(times.length * share) - 1] ?? 0);
-console.log(`${times.length} lessons: p50 ${at(0.5)} ms, p95 ${at(0.95)} ms, slowest ${at(1)} ms`);
+console.table({
+  ...(values.release !== "none" && { "0.1.0": await measure(releaseBin(values.release, scratchFolder())) }),
+  "this build": await measure(BIN),
+});

@@ -28,6 +28,29 @@ export interface Extensions {
   ): Promise<StoreValueResult[]>;
 }
 
+/** The ids of the lessons that changed. */
+export interface ChangedLessons {
+  added: Set<string>;
+  updated: Set<string>;
+  removed: Set<string>;
+}
+
+/** A server's learning, which is done apart from its requests. */
+export interface Learner {
+  /** Resolves once these runs, or with none given all stored facts, are learned from. It adds to `changed`. */
+  catchUp(context: Context, runs?: string[], changed?: ChangedLessons): Promise<void>;
+  /** Has these runs learned from, and then calls `after`. It waits for neither, unless the backlog is full. */
+  learnBehind(context: Context, runs: string[], after?: () => Promise<unknown>): Promise<void>;
+}
+
+/** What operations need of a replica's link to its server. */
+export interface ServerLink {
+  /** The server's own answer to a GET. Undefined if the replica has every run, or the server is away. */
+  askIfLight<Answer>(path: string): Promise<Answer | undefined>;
+  /** Runs `work`, and adds to `changed` the lessons that come from the server meanwhile. */
+  watchLessons<T>(changed: ChangedLessons, work: () => Promise<T>): Promise<T>;
+}
+
 /** An open bank: the first parameter of every operation. */
 export interface Context extends EmbedContext, LlmContext {
   /** The working folder's project, before merges are followed: see `currentProject`. */
@@ -44,11 +67,15 @@ export interface Context extends EmbedContext, LlmContext {
   contributor?: string;
   /** Set when the store is a replica of a server's bank. The server then does the maintenance. */
   replica?: boolean;
+  /** Set on a replica that is connected. */
+  link?: ServerLink;
   /** Who is using the bank. `namespace` shows only what they may see. */
   viewer: Viewer;
   judges: DomainJudge[];
   /** Absent in a hook, and in the scratch banks of replay and repair. */
   extensions?: Extensions;
+  /** Set on a server. Elsewhere an operation runs the pipeline itself. */
+  learner?: Learner;
   /** Removes secrets. All text passes through it before it is stored, logged or sent. */
   redact(text: string): string;
   close(): Promise<void>;
@@ -74,6 +101,7 @@ export function asContributor(context: Context, contributor: string): Context {
 /** The same bank, with every transaction's writer passed through `change`. */
 export function wrapWriter(context: Context, change: (writer: Writer) => Writer): Context {
   const { namespace } = context;
-  const write: typeof namespace.write = (work) => namespace.write((writer) => work(change(writer)));
+  const write: typeof namespace.write = (work, options) =>
+    namespace.write((writer) => work(change(writer)), options);
   return { ...context, namespace: { ...namespace, write } };
 }

@@ -3,6 +3,7 @@ import { findRepository } from "../settings/repository.ts";
 import type { Reader } from "../store/port.ts";
 import { toWellFormed } from "../store/tables/text.ts";
 import type { Context } from "./context.ts";
+import { readCopiedProjects } from "./facts/copied-lessons.ts";
 import { findFormerRemote } from "./former-remote.ts";
 import { PROJECT_RECORDS, type ProjectRecord } from "./project-records.ts";
 
@@ -30,6 +31,8 @@ export async function followMerges(
 
 /** How many runs each project has. */
 export async function countRunsByProject(reader: Reader): Promise<Map<string, number>> {
+  const copied = await readCopiedProjects(reader);
+  if (copied) return copied;
   const tallies = await reader.tallies({ prefix: PROJECT_RUNS_PREFIX });
   return new Map([...tallies].map(([key, runs]) => [key.slice(PROJECT_RUNS_PREFIX.length), runs]));
 }
@@ -38,7 +41,9 @@ export async function countRunsByProject(reader: Reader): Promise<Map<string, nu
 async function followRenamedRemote(context: Context, name: string): Promise<string> {
   const { namespace } = context;
   if (name !== context.project || context.projectGiven || context.serving) return name;
-  if ((await namespace.tallies([PROJECT_RUNS_PREFIX + name])).get(PROJECT_RUNS_PREFIX + name)) return name;
+  const copied = context.replica ? await readCopiedProjects(namespace) : undefined;
+  if (copied ? copied.has(name) : (await namespace.tallies([PROJECT_RUNS_PREFIX + name])).size > 0)
+    return name;
   const repository = findRepository(context.cwd);
   const former = repository?.project === name ? await findFormerRemote(namespace, repository) : undefined;
   if (former === undefined) return name;

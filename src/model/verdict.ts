@@ -1,4 +1,5 @@
-export type Result = "success" | "failure" | "unknown";
+export const RESULTS = ["success", "failure", "unknown"] as const;
+export type Result = (typeof RESULTS)[number];
 
 /** Who judged, from the most trusted to the least. */
 export const JUDGES = ["stated", "domain", "llm", "signals"] as const;

@@ -8,7 +8,7 @@
 //   1. `Sql` and `Postings` (tables/sql.ts): the connection, and the text index's posting lists;
 //   2. the migrations that create the tables;
 //   3. `VectorReader`, `VectorWriter` and `VectorIndex`;
-//   4. `Store`, with the transactions. sqlite/index.ts and postgres/index.ts are the two examples.
+//   4. `Store`, with the three kinds of write. sqlite/index.ts and postgres/index.ts are the two examples.
 //
 // Then choose it by its address in core/open.ts (`openStore`, `bankLocation`), and run the three suites in
 // test/store on it: contract.ts, search-contract.ts and vector-contract.ts. For a database server, also decide each
@@ -49,12 +49,40 @@ export interface Namespace extends Reader, VectorIndex {
    * Runs `work` in a serialised transaction. Once it resolves, the writes survive a crash. It must not be
    * nested.
    */
-  write<T>(work: (writer: Writer) => Promise<T>): Promise<T>;
+  write<T>(work: (writer: Writer) => Promise<T>, options?: WriteOptions): Promise<T>;
+  /**
+   * Commits facts about runs, and marks those runs stale, without waiting for `writeProjections`. An append that
+   * something overtook is left out whole. `end` is the position of the newest fact.
+   */
+  appendToRuns(appends: RunAppend[]): Promise<{ stored: boolean[]; end: number }>;
+  /**
+   * A `write` that adds no facts and marks no run. `work` must project `runs`: they are then fresh, unless they
+   * gained a fact meanwhile.
+   */
+  writeProjections<T>(runs: string[], work: (writer: Writer) => Promise<T>): Promise<T>;
   /**
    * Claims stale marks that no other worker holds, to be worked on outside a write. Only a store that several
    * machines share needs it. Claimed marks still appear in `stale`, so a worker that dies delays no one.
    */
   claim?(type: StaleType, limit: number): Promise<StaleClaim>;
+}
+
+export interface WriteOptions {
+  /** `work` may be run again, and usually only adds facts about runs. A server then runs it without the lock. */
+  optimistic?: boolean;
+}
+
+/** What an optimistic write adds, and what must still be so for it to count. */
+export interface RunAppend {
+  /** No fact about any of `subjects` may lie after the position `after`. */
+  subjects: Subject[];
+  after: number;
+  /** Another bank's facts, then this bank's own. All their ids must be new. */
+  merged: Fact[];
+  drafts: FactDraft[];
+  now: number;
+  /** Their keys must be new. */
+  records: { collection: string; key: string; value: unknown }[];
 }
 
 export interface StaleClaim {
@@ -104,8 +132,8 @@ export interface LessonFilter extends PageOptions {
   formerIds?: string[];
   /** Lessons that had an id which starts like this. */
   formerIdPrefix?: string;
-  /** Lessons whose written evidence cites this run. */
-  cites?: string;
+  /** Lessons whose written evidence cites this run, or any of these. */
+  cites?: string | string[];
   /**
    * Only the lessons that belong in a brief: this many of the highest ranked, for each part and each of
    * `projects`.

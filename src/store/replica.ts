@@ -12,7 +12,8 @@ export function replicaStore(file: Store, url: string, getNamespace: () => Names
         `A server's bank is used one namespace at a time, and "${name}" is not "${getNamespace().name}". Give --namespace, or run this on the server.`,
       );
     },
-    namespaces: () => file.namespaces(),
+    // Even with no facts here yet, since the server may have some.
+    namespaces: async () => [getNamespace().name],
     purge: () => file.purge(),
     inspect: () => file.inspect(),
     size: () => file.size(),

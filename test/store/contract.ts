@@ -202,6 +202,81 @@ export function storeContract(open: () => Promise<Store>): void {
       expect(await space.log(0, 9)).toEqual([]);
     });
 
+    const part = (id: string, run = "r"): FactDraft => ({
+      id,
+      kind: "run",
+      subject: `run:${run}`,
+      payload: { from: 0, steps: [] },
+    });
+
+    it("numbers optimistic writes as it does others, and marks their runs", async () => {
+      const { store, space } = await fresh();
+      const grouped = groupCommitNamespaces(store)("default");
+      const foreign = { ...part("far", "c"), origin: "other", seq: 7, clock: 50, at: 40 };
+      await space.write((writer) => writer.append([entry("0", "a")], 1));
+      await grouped.write((writer) => writer.merge([foreign]), { optimistic: true });
+      // A name that PostgreSQL cannot index whole takes the locked way.
+      const runs = ["a", "b", "long".repeat(300)];
+      for (const [n, run] of runs.entries())
+        await grouped.write(
+          async (writer) => {
+            await writer.append([part(`${n + 1}`, run)], 2);
+            await writer.markStale("run", [run]);
+          },
+          { optimistic: true },
+        );
+      const [, merged, ...own] = (await space.log(0, 9)).map(({ fact }) => fact);
+      expect(merged).toEqual(foreign);
+      expect(own).toMatchObject(
+        runs.map((run, n) => ({ ...part(`${n + 1}`, run), seq: n + 2, clock: 51 + n, at: 2 })),
+      );
+      expect(await space.stale("run", 9)).toEqual(["a", "b", "c", runs[2]]);
+    });
+
+    it("runs an optimistic write again when another has touched its run or taken its record", async () => {
+      const { store, space } = await fresh();
+      const open = groupCommitNamespaces(store);
+      const addCounted = (id: string) =>
+        open("default").write(
+          async (writer) => {
+            const { length } = (await writer.facts(["run:r"])).get("run:r") ?? [];
+            await writer.append([{ ...part(id), kind: "run", payload: { from: length, steps: [] } }], 1);
+            return length;
+          },
+          { optimistic: true },
+        );
+      expect((await Promise.all([..."abcd"].map(addCounted))).sort()).toEqual([0, 1, 2, 3]);
+      const takeKey = (run: string) =>
+        open("default", { cachesReads: true }).write(
+          async (writer) => {
+            if ((await writer.records("test", ["key"])).size > 0) return false;
+            await writer.putRecords("test", new Map([["key", run]]));
+            await writer.append([part(run, run)], 1);
+            return true;
+          },
+          { optimistic: true },
+        );
+      expect((await Promise.all(["x", "y"].map(takeKey))).sort()).toEqual([false, true]);
+      expect(await space.log(0, 9)).toHaveLength(5);
+    });
+
+    it("keeps the mark of a run that gains a fact while it is projected", async () => {
+      const { space } = await fresh();
+      const append = (id: string, run: string) =>
+        space.appendToRuns([
+          { subjects: [], after: 0, merged: [], drafts: [part(id, run)], now: 1, records: [] },
+        ]);
+      await Promise.all([append("1", "a"), append("2", "b")]);
+      let during: Promise<unknown> | undefined;
+      await space.writeProjections(["a", "b"], async () => {
+        during = append("3", "b");
+        // Only a store that servers share lets it through meanwhile.
+        if (space.claim) await during;
+      });
+      await during;
+      expect(await space.stale("run", 9)).toEqual(["b"]);
+    });
+
     it("keeps namespaces apart", async () => {
       const { store, space } = await fresh();
       await store.namespace("other").write(async (writer) => {

@@ -20,7 +20,8 @@ export function forkMarks({ session, task, steps }: Run): string[] {
 }
 
 /** The id of a run whose own id is taken, by a fork or by another run. `mark` tells it from the others. */
-export const variantId = (id: string, mark: string): string => `${id}~${digest(mark).slice(0, 8)}`;
+export const variantId = (id: string, mark: string): string => variantPrefix(id) + digest(mark).slice(0, 8);
+export const variantPrefix = (id: string): string => `${id}~`;
 
 /** The id that a run's source gave it. */
 const sourceId = ({ id }: Run) => id.replace(/~[0-9a-f]{8}$/, "");

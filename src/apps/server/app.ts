@@ -1,13 +1,14 @@
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Hono, type Context as HonoContext, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import type { Logger } from "pino";
-import { Bank } from "../../bank.ts";
 import type { Context } from "../../core/context.ts";
 import { wrapWriter } from "../../core/context.ts";
 import { viewNamespace } from "../../core/privacy/view.ts";
 import { tokenViewer } from "../../core/privacy/viewer.ts";
 import { withGatedWrites } from "../../core/record/gate.ts";
-import { createContextFactory } from "../../features/serve/context.ts";
+import { createWriteAdmission } from "../../features/serve/admission.ts";
+import type { ServedBank } from "../../features/serve/context.ts";
 import { authorizedWriter } from "../../features/sync/access/authorize.ts";
 import { forbiddenError, hasScope } from "../../features/sync/access/grant.ts";
 import { CHALLENGE_HEADER, PROOF_HEADER, type ServerOwner } from "../../features/sync/access/owner.ts";
@@ -19,17 +20,22 @@ import { addDashboardRoutes } from "./dashboard.ts";
 import { toErrorResponse } from "./errors.ts";
 import { createServerMetrics } from "./metrics.ts";
 import { buildOpenApiDocument } from "./openapi.ts";
-import { type ApiRoute, parseMethodAndPath, type RequestContext } from "./route.ts";
+import { type ApiRoute, type AuthorisedRequest, parseMethodAndPath, withBank } from "./route.ts";
 import { buildRouteTable } from "./routes/index.ts";
 import { createOperationRunner } from "./run-operation.ts";
 
 export interface AppOptions {
   /** Set when the server listens on loopback alone. */
   owner?: ServerOwner;
+  bank: ServedBank;
   log: Logger;
   stopping: AbortSignal;
 }
 
+/** With no more requests than this in progress, a caller reads the lessons of its own writes, as if they had waited. */
+const MAX_QUIET_REQUESTS = 8;
+
+const JSON_TYPE = { "Content-Type": "application/json" };
 const SECURITY_HEADERS = [
   ["Cache-Control", "no-store"],
   ["X-Content-Type-Options", "nosniff"],
@@ -37,10 +43,9 @@ const SECURITY_HEADERS = [
 ] as const;
 
 /** Returns a function that authenticates, rate-limits and authorises a request, and builds its context. */
-function createAuthoriser(server: Context, owner: ServerOwner | undefined) {
+function createAuthoriser(server: Context, { open }: ServedBank, owner: ServerOwner | undefined) {
   const rateLimit = createRateLimiter(server.settings["server.rate"], server.now);
-  const createContext = createContextFactory(server);
-  return async (route: ApiRoute, c: HonoContext<HonoEnv>): Promise<RequestContext> => {
+  return async (route: ApiRoute, c: HonoContext<HonoEnv>): Promise<AuthorisedRequest> => {
     const { incoming, outgoing } = c.env;
     const request = c.req.raw;
     const closed = new Promise((resolve) => outgoing.once("close", resolve));
@@ -58,7 +63,10 @@ function createAuthoriser(server: Context, owner: ServerOwner | undefined) {
     rateLimit(token);
     if (!hasScope(grant, route.scope)) throw forbiddenError(route.at, route.scope, grant);
     const forMember = grant.contributor !== undefined;
-    const whole = withGatedWrites({ ...createContext(namespace, c.req.query("project")), forMember });
+    const whole = withGatedWrites({
+      ...open(namespace, { project: c.req.query("project"), cachesReads: route.records }),
+      forMember,
+    });
     const viewer = tokenViewer(grant, server.settings);
     const viewed = { ...whole, viewer, namespace: viewNamespace(whole.namespace, viewer) };
     // A read may update projections. Those writes are the server's own, and need no permission.
@@ -67,17 +75,7 @@ function createAuthoriser(server: Context, owner: ServerOwner | undefined) {
     const body = () => readRequestBody(incoming, server.settings["server.maxBodyMb"]);
     const { cwd, project, projectGiven } = server;
     const ownContext = caller.token ? undefined : { ...context, serving: false, cwd, project, projectGiven };
-    return {
-      bank: new Bank(context),
-      context,
-      ownContext,
-      namespace,
-      grant,
-      request,
-      closed,
-      body,
-      reauthenticate,
-    };
+    return { context, ownContext, namespace, grant, request, closed, body, reauthenticate };
   };
 }
 
@@ -98,10 +96,12 @@ function observeRequests(
   };
 }
 
-export function createApp(server: Context, { owner, log, stopping }: AppOptions): Hono<HonoEnv> {
-  const { endpoint, observe } = createServerMetrics();
+export function createApp(server: Context, { owner, bank, log, stopping }: AppOptions): Hono<HonoEnv> {
+  const { endpoint, observe } = createServerMetrics(() => bank.learner.backlog);
   const routes = buildRouteTable(stopping, endpoint);
-  const authorise = createAuthoriser(server, owner);
+  const authorise = createAuthoriser(server, bank, owner);
+  const admitWrite = createWriteAdmission();
+  let operations = 0;
   const runOperation = createOperationRunner();
   const app = new Hono<HonoEnv>();
 
@@ -129,11 +129,23 @@ export function createApp(server: Context, { owner, log, stopping }: AppOptions)
     const { method, path } = parseMethodAndPath(route);
     app.on(method, path.replace(/\{(\w+)\}/g, ":$1"), async (c) => {
       c.set("operation", route.name);
-      const ctx = await authorise(route, c);
-      if ("respond" in route) return route.respond(ctx);
-      return c.body(await runOperation(route, ctx, c.req.param()), 200, {
-        "Content-Type": "application/json",
-      });
+      const load = route.follows ? 0 : 1;
+      operations += load;
+      try {
+        if (route.scope !== "read") await admitWrite();
+        const ctx = await authorise(route, c);
+        if (route.records) await bank.learner.pace(ctx.context);
+        else if (!route.follows && operations <= MAX_QUIET_REQUESTS)
+          await bank.learner.waitForOwnWrites(ctx.context);
+        if ("respond" in route) return await route.respond(withBank(ctx));
+        const json = await runOperation(route, ctx, c.req.param());
+        if (origin.length > 0) return c.body(json, 200, JSON_TYPE);
+        // With no CORS headers to add, this spares a Response and its stream.
+        c.env.outgoing.writeHead(200, { ...JSON_TYPE, "Content-Length": Buffer.byteLength(json) }).end(json);
+        return RESPONSE_ALREADY_SENT;
+      } finally {
+        operations -= load;
+      }
     });
   }
   // MCP's clients ask for a stream, and take this status to mean that there is none.

@@ -17,7 +17,7 @@ async function namespaceGauges({ context, namespace }: RequestContext): Promise<
 }
 
 /** The server's Prometheus metrics. No label holds anything that a caller wrote. */
-export function createServerMetrics() {
+export function createServerMetrics(readBacklog: () => number) {
   const register = new Registry();
   collectDefaultMetrics({ register });
   const requests = new Counter({
@@ -32,6 +32,14 @@ export function createServerMetrics() {
     registers: [register],
     labelNames: ["operation"],
     buckets: BUCKET_SECONDS,
+  });
+  new Gauge({
+    name: "reasoningbank_learning_backlog",
+    help: "Acknowledged writes that this server has yet to learn from",
+    registers: [register],
+    collect() {
+      this.set(readBacklog());
+    },
   });
   const endpoint: RawEndpoint = {
     name: "metrics",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Bank } from "../../bank.ts";
+import { Bank } from "../../bank.ts";
 import type { Context } from "../../core/context.ts";
 import type { AccessScope, Grant } from "../../features/sync/access/grant.ts";
 import type { FieldTable } from "../../model/schemas/fields.ts";
@@ -26,6 +26,20 @@ export interface RequestContext {
   reauthenticate(): Promise<{ namespaces?: string[] }>;
 }
 
+export type AuthorisedRequest = Omit<RequestContext, "bank">;
+
+/** The `bank` is made on first use, since the busiest routes need only the context. */
+export function withBank(ctx: AuthorisedRequest): RequestContext {
+  let bank: Bank | undefined;
+  return {
+    ...ctx,
+    get bank() {
+      bank ??= new Bank(ctx.context);
+      return bank;
+    },
+  };
+}
+
 interface RouteInfo {
   /** The operation's id in the OpenAPI document, and its label in metrics. */
   name: string;
@@ -33,6 +47,10 @@ interface RouteInfo {
   at: `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`;
   scope: AccessScope;
   summary: string;
+  /** Set when it stores facts and reads no lesson. It is slowed while learning lags. */
+  records?: boolean;
+  /** Set when a replica follows the bank with it. It may be held open, and never waits for its caller's lessons. */
+  follows?: boolean;
 }
 
 /** An operation on JSON. Its input is the path's parameters, with the query or else the body. */

@@ -6,13 +6,14 @@ import { getRequestListener } from "@hono/node-server";
 import { type DestinationStream, pino } from "pino";
 import type { Context } from "../../core/context.ts";
 import { describeBank } from "../../features/serve/address.ts";
+import { openServedBank } from "../../features/serve/context.ts";
 import { createServerOwner } from "../../features/sync/access/owner.ts";
 import { hasTokens } from "../../features/sync/access/tokens.ts";
 import { BankError, errorMessage } from "../../model/error.ts";
 import { isLoopback } from "../../settings/bank-address.ts";
 import { createApp } from "./app.ts";
 
-/** How long requests in progress may take to end. Less than the ten seconds that Docker waits. */
+/** How long requests in progress, and then learning, may take to end. Less than the ten seconds that Docker waits. */
 const GRACE_MS = 8000;
 /** Longer than a proxy's usual minute, so that it is never the server that drops an idle connection first. */
 const KEEP_ALIVE_MS = 65_000;
@@ -24,6 +25,8 @@ export interface ServeOptions {
   tls?: { cert: Buffer; key: Buffer };
   /** Where the JSON log goes. Default: stderr. */
   logTo?: DestinationStream;
+  /** Learns on a thread of its own, so that no request waits for the processor. */
+  learnsOnThread?: boolean;
 }
 
 export interface RunningServer {
@@ -36,7 +39,7 @@ export interface RunningServer {
 
 export async function startServer(
   context: Context,
-  { host, port, tls, logTo }: ServeOptions,
+  { host, port, tls, logTo, learnsOnThread = false }: ServeOptions,
 ): Promise<RunningServer> {
   const local = isLoopback(host);
   const usesTokens = await hasTokens(context);
@@ -57,7 +60,8 @@ export async function startServer(
   const stopping = new AbortController();
   const logging = { ...context, warn: (message: string) => log.warn(context.redact(message)) };
   const owner = local ? createServerOwner() : undefined;
-  const app = createApp(logging, { owner, log, stopping: stopping.signal });
+  const bank = await openServedBank(logging, learnsOnThread);
+  const app = createApp(logging, { owner, bank, log, stopping: stopping.signal });
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const options = { keepAliveTimeout: KEEP_ALIVE_MS, ...tls };
   let server: ReturnType<typeof createServer>;
@@ -65,6 +69,7 @@ export async function startServer(
     server = tls ? createSecureServer(options, listener) : createServer(options, listener);
     await once(server.listen(port, host), "listening");
   } catch (error) {
+    await bank.learner.stop(0);
     const advice = tls ? "Check --cert, --key, --host and --port" : "Choose another --port or --host";
     throw new BankError(
       "invalid_setting",
@@ -75,8 +80,9 @@ export async function startServer(
   const urlAt = (name: string) =>
     `http${tls ? "s" : ""}://${name.includes(":") ? `[${name}]` : name}:${bound.port}`;
   const url = urlAt(host);
-  const required = await owner?.shareKey(urlAt(bound.address), context.env).catch((error) => {
+  const required = await owner?.shareKey(urlAt(bound.address), context.env).catch(async (error) => {
     server.close();
+    await bank.learner.stop(0);
     throw new BankError(
       "invalid_setting",
       `The server's key cannot be saved (${errorMessage(error)}). Make your data folder writable.`,
@@ -85,18 +91,21 @@ export async function startServer(
   log.info({ url, bank: describeBank(context).location }, "serving");
   if (!local && !tls)
     log.warn("Tokens and runs travel unencrypted. Give --cert and --key, or put a TLS proxy in front.");
+  bank.learner.startSweeping();
 
   return {
     url,
     signIn: owner && !usesTokens ? { key: owner.key, required: required === true } : undefined,
     async stop() {
       stopping.abort();
+      const end = performance.now() + GRACE_MS;
       // A connection that is kept alive is closed as soon as its request has been answered.
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
       const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await new Promise((closed) => server.close(closed));
       clearInterval(sweep);
       clearTimeout(deadline);
+      await bank.learner.stop(end - performance.now());
       log.info("stopped");
     },
   };

@@ -3,19 +3,13 @@
 import { WARNS_TAG } from "../../analysis/lessons/danger.ts";
 import { PREFERENCE_TAG } from "../../analysis/lessons/ownership.ts";
 import { compareText } from "../../analysis/text/format.ts";
+import type { Ballot } from "../../model/ballot.ts";
 import type { Fact } from "../../model/fact.ts";
 import type { Candidate } from "../../model/lesson.ts";
 import { LOCAL_USER } from "../../model/owner.ts";
 import type { Reader, Writer } from "../../store/port.ts";
+import { readCopiedLessons } from "./copied-lessons.ts";
 import { personOf } from "./owners.ts";
-
-/** One agent's vote on a lesson, computed from its successful runs. */
-export interface Ballot {
-  agent: string;
-  supports: boolean;
-  /** The mean score of those runs. */
-  quality: number;
-}
 
 /** One bank's evidence for one lesson. It quotes no run, and is never derived from another report. */
 export interface PeerReport {
@@ -73,6 +67,8 @@ export function readPeerReports(reader: Reader, lessons: string[]): Promise<Map<
  */
 export async function readMinedCandidates(reader: Reader, ids: string[]): Promise<Map<string, Candidate>> {
   const candidates = await reader.candidates(ids);
+  for (const [id, { candidate }] of await readCopiedLessons(reader, ids))
+    if (candidate) candidates.set(id, candidate);
   const missing = ids.filter((id) => !candidates.has(id));
   for (const [id, reports] of missing.length > 0 ? await readPeerReports(reader, missing) : []) {
     const reported: (Candidate & { contributors: string[] })[] = [];

@@ -9,18 +9,33 @@ export interface Backlog {
 }
 
 /** Enough to share the cost of a batch, and few enough to bound memory. */
-const BATCH_SIZES: Record<StaleType, number> = { project: 64, entry: 256, run: 64, topic: 128, lesson: 1024 };
+export const BATCH_SIZES: Record<StaleType, number> = {
+  project: 64,
+  entry: 256,
+  run: 64,
+  topic: 128,
+  lesson: 1024,
+};
 /** A transaction ends after about this long, so that other writers get their turn and a kill loses little work. */
 const MAX_TRANSACTION_MS = 400;
 
+export interface BacklogLimits {
+  /** Only these types are taken, in batches of these sizes. */
+  batchSizes?: Partial<Record<StaleType, number>>;
+  maxMs?: number;
+}
+
 /** All that the store has marked stale, for as long as one transaction may last. */
-export function storedBacklog(writer: Writer): Backlog & { readonly timedOut: boolean } {
-  const deadline = performance.now() + MAX_TRANSACTION_MS;
+export function storedBacklog(
+  writer: Writer,
+  { batchSizes = BATCH_SIZES, maxMs = MAX_TRANSACTION_MS }: BacklogLimits = {},
+): Backlog & { readonly timedOut: boolean } {
+  const deadline = performance.now() + maxMs;
   const backlog = {
     timedOut: false,
     async *take(type: StaleType) {
-      while (!backlog.timedOut) {
-        const names = await writer.stale(type, BATCH_SIZES[type]);
+      for (const size = batchSizes[type]; size && !backlog.timedOut; ) {
+        const names = await writer.stale(type, size);
         if (names.length === 0) return;
         yield names;
         await writer.markFresh(type, names);
@@ -44,7 +59,10 @@ export function recordedBacklog(writer: Writer, runs: Map<string, Fact[]>): Back
   };
 }
 
-export async function hasBacklog(reader: Reader): Promise<boolean> {
-  const stale = await Promise.all(STALE_TYPES.map((type) => reader.stale(type, 1)));
+export async function hasBacklog(
+  reader: Reader,
+  types: readonly StaleType[] = STALE_TYPES,
+): Promise<boolean> {
+  const stale = await Promise.all(types.map((type) => reader.stale(type, 1)));
   return stale.some((names) => names.length > 0);
 }

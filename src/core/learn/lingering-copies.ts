@@ -88,9 +88,13 @@ async function reconstructRuns(reader: Reader, forgotten: Set<string>): Promise<
   return runs.map((run) => ({ run }));
 }
 
+export async function mayHaveLingeringCopies(reader: Reader): Promise<boolean> {
+  return (await reader.records(UPKEEP_RECORDS, [COPIES_ERASED])).size === 0;
+}
+
 /** Erases the copies of runs that release 0.1.0 forgot. It is done once, and again when more such tombstones arrive. */
 export async function eraseLingeringCopies(writer: Writer): Promise<void> {
-  if ((await writer.records(UPKEEP_RECORDS, [COPIES_ERASED])).size > 0) return;
+  if (!(await mayHaveLingeringCopies(writer))) return;
   const forgotten = new Set<string>();
   for await (const fact of scanFacts(writer, ["forget"]))
     if (leftCopies(fact) && !fact.subject.endsWith(DERIVED_ID_SUFFIX))

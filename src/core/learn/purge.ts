@@ -13,8 +13,11 @@ export const readPurgeTicket = async (reader: Reader) =>
 export async function purgeIfDue(context: Context): Promise<void> {
   const { namespace, store } = context;
   const ticket = await readPurgeTicket(namespace);
-  // Another process may have just forgotten something that is still quoted. It purges once its backlog is done.
-  if (ticket === undefined || (await hasBacklog(namespace))) return;
+  if (ticket === undefined) return;
+  // A busy server always has a backlog, so it works off what came before the ticket. Elsewhere, another process may
+  // have just forgotten something that is still quoted. It purges once its backlog is done.
+  if (context.learner) await context.learner.catchUp(context);
+  else if (await hasBacklog(namespace)) return;
   try {
     await purgeVectors(context);
     await store.purge();

@@ -8,7 +8,7 @@ import { lessonOfUseTopic } from "./credit/pattern-uses.ts";
 import { lessonOfTrialTally } from "./credit/trials.ts";
 import { lessonOfUsageTally } from "./credit/usage.ts";
 import { roughCount } from "./distil/distiller.ts";
-import { FEATURE_KEY_PREFIX } from "./distil/index.ts";
+import { FEATURE_KEY_PREFIX, findDistiller } from "./distil/index.ts";
 import { findCustomer } from "./distil/privacy/run-values.ts";
 
 function summarise({ run, verdict, failures }: JudgedRun): RunSummary {
@@ -49,9 +49,7 @@ export async function saveRunProjections(
   writer: Writer,
   projections: Map<string, RunProjection | undefined>,
 ): Promise<void> {
-  const lessons: string[] = [];
-  for (const id of projections.keys())
-    for (const lesson of await writer.lessons({ cites: id })) lessons.push(lesson.id);
+  const lessons = (await writer.lessons({ cites: [...projections.keys()] })).map(({ id }) => id);
   const { topics, tallies } = await writer.putRuns(projections);
 
   for (const topic of topics) lessons.push(...[lessonOfUseTopic(topic) ?? []].flat());
@@ -61,6 +59,6 @@ export async function saveRunProjections(
     if (lesson) lessons.push(lesson);
     if (key.startsWith(FEATURE_KEY_PREFIX) && roughCount(before) !== roughCount(after)) moved.push(key);
   }
-  await writer.markStale("topic", [...topics, ...(await writer.watchers(moved))]);
+  await writer.markStale("topic", [...[...topics].filter(findDistiller), ...(await writer.watchers(moved))]);
   await writer.markStale("lesson", lessons);
 }

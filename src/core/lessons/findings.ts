@@ -133,6 +133,9 @@ export async function listErrors(
   return errors;
 }
 
+/** The most of each kind that one request to a server may ask for. */
+export const MAX_SERVED_FINDINGS = 100;
+
 /** With `cachesFixes` it may write to the bank, and is quicker the next time. */
 export async function collectFindings(
   context: Context,
@@ -142,6 +145,11 @@ export async function collectFindings(
   await updateIfStale(context);
   const { limit = 8 } = options;
   const project = options.project && (await currentProject(context, options.project));
+  const query = new URLSearchParams({ limit: `${limit}`, ...(project && { project }) });
+  const served =
+    limit <= MAX_SERVED_FINDINGS && (await context.link?.askIfLight<Findings>(`/v1/findings?${query}`));
+  // The rules are compared with this machine's instruction files.
+  if (served) return { ...served, rules: await findRules(context, project, limit) };
   const ask = (mistake: Mistake) => findFix(context, mistake);
   const examine = (find: FixFinder) => findMistakes(context, project, limit, find);
   const findings = await (cachesFixes ? withFixCache(context, ask, examine) : examine(ask));

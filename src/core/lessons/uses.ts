@@ -31,9 +31,12 @@ async function reportVersionFacts(reader: Reader, lesson: Lesson): Promise<FactD
   ];
 }
 
+export const findUsedPatterns = (exposures: Exposure[]): string[] =>
+  exposures.flatMap(({ lesson, kind = "pattern" }) => (kind === "pattern" ? lesson : []));
+
 /** Gives each pattern that a run used a new version, if its uses have reported something new. */
 export async function reviseUsedPatterns(context: Context, exposures: Exposure[]): Promise<void> {
-  const ids = exposures.flatMap(({ lesson, kind = "pattern" }) => (kind === "pattern" ? lesson : []));
+  const ids = findUsedPatterns(exposures);
   if (ids.length === 0) return;
   await updateProjections(context, async (writer) => {
     for (const lesson of await writer.lessons({ ids, kinds: ["pattern"], statuses: ["active"] }))

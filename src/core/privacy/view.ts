@@ -1,7 +1,7 @@
 // A namespace as one person may read it. Every operation reads through it, so none needs a check of its own.
 // Transactions, `log` and `lessonChanges` see everything, because learning and indexing are done for everyone.
 
-import { isFromPeer, subjectName } from "../../analysis/facts.ts";
+import { isFromPeer } from "../../analysis/facts.ts";
 import { isVisibleTo, TASK_CONDITION, withoutTaskExcerpts } from "../../analysis/lessons/ownership.ts";
 import type { Fact } from "../../model/fact.ts";
 import type { Candidate, Lesson } from "../../model/lesson.ts";
@@ -9,6 +9,7 @@ import { LOCAL_USER, type Viewer } from "../../model/owner.ts";
 import type { RunSummary } from "../../model/run-summary.ts";
 import { oneLine } from "../../model/text.ts";
 import type { Namespace, Reader } from "../../store/port.ts";
+import { readCopiedLessons } from "../facts/copied-lessons.ts";
 import { ownerOfFact } from "../facts/owners.ts";
 import { isAboutPrivateLesson, withholdFact, withholdSummary } from "./withhold.ts";
 
@@ -28,6 +29,7 @@ async function viewLessons<T extends Candidate & Pick<Lesson, "contributors">>(
   reader: Reader,
   viewer: Viewer,
   all: T[],
+  isReplica: boolean,
 ): Promise<T[]> {
   const lessons = all.filter((lesson) => isVisibleTo(viewer, lesson));
   // An admin may read members' requests, but their agent is not told them.
@@ -38,14 +40,25 @@ async function viewLessons<T extends Candidate & Pick<Lesson, "contributors">>(
     return lessons.map((lesson) =>
       quotesMember(lesson) ? { ...withoutTaskExcerpts(lesson), tasks: lesson.tasks } : lesson,
     );
-  const excerpted = ({ tasks, evidence }: T) =>
-    tasks
-      ? evidence.flatMap(({ run, stance }) => (stance === "supports" && run) || []).slice(-MAX_EXCERPTED_RUNS)
+  // The server has already done this for the lessons that it sent, and it has the runs.
+  const copied = isReplica
+    ? await readCopiedLessons(
+        reader,
+        lessons.flatMap(({ id, tasks }) => (tasks ? id : [])),
+      )
+    : undefined;
+  const mayBeOwn = ({ contributors }: T) =>
+    !contributors || viewer.owners.some((owner) => owner === LOCAL_USER || contributors.includes(owner));
+  const excerpted = (lesson: T) =>
+    lesson.tasks && mayBeOwn(lesson)
+      ? lesson.evidence
+          .flatMap(({ run, stance }) => (stance === "supports" && run) || [])
+          .slice(-MAX_EXCERPTED_RUNS)
       : [];
   const own = await ownRuns(reader, viewer, lessons.flatMap(excerpted));
   const requests = new Map(own.map(({ id, task }) => [id, oneLine(task)]));
   return lessons.map((lesson) =>
-    lesson.evidence.some(({ run }) => run !== undefined)
+    !copied?.has(lesson.id) && lesson.evidence.some(({ run }) => run !== undefined)
       ? withoutTaskExcerpts(lesson, (excerpt) =>
           excerpted(lesson).some((run) => requests.get(run)?.startsWith(excerpt.replace(/ ?…$/, ""))),
         )
@@ -55,7 +68,11 @@ async function viewLessons<T extends Candidate & Pick<Lesson, "contributors">>(
 
 async function isOwnFact(reader: Reader, viewer: Viewer, fact: Fact): Promise<boolean> {
   if (isOwn(viewer, fact)) return true;
-  if (fact.kind === "verdict") return (await ownRuns(reader, viewer, [subjectName(fact.subject)])).length > 0;
+  if (fact.kind === "verdict") {
+    // By the run's facts, since a server may not have projected it yet.
+    const first = await reader.edgeFact(fact.subject, "run", "first");
+    return first !== undefined && isOwn(viewer, first);
+  }
   if (!isAboutPrivateLesson(fact)) return false;
   if (viewer.owners.includes((await ownerOfFact(reader, fact)) ?? "")) return true;
   // An edit from before lessons had owners belongs to those whose runs it cites.
@@ -74,20 +91,28 @@ export async function viewFacts(reader: Reader, viewer: Viewer, facts: Fact[]): 
   return viewed;
 }
 
-export function viewNamespace(namespace: Namespace, viewer: Viewer): Namespace {
+export function viewNamespace(namespace: Namespace, viewer: Viewer, isReplica = false): Namespace {
   const mayRead = (run: RunSummary) => viewer.readsAllRuns || isOwn(viewer, run);
   return {
     ...namespace,
     lessons: async (filter) =>
-      viewLessons(namespace, viewer, await namespace.lessons({ ...filter, owners: viewer.owners })),
+      viewLessons(
+        namespace,
+        viewer,
+        await namespace.lessons({ ...filter, owners: viewer.owners }),
+        isReplica,
+      ),
     async searchLessons(search) {
       const matches = await namespace.searchLessons(search);
-      return { ...matches, found: await viewLessons(namespace, viewer, matches.found) };
+      return { ...matches, found: await viewLessons(namespace, viewer, matches.found, isReplica) };
     },
     async candidates(ids) {
-      const candidates = await viewLessons(namespace, viewer, [
-        ...(await namespace.candidates(ids)).values(),
-      ]);
+      const candidates = await viewLessons(
+        namespace,
+        viewer,
+        [...(await namespace.candidates(ids)).values()],
+        isReplica,
+      );
       return new Map(candidates.map((candidate) => [candidate.id, candidate]));
     },
     runs: async (filter) =>

@@ -55,7 +55,11 @@ export async function openAsViewer(
   const viewer = state?.grant ? tokenViewer(state.grant, settings) : localViewer(settings);
   return {
     viewer,
-    namespace: viewNamespace(isPostgresUrl(settings.bank) ? signRuns(whole, viewer) : whole, viewer),
+    namespace: viewNamespace(
+      isPostgresUrl(settings.bank) ? signRuns(whole, viewer) : whole,
+      viewer,
+      isServerUrl(settings.bank),
+    ),
   };
 }
 

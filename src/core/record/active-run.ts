@@ -17,11 +17,10 @@ import { parseRun, parseStep } from "../../transcripts/native.ts";
 import type { Context } from "../context.ts";
 import { uniqueId } from "../facts/append.ts";
 import { initialVerdict, judgeRun, loadRun, verdictFact } from "../learn/judge/index.ts";
-import { updateProjections } from "../learn/update.ts";
-import { reviseUsedPatterns } from "../lessons/uses.ts";
 import { recall } from "../recall/recall.ts";
 import { withEarlierLessons } from "../recall/session-guidance.ts";
 import { trackConversation } from "./conversation.ts";
+import { learnFromRun } from "./finish.ts";
 import { openGate } from "./gate.ts";
 import { createModeHandlers, type LearningMode } from "./learning-modes.ts";
 import { appendLiveFacts, countStoredSteps, exposureFact, runPartFact } from "./live-facts.ts";
@@ -62,11 +61,12 @@ function prepareMessage(given: Pick<Message, "kind" | "text" | "at">, placement:
   throw new BankError("invalid_input", `A message has a "text" and a "kind", which is one of: ${kinds}.`);
 }
 
-/** How a run follows the earlier turns of its session. */
-interface SessionTurn {
+interface RunOptions {
+  /** Has `finish` wait for a server's learner. */
+  waits?: boolean;
   /** Opens the stored run again, and adds the given messages to it. */
   isNextTurn?: boolean;
-  /** What earlier runs were shown, and is still in force. */
+  /** What its session's earlier runs were shown, and is still in force. */
   carried?: Exposure[];
 }
 
@@ -75,7 +75,7 @@ export async function startRun(
   context: Context,
   { learning, ...given }: RunStart,
   stored?: JudgedRun,
-  { isNextTurn = false, carried = [] }: SessionTurn = {},
+  { isNextTurn = false, carried = [], waits = false }: RunOptions = {},
 ): Promise<ActiveRun> {
   const modes = createModeHandlers(context, learning);
   const recorded = parseRun({ ...given, steps: [] });
@@ -128,10 +128,16 @@ export async function startRun(
     const from = storedSteps;
     const added = steps.slice(from);
     storedSteps = steps.length;
+    /** Whether this write counts them. If it is tried again, there may be more. */
+    let counts = false;
     try {
       await appendLiveFacts(context, head, async (reader) => {
-        stepsAddedElsewhere ??= Math.max(0, ((await countStoredSteps(reader, head)) ?? 0) - from);
-        return [runPartFact(head, { ...part, from: from + stepsAddedElsewhere, steps: added }), ...more];
+        counts ||= stepsAddedElsewhere === undefined;
+        if (counts) stepsAddedElsewhere = Math.max(0, ((await countStoredSteps(reader, head)) ?? 0) - from);
+        return [
+          runPartFact(head, { ...part, from: from + (stepsAddedElsewhere ?? 0), steps: added }),
+          ...more,
+        ];
       });
     } catch (error) {
       storedSteps = Math.min(storedSteps, from);
@@ -245,12 +251,12 @@ export async function startRun(
       }
       await store({ head: ended }, ...(verdict ? [verdictFact(run, verdict, uniqueId())] : []));
       finished = true;
-      await updateProjections(context);
-      await reviseUsedPatterns(context, conversation.exposures());
-      await context.extensions?.reflect(context, { runs: [run.id] });
-      await modes.afterRun();
-      const [summary] = await context.namespace.runs({ ids: [run.id] });
-      return summary?.verdict ?? verdict ?? judgeRun(run, []).verdict;
+      return learnFromRun(
+        context,
+        run,
+        { verdict, exposures: conversation.exposures(), waits },
+        modes.afterRun,
+      );
     },
   };
 }

@@ -1,5 +1,4 @@
 import { describeGap, limitRun } from "../../analysis/runs/limit.ts";
-import type { Fact } from "../../model/fact.ts";
 import { isMemoryFileRun } from "../../model/memory-file.ts";
 import type { Reflection, ReflectOptions } from "../../model/reflection.ts";
 import type { Outcome, Run } from "../../model/run.ts";
@@ -9,7 +8,7 @@ import type { ForgottenRun } from "../facts/copies.ts";
 import { recordedBacklog } from "../learn/backlog.ts";
 import { runPipeline } from "../learn/pipeline.ts";
 import { upgradeRules } from "../learn/rules-version.ts";
-import { updateProjections } from "../learn/update.ts";
+import { noChanges, updateProjections } from "../learn/update.ts";
 import { eraseRereadCopies } from "./forget.ts";
 import { openGate } from "./gate.ts";
 import { type PreparedRun, type PresanitisedRun, prepareRun } from "./prepare.ts";
@@ -51,6 +50,8 @@ interface WaitingRun extends PreparedRun {
 
 /** Runs wait in memory until they have this many steps between them, and are then stored in one transaction. */
 const BATCH_STEPS = 2000;
+/** A server answers no other request while it prepares a batch. */
+const SERVER_BATCH_STEPS = 100;
 
 /** Records a stream of runs in bounded memory, then updates the projections. */
 export async function learnRuns(
@@ -83,16 +84,43 @@ export async function learnRuns(
     onRun?.(id);
     if (isWhole && !overruled) onStoredWhole?.(position, id);
   };
-  const store = async (writer: Writer) => {
-    await upgradeRules(writer);
-    const changed = new Map<string, Fact[]>();
-    for (const waiting of batch) {
-      const recorded = await recordRun(writer, waiting, context.now(), live);
-      if (recorded.facts) changed.set(recorded.id, recorded.facts);
-      report(waiting, recorded);
-    }
-    await runPipeline(context, writer, recordedBacklog(writer, changed));
+  const record = async (writer: Writer) => {
+    const results: RecordRunResult[] = [];
+    for (const prepared of batch) results.push(await recordRun(writer, prepared, context.now(), live));
+    return results;
+  };
+  const endBatch = (results: RecordRunResult[]) => {
+    for (const [index, recorded] of results.entries()) report(batch[index] as WaitingRun, recorded);
     [batch, steps] = [[], 0];
+  };
+  const recordAndProject = async (writer: Writer) => {
+    await upgradeRules(writer);
+    const results = await record(writer);
+    endBatch(results);
+    const changed = new Map(results.flatMap(({ id, facts }) => (facts ? [[id, facts] as const] : [])));
+    await runPipeline(context, writer, recordedBacklog(writer, changed));
+  };
+  const lessons = noChanges();
+  const { namespace, learner, link } = context;
+  /** A light replica fetches the runs that are asked for, which it cannot do within a transaction. */
+  const fetchStored = () => link && namespace.runs({ ids: batch.map(({ run }) => run.id) });
+  const store = async () => {
+    await fetchStored();
+    // A server leaves projecting to its learner.
+    if (learner) endBatch(await namespace.write(record, { optimistic: true }));
+    else if (link) await link.watchLessons(lessons, () => namespace.write(recordAndProject));
+    else await namespace.write(recordAndProject);
+  };
+  const eraseCopies = (writer: Writer) => eraseRereadCopies(writer, reread, recordedIds, context.now());
+  const finish = async () => {
+    if (learner) {
+      await store();
+      return updateProjections(context, reread.length > 0 ? eraseCopies : undefined, { runs: recordedIds });
+    }
+    await fetchStored();
+    return updateProjections(context, (writer) => recordAndProject(writer).then(() => eraseCopies(writer)), {
+      lessons,
+    });
   };
 
   let position = -1;
@@ -110,12 +138,9 @@ export async function learnRuns(
     droppedSteps += gap?.count ?? 0;
     batch.push({ ...prepared, run: limited, position, isWhole: admitted.run === run && !gap });
     steps += 1 + limited.steps.length;
-    if (steps >= BATCH_STEPS) await context.namespace.write(store);
+    if (steps >= (learner ? SERVER_BATCH_STEPS : BATCH_STEPS)) await store();
   }
-  const { added, updated } = await updateProjections(context, async (writer) => {
-    await store(writer);
-    await eraseRereadCopies(writer, reread, recordedIds, context.now());
-  });
+  const { added, updated } = await finish();
   const { leftOut, ...recorded } = counts;
   return {
     runs: recorded,

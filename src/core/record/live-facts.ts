@@ -36,15 +36,18 @@ export async function countStoredSteps(reader: Reader, { id }: RunRef): Promise<
 
 /**
  * Stores facts about a run in progress, unless recording is paused or its project is excluded. Projections are updated later. If
- * `drafts` is a function, it is called inside the write transaction.
+ * `drafts` is a function, it is called inside the write, once for each try.
  */
 export async function appendLiveFacts(
   context: Context,
   { project, context: place }: RunRef & Pick<Run, "context">,
   drafts: FactDraft[] | ((reader: Reader) => Promise<FactDraft[]>),
 ): Promise<void> {
-  await context.namespace.write(async (writer) => {
-    if (await openGate(context, writer).refusal({ project, cwd: place?.cwd })) return;
-    await appendFacts(writer, Array.isArray(drafts) ? drafts : await drafts(writer), context.now());
-  });
+  await context.namespace.write(
+    async (writer) => {
+      if (await openGate(context, writer).refusal({ project, cwd: place?.cwd })) return;
+      await appendFacts(writer, Array.isArray(drafts) ? drafts : await drafts(writer), context.now());
+    },
+    { optimistic: true },
+  );
 }

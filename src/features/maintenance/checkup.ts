@@ -1,10 +1,11 @@
+import { sum } from "../../analysis/numbers.ts";
 import { formatMegabytes, pluralise } from "../../analysis/text/format.ts";
 import type { Context } from "../../core/context.ts";
 import type { DoctorCheck, DoctorCheckRunner } from "../../core/doctor-check.ts";
 import { readRunCounts } from "../../core/learn/credit/counts.ts";
 import { purgeIfDue } from "../../core/learn/purge.ts";
 import { updateIfStale } from "../../core/learn/update.ts";
-import { currentProject } from "../../core/projects.ts";
+import { countRunsByProject, currentProject } from "../../core/projects.ts";
 import { openGate } from "../../core/record/gate.ts";
 import { listProjects, offerMerges } from "../../core/record/project-operations.ts";
 import { BankError } from "../../model/error.ts";
@@ -25,7 +26,9 @@ const checkStore: DoctorCheckRunner = async (context) => {
   await namespace.write((writer) => writer.markStale("run", []));
   await updateIfStale(context);
   await purgeIfDue(context);
-  const { runs } = await readRunCounts(namespace);
+  const runs = context.replica
+    ? sum([...(await countRunsByProject(namespace)).values()])
+    : (await readRunCounts(namespace)).runs;
   const location = context.replica ? `this machine's copy of ${store.location}` : store.location;
   const detail = `${location}: healthy and writable, ${pluralise(runs, "run")}, ${formatMegabytes(await store.size())}`;
   return [...checks, { name: "bank", status: "ok", detail }];

@@ -28,6 +28,8 @@ export type LessonStats = Pick<Stats, "lessons" | "lessonsByKind" | "lessonsBySt
 
 /** The part of the statistics that is about lessons, which is quick to read. */
 export async function readLessonStats(context: Context): Promise<LessonStats> {
+  const served = await context.link?.askIfLight<Stats>("/v1/stats");
+  if (served) return served;
   const { namespace } = context;
   const groups = await namespace.countLessons();
   const lessons = groups.reduce((sum, { count }) => sum + count, 0);
@@ -48,6 +50,9 @@ export async function readLessonStats(context: Context): Promise<LessonStats> {
 }
 
 export async function readStats(context: Context): Promise<Stats> {
+  const served = await context.link?.askIfLight<Stats>("/v1/stats");
+  // Each machine pays for its own model.
+  if (served) return { ...served, spending: await readSpending(context) };
   await updateIfStale(context);
   const { namespace } = context;
   const { runs, ...counts } = await readRunCounts(namespace);

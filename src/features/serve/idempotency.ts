@@ -2,9 +2,8 @@
 // The response is cached only in memory, and briefly, since it may quote something that is later forgotten.
 
 import type { Context } from "../../core/context.ts";
-import { wrapWriter } from "../../core/context.ts";
 import { BankError } from "../../model/error.ts";
-import type { Reader } from "../../store/port.ts";
+import type { Namespace, Reader, Writer } from "../../store/port.ts";
 import { withLock } from "./lock.ts";
 
 const DAY_MS = 86_400_000;
@@ -23,11 +22,15 @@ export interface IdempotentRequest {
 }
 
 async function findStoredRequest(reader: Reader, key: string, day: number): Promise<string | undefined> {
-  for (const collection of [collectionForDay(day), collectionForDay(day + 2)]) {
-    const [request] = (await reader.records<string>(collection, [key])).values();
-    if (request !== undefined) return request;
-  }
-  return undefined;
+  const collections = [collectionForDay(day), collectionForDay(day + 2)];
+  const found = await Promise.all(collections.map((collection) => reader.records<string>(collection, [key])));
+  return found.flatMap((records) => [...records.values()])[0];
+}
+
+/** Clearing takes the lock, so it is done only when there is something to clear. */
+async function dropOldKeys(writer: Writer, day: number): Promise<void> {
+  const oldest = collectionForDay(day + 1);
+  if ((await writer.records(oldest, { prefix: "", limit: 1 })).size > 0) await writer.clearRecords(oldest);
 }
 
 const keyReusedError = () =>
@@ -40,6 +43,7 @@ const keyReusedError = () =>
 function storingKey(
   context: Context,
   { key, request, repeatable }: IdempotentRequest,
+  clearedDays: Map<string, number>,
 ): { context: Context; check(reader: Reader): Promise<void> } {
   const day = Math.floor(context.now() / DAY_MS);
   const check = async (reader: Reader) => {
@@ -49,24 +53,35 @@ function storingKey(
       throw new BankError("conflict", "This request was carried out before. Its answer is no longer held.");
   };
   let isStored = false;
-  const wrapped = wrapWriter(context, (writer) => ({
-    ...writer,
-    async append(drafts, now) {
-      if (!isStored && drafts.length > 0) {
-        await check(writer);
-        await writer.clearRecords(collectionForDay(day + 1));
-        await writer.putRecords(collectionForDay(day), new Map([[key, request]]));
-        isStored = true;
-      }
-      return writer.append(drafts, now);
-    },
-  }));
-  return { context: wrapped, check };
+  const { namespace } = context;
+  const write: Namespace["write"] = async (work, options) => {
+    /** Whether this try has put the key. A write may be tried again. */
+    let isPut = false;
+    const result = await namespace.write((writer) => {
+      isPut = false;
+      const append: Writer["append"] = async (drafts, now) => {
+        if (!isStored && !isPut && drafts.length > 0) {
+          await check(writer);
+          if (clearedDays.get(namespace.name) !== day) await dropOldKeys(writer, day);
+          await writer.putRecords(collectionForDay(day), new Map([[key, request]]));
+          isPut = true;
+        }
+        return writer.append(drafts, now);
+      };
+      return work({ ...writer, append });
+    }, options);
+    if (isPut) clearedDays.set(namespace.name, day);
+    isStored ||= isPut;
+    return result;
+  };
+  return { context: { ...context, namespace: { ...namespace, write } }, check };
 }
 
 /** Returns a function that runs a request at most once for each key, and replays the response to its repeats. */
 export function createIdempotencyGuard() {
   const cache = new Map<string, { request: string; response: string; at: number }>();
+  /** The day on which each namespace's old keys were last dropped. */
+  const clearedDays = new Map<string, number>();
   let length = 0;
   return (
     context: Context,
@@ -82,7 +97,7 @@ export function createIdempotencyGuard() {
       const cached = cache.get(incoming.key);
       if (cached && cached.request !== incoming.request) throw keyReusedError();
       if (cached) return cached.response;
-      const guarded = storingKey(context, incoming);
+      const guarded = storingKey(context, incoming, clearedDays);
       await guarded.check(context.namespace);
       const response = await perform(guarded.context);
       cache.set(incoming.key, { request: incoming.request, response, at: context.now() });

@@ -1,11 +1,11 @@
-// Waits for new facts. It polls the store, since other processes write to it too, but only once a tick for each
+// Waits for new facts and lessons. It polls the store, since other processes write to it too, but only once a tick for each
 // namespace, however many requests wait.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "../../core/context.ts";
 import type { Namespace, Reader } from "../../store/port.ts";
 
-/** Well within the second that a lesson may take to reach a replica. */
-const TICK_MS = 100;
+/** Well within the half second that a lesson may take to reach a replica. */
+const TICK_MS = 50;
 const MAX_NAMESPACES = 1000;
 
 /** The position of the newest fact, which is `from` or later, found by exponential search. */
@@ -19,25 +19,34 @@ export async function findEndOfLog(reader: Reader, from = 0): Promise<number> {
   }
 }
 
-/** Resolves when there is a fact after `position`, `ms` have passed, `signal` aborts or the server stops. */
-export type LongPoll = (context: Context, position: number, ms: number, signal: AbortSignal) => Promise<void>;
+/** How far a reader has come: in the log, and if it follows them too, in the revisions of lessons. */
+type Progress = { position: number; revision?: number };
+
+/** Resolves when there is a change after `seen`, `ms` have passed, `signal` aborts or the server stops. */
+export type LongPoll = (context: Context, seen: Progress, ms: number, signal: AbortSignal) => Promise<void>;
 
 export function createLongPoll(stopping: AbortSignal): LongPoll {
-  const polls = new Map<string, { at: number; end: Promise<number> }>();
-  const pollEndOfLog = (namespace: Namespace): Promise<number> => {
+  const polls = new Map<string, { at: number; end: Promise<Required<Progress>> }>();
+  const pollEnd = (namespace: Namespace) => {
     const last = polls.get(namespace.name);
     if (last && performance.now() - last.at < TICK_MS) return last.end;
     if (polls.size >= MAX_NAMESPACES) polls.clear();
     // A failed poll was already reported to the requests that awaited it.
-    const end = (last?.end ?? Promise.resolve(0))
-      .catch(() => 0)
-      .then((from) => findEndOfLog(namespace, from));
+    const end = Promise.resolve(last?.end)
+      .catch(() => undefined)
+      .then(async (from) => ({
+        position: await findEndOfLog(namespace, from?.position),
+        revision: await namespace.lessonRevision(),
+      }));
     polls.set(namespace.name, { at: performance.now(), end });
     return end;
   };
-  return async (context, position, ms, signal) => {
+  return async (context, seen, ms, signal) => {
     const until = performance.now() + ms;
-    const isWaiting = () => !stopping.aborted && !signal.aborted && performance.now() < until;
-    while (isWaiting() && (await pollEndOfLog(context.namespace)) <= position) await sleep(TICK_MS);
+    while (!stopping.aborted && !signal.aborted && performance.now() < until) {
+      const { position, revision } = await pollEnd(context.namespace);
+      if (position > seen.position || revision > (seen.revision ?? revision)) return;
+      await sleep(TICK_MS);
+    }
   };
 }

@@ -15,7 +15,12 @@ import { withLock } from "./lock.ts";
 const withRunLock = <T>({ namespace }: Context, id: string, work: () => Promise<T>) =>
   withLock(`run ${namespace.name} ${id}`, work);
 
-async function resumeRun(context: Context, id: string, stored: JudgedRun | undefined): Promise<ActiveRun> {
+async function resumeRun(
+  context: Context,
+  id: string,
+  stored: JudgedRun | undefined,
+  waits?: boolean,
+): Promise<ActiveRun> {
   if (!stored) {
     throw new BankError(
       "not_found",
@@ -24,7 +29,7 @@ async function resumeRun(context: Context, id: string, stored: JudgedRun | undef
   }
   if (stored.run.endedAt !== undefined)
     throw new BankError("conflict", `The run ${id} is finished. Start another.`);
-  return startRun(context, { id, task: stored.run.task }, stored);
+  return startRun(context, { id, task: stored.run.task }, stored, { waits });
 }
 
 /** Resumes an unfinished run for the duration of `work`. Requests about one run are handled in order. */
@@ -32,16 +37,20 @@ export function withActiveRun<T>(
   context: Context,
   id: string,
   work: (run: ActiveRun) => Promise<T>,
+  { waits = false } = {},
 ): Promise<T> {
   return withRunLock(context, id, async () =>
-    work(await resumeRun(context, id, await loadRun(context.namespace, id))),
+    work(await resumeRun(context, id, await loadRun(context.namespace, id), waits)),
   );
 }
 
 /** A run without its steps, if its last part is a step. Finishing or moving a run ends it with a head. */
 async function loadRunInProgress({ namespace }: Context, id: string): Promise<JudgedRun | undefined> {
-  const last = await readRunPart(namespace, id, "last");
-  const head = last && !last.head && (await readRunPart(namespace, id, "first"))?.head;
+  const [first, last] = await Promise.all([
+    readRunPart(namespace, id, "first"),
+    readRunPart(namespace, id, "last"),
+  ]);
+  const head = last && !last.head && first?.head;
   if (!head) return undefined;
   const { project } = await followMerges(namespace, head.project);
   return { ...judgeRun({ ...head, project, steps: [] }, []), droppedSteps: last.from + last.steps.length };

@@ -47,3 +47,16 @@ export async function claimStaleMarks(
     );
   return { names, release };
 }
+
+/**
+ * Claims the marks of runs that are about to be read. Returns a function that removes those that were not marked again
+ * since. Neither step waits for a row, or holds one beyond its own statement, so no append waits for learning.
+ */
+export async function claimRunMarks(db: PostgresSession, namespace: string, runs: string[]) {
+  if (runs.length === 0) return async () => undefined;
+  const token = randomUUID();
+  const free = (condition: string) => `namespace = ? AND type = 'run' AND name = ANY(ARRAY(
+    SELECT name FROM stale WHERE namespace = ? AND type = 'run' AND name IN ? ${condition} FOR UPDATE SKIP LOCKED))`;
+  await db.run(`UPDATE stale SET claim = ? WHERE ${free("")}`, token, namespace, namespace, runs);
+  return () => db.run(`DELETE FROM stale WHERE ${free("AND claim = ?")}`, namespace, namespace, runs, token);
+}

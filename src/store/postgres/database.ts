@@ -119,16 +119,24 @@ export class PostgresDatabase {
     );
   }
 
+  /** Sends one statement that commits itself. An empty one goes first, since only that is safe to retry. */
+  commitStatement(text: string, ...values: unknown[]): Promise<pg.QueryResult> {
+    return this.connected(
+      (db) => db.exec(""),
+      (db) => this.#commit(db, text, values),
+    );
+  }
+
   async close(): Promise<void> {
     await Promise.all(
       [this.#readers, this.#writers].filter((pool) => !pool.ending).map((pool) => pool.end()),
     );
   }
 
-  async #commit(db: PostgresSession): Promise<void> {
+  async #commit(db: PostgresSession, text = "COMMIT", values: unknown[] = []): Promise<pg.QueryResult> {
     const commitError = (what: string, cause?: unknown) =>
       new BankError("bank_unavailable", `The bank at ${this.location} ${what}. Try again.`, { cause });
-    const { command } = await db.exec("COMMIT").catch((error) => {
+    const result = await db.exec(text, ...values).catch((error) => {
       throw isOutage(error)
         ? commitError(
             "disconnected during a commit, so the write was saved either completely or not at all",
@@ -137,7 +145,8 @@ export class PostgresDatabase {
         : error;
     });
     // COMMIT returns ROLLBACK, without an error, when a statement failed and the work went on.
-    if (command === "ROLLBACK") throw commitError("undid a write because a part of it failed");
+    if (result.command === "ROLLBACK") throw commitError("undid a write because a part of it failed");
+    return result;
   }
 
   async #sendOnce(query: pg.QueryConfig): Promise<pg.QueryResult> {

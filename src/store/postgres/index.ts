@@ -1,14 +1,17 @@
 import pg from "pg";
+import { quickHash } from "../../analysis/text/digest.ts";
 import type { Namespace, Store, Writer } from "../port.ts";
 import { sharedTables } from "../tables/index.ts";
 import { type Migration, pendingMigrations } from "../tables/migrations.ts";
-import { claimStaleMarks, ON_STALE_CONFLICT } from "./claims.ts";
+import { createReadBatcher } from "./batched-reads.ts";
+import { claimRunMarks, claimStaleMarks, ON_STALE_CONFLICT } from "./claims.ts";
 import { PostgresDatabase, type PostgresTimeouts } from "./database.ts";
-import { migratePostgres, POSTGRES_MIGRATIONS, readTableSizes } from "./migrations.ts";
+import { LOCK_CLASS, migratePostgres, POSTGRES_MIGRATIONS, readTableSizes } from "./migrations.ts";
 import { storedName } from "./names.ts";
 import { postgresVectorIndex } from "./nearest.ts";
 import { postgresPostings } from "./postings.ts";
 import { dropUnusedNames, vacuum } from "./purge.ts";
+import { appendToPostgresRuns } from "./run-appends.ts";
 import type { PostgresSession } from "./session.ts";
 import { postgresVectorTable } from "./vectors.ts";
 
@@ -30,12 +33,21 @@ function tables(db: PostgresSession, namespace: string): Writer {
 }
 
 /**
- * Makes or locks the namespace's row. Positions and revisions are given out under this lock, so they rise in
- * the order of commits, and no cursor passes one that is committed later. Reading the migrations first keeps a
- * newer release from changing the schema meanwhile.
+ * Locks the namespace's projections. Revisions are given out under this lock, so they rise in the order of commits.
+ * Reading the migrations first keeps a newer release from changing the schema meanwhile.
  */
-function lockNamespaceSql(namespace: string): string {
-  return `SELECT name FROM reasoningbank_migrations;
+function lockProjectionsSql(schema: string, namespace: string): string {
+  // The class is turned round, so that no key meets one of the other locks.
+  const key = quickHash(JSON.stringify([schema, namespace])) % 2 ** 31;
+  return `SELECT name FROM reasoningbank_migrations; SELECT pg_advisory_xact_lock(${-LOCK_CLASS}, ${key})`;
+}
+
+/**
+ * Also makes or locks the namespace's row, which guards its log. Positions are given out under this lock, so no cursor
+ * passes one that is committed later.
+ */
+function lockNamespaceSql(schema: string, namespace: string): string {
+  return `${lockProjectionsSql(schema, namespace)};
     INSERT INTO identity (namespace) VALUES (${pg.escapeLiteral(storedName(namespace))})
     ON CONFLICT (namespace) DO UPDATE SET seq = identity.seq WHERE false`;
 }
@@ -46,6 +58,7 @@ class PostgresStore implements Store {
   readonly #migrations: Migration[];
   /** Each namespace's writes wait their turn here, so that they hold one connection between them. */
   readonly #queues = new Map<string, Promise<unknown>>();
+  readonly #batchReads = createReadBatcher();
 
   constructor(database: PostgresDatabase, migrations: Migration[]) {
     this.#migrations = migrations;
@@ -55,11 +68,20 @@ class PostgresStore implements Store {
 
   namespace(name: string): Namespace {
     const { reading } = this.#database;
+    const reader = tables(reading, name);
     return {
-      ...tables(reading, name),
+      ...reader,
+      ...this.#batchReads(name, reader),
       ...postgresVectorIndex(this.#database, name),
       name,
       write: (work) => this.#transaction(name, (db) => work(tables(db, name))),
+      appendToRuns: (appends) => appendToPostgresRuns(this.#database, name, this.#migrations.length, appends),
+      writeProjections: async (runs, work) => {
+        const markFresh = await claimRunMarks(reading, name, runs);
+        const result = await this.#transaction(name, (db) => work(tables(db, name)), lockProjectionsSql);
+        await markFresh();
+        return result;
+      },
       claim: async (type, limit) => {
         const { names, release } = await claimStaleMarks(reading, name, type, limit);
         return {
@@ -107,7 +129,11 @@ class PostgresStore implements Store {
     await this.#database.close();
   }
 
-  #transaction<T>(namespace: string, work: (db: PostgresSession) => Promise<T>): Promise<T> {
+  #transaction<T>(
+    namespace: string,
+    work: (db: PostgresSession) => Promise<T>,
+    lockSql = lockNamespaceSql,
+  ): Promise<T> {
     const before = this.#queues.get(namespace) ?? Promise.resolve();
     const requestedAt = Date.now();
     const runIfSchemaKnown = (db: PostgresSession, applied: pg.QueryResultRow[]) => {
@@ -119,7 +145,7 @@ class PostgresStore implements Store {
       return work(db);
     };
     const result = before.then(() =>
-      this.#database.transaction(lockNamespaceSql(namespace), runIfSchemaKnown, requestedAt),
+      this.#database.transaction(lockSql(this.#database.schema, namespace), runIfSchemaKnown, requestedAt),
     );
     // The caller gets the error. The queue only needs to know that the write has ended.
     const turn = Promise.allSettled([result]).then(() => {

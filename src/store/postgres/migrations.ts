@@ -96,6 +96,55 @@ export const POSTGRES_MIGRATIONS: Migration[] = [
       CREATE INDEX facts_by_contributor ON facts (namespace, contributor, kind, subject, at)
         WHERE contributor IS NOT NULL AND payload IS NOT NULL;`,
   },
+  {
+    name: "appends",
+    sql: `
+      -- A group of appends is one statement, so the namespace's row is locked for a commit, and never while a
+      -- client thinks. See run-appends.ts.
+      CREATE FUNCTION append_to_runs(space text, migrations integer, appends json, OUT stored boolean[], OUT newest bigint)
+      LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+      DECLARE own identity; one record; fact record; known boolean; current boolean;
+      BEGIN
+        known := (SELECT count(*) FROM reasoningbank_migrations) <= migrations;
+        INSERT INTO identity (namespace) SELECT space WHERE NOT EXISTS (SELECT FROM identity WHERE namespace = space)
+          ON CONFLICT DO NOTHING;
+        SELECT * INTO own FROM identity WHERE namespace = space FOR UPDATE;
+        stored := '{}';
+        FOR one IN SELECT * FROM json_to_recordset(appends)
+          AS (subjects text[], after bigint, ids text[], facts json, records json)
+        LOOP
+          current := known
+            AND NOT EXISTS (SELECT FROM unnest(one.subjects) AS given, LATERAL (
+              SELECT position FROM facts WHERE namespace = space AND subject = given ORDER BY clock OFFSET 0) AS held
+              WHERE held.position > one.after)
+            AND NOT EXISTS (SELECT FROM unnest(one.ids) AS given, LATERAL (
+              SELECT FROM facts WHERE namespace = space AND id = given OFFSET 0) AS held)
+            AND NOT EXISTS (SELECT FROM json_to_recordset(one.records) AS given (collection text, key text), LATERAL (
+              SELECT FROM records WHERE namespace = space AND collection = given.collection AND key = given.key OFFSET 0) AS held);
+          stored := stored || current;
+          CONTINUE WHEN NOT current;
+          INSERT INTO records SELECT space, * FROM json_to_recordset(one.records) AS (collection text, key text, value text);
+          FOR fact IN SELECT * FROM json_to_recordset(one.facts) AS (id text, kind text, subject text, project text,
+            contributor text, origin text, seq bigint, clock float8, at float8, payload text)
+          LOOP
+            IF fact.origin IS NULL THEN
+              own.seq := own.seq + 1;
+              fact.origin := own.origin;
+              fact.seq := own.seq;
+              fact.clock := greatest(own.clock + 1, fact.at);
+            END IF;
+            own.clock := greatest(own.clock, fact.clock);
+            INSERT INTO facts (namespace, id, kind, subject, project, contributor, origin, seq, clock, at, payload)
+              VALUES (space, fact.id, fact.kind, fact.subject, fact.project, fact.contributor, fact.origin, fact.seq,
+                fact.clock, fact.at, decode(fact.payload, 'base64'));
+            INSERT INTO stale (namespace, type, name) VALUES (space, 'run', substr(fact.subject, 5))
+              ON CONFLICT (namespace, type, name) DO UPDATE SET claim = NULL, claimed_until = NULL WHERE stale.claim IS NOT NULL;
+          END LOOP;
+        END LOOP;
+        UPDATE identity SET seq = own.seq, clock = own.clock WHERE namespace = space AND true = ANY(stored);
+        newest := coalesce((SELECT max(position) FROM facts WHERE namespace = space), 0);
+      END $$;`,
+  },
 ];
 
 /** The tables of the bank's schema, by name, with their sizes in bytes. */

@@ -24,7 +24,7 @@ const MAX_PREPARED_ROWS = 8;
 /** A payload is JSON text or compressed bytes, and its first byte says which. */
 const [TEXT, BYTES] = [0, 1];
 
-function payloadBytes(value: string | Uint8Array): Buffer {
+export function payloadBytes(value: string | Uint8Array): Buffer {
   const isText = typeof value === "string";
   return Buffer.concat([Buffer.of(isText ? TEXT : BYTES), isText ? Buffer.from(value) : value]);
 }

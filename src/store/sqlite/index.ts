@@ -10,6 +10,7 @@ import { damagedBankError, isRawSqliteError, readOnlyBankError } from "./errors.
 import { migrateSqlite, missingMigrations, SQLITE_MIGRATIONS } from "./migrations.ts";
 import { SEARCH_PURGE, sqlitePostings } from "./postings.ts";
 import { isReadOnlyBank, ReadConnection } from "./read-connection.ts";
+import { appendToSqliteRuns } from "./run-appends.ts";
 import { sqliteVectorIndex } from "./vectors/index.ts";
 import { sqliteVectorTable } from "./vectors/table.ts";
 
@@ -87,6 +88,17 @@ class SqliteStore implements Store {
       ),
       name,
       write: (work) => this.#transaction((db) => work(tables({ db, namespace: name }))),
+      appendToRuns: (appends) =>
+        this.#transaction((db) => {
+          const scope = { db, namespace: name };
+          return appendToSqliteRuns(scope, tables(scope), appends);
+        }),
+      writeProjections: (runs, work) =>
+        this.#transaction(async (db) => {
+          const writer = tables({ db, namespace: name });
+          await writer.markFresh("run", runs);
+          return work(writer);
+        }),
     };
   }
 

@@ -118,7 +118,7 @@ function buildConditions(namespace: string, filter: LessonFilter): SqlCondition[
     filter.waiting && ["waiting IS NOT NULL"],
     filter.keyParts && ["key LIKE ?", likePattern(filter.keyParts)],
     linked(filter.triggers?.map(triggerLink)),
-    linked(filter.cites === undefined ? undefined : [runLink(filter.cites)]),
+    linked(filter.cites === undefined ? undefined : [filter.cites].flat().map(runLink)),
     filter.briefed !== undefined && topOfBrief(namespace, filter, filter.briefed),
     linked(filter.formerIds?.map(formerLink)),
     !!filter.formerIdPrefix && [

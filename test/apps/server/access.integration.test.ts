@@ -5,6 +5,7 @@ import { createServerMetrics } from "../../../src/apps/server/metrics.ts";
 import { buildRouteTable } from "../../../src/apps/server/routes/index.ts";
 import { startServer } from "../../../src/apps/server/server.ts";
 import { tombstone } from "../../../src/core/facts/append.ts";
+import { openServedBank } from "../../../src/features/serve/context.ts";
 import { SCOPES } from "../../../src/features/sync/access/grant.ts";
 import { revokeTokens } from "../../../src/features/sync/access/tokens.ts";
 import { everythingStored, fixedRun, MISSING_VITEST } from "../../support/bank.ts";
@@ -36,7 +37,11 @@ test("every route refuses no token, a revoked one, another namespace's, and too 
 
 test("the router has no route that reaches the bank but those of the table", async () => {
   const { context } = await serving();
-  const { routes } = createApp(context, { stopping, log: undefined as never });
+  const { routes } = createApp(context, {
+    bank: await openServedBank(context, false),
+    stopping,
+    log: undefined as never,
+  });
   const listed = new Set<string>(ROUTES.map(({ at }) => at.replace(/\{(\w+)\}/g, ":$1")));
   const others = routes.map(({ method, path }) => `${method} ${path}`).filter((at) => !listed.has(at));
   expect(others.filter((at) => /\/v1|metrics/.test(at))).toEqual([]);

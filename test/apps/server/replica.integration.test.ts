@@ -1,7 +1,10 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { Bank } from "../../../src/bank.ts";
+import { openOffline } from "../../../src/core/open.ts";
 import { revokeTokens } from "../../../src/features/sync/access/tokens.ts";
 import { openBank } from "../../../src/index.ts";
 import { fixedRun, MISSING_VITEST, scratchBank } from "../../support/bank.ts";
@@ -49,11 +52,74 @@ test("a client that stays open sends what waited, without being asked", async ()
   await expect.poll(async () => (await server.bank.stats()).runs, SOON).toBe(1);
 });
 
+const OUTPUT = "the raw output of a colleague's step";
+
+/** A server with two runs that each hold `OUTPUT`, and a new client of it. */
+async function newClient() {
+  const server = await serving();
+  const withOutput = (n: number) => ({
+    ...fixedRun(n),
+    steps: [{ tool: "bash", input: "ls", output: OUTPUT }, ...fixedRun(n).steps],
+  });
+  await server.bank.learn([withOutput(1), withOutput(2)]);
+  const env = { HOME: scratch() };
+  const client = await server.client({ env, onWarning: () => undefined });
+  const holdsOutput = () =>
+    readdirSync(env.HOME, { recursive: true, withFileTypes: true }).some(
+      (entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(OUTPUT),
+    );
+  /** The replica as a hook reads it. */
+  const hooks = new Bank(await openOffline({ bank: server.url, project: "shop", env }));
+  onTestFinished(() => hooks.close());
+  return { server, client, hooks, holdsOutput };
+}
+
+test("a new client copies no steps, and its hooks recall what the server does", async () => {
+  const { server, client, hooks, holdsOutput } = await newClient();
+  expect((await client.learn([fixedRun(3)])).lessons.updated).toBeGreaterThan(0);
+  expect((await client.stats()).runs).toBe(3);
+  expect(await client.findings()).toEqual(JSON.parse(JSON.stringify(await server.bank.findings())));
+  expect(await client.runs.list()).toEqual(await server.bank.runs.list());
+  expect(await client.lessons.list()).toEqual(await server.bank.lessons.list());
+  const [here, there] = await Promise.all(
+    [hooks, server.bank].map((bank) => bank.recall({ error: MISSING_VITEST })),
+  );
+  expect(here?.text).toContain("npm ci");
+  expect(here?.text).toBe(there?.text);
+  expect((await hooks.brief()).text).toBe((await server.bank.brief()).text);
+  expect(holdsOutput()).toBe(false);
+
+  expect((await client.runs.get("run-1")).run.steps[0]?.output).toBe(OUTPUT);
+  expect(holdsOutput()).toBe(true);
+  expect(await client.lessons.list()).toEqual(await server.bank.lessons.list());
+});
+
+test("a new client's export is whole, and is refused while the server is away", async () => {
+  const { server, client } = await newClient();
+  const [file, own] = [join(scratch(), "bank.jsonl"), join(scratch(), "own.jsonl")];
+  const away = await server.client({ onWarning: () => undefined });
+  expect(await client.export(file)).toEqual(await server.bank.export(own));
+  expect(readFileSync(file, "utf8")).toContain(OUTPUT);
+  expect(await client.lessons.list()).toEqual(await server.bank.lessons.list());
+  await server.stop();
+  await expect(away.export(file)).rejects.toMatchObject({ code: "bank_unavailable" });
+});
+
+test("offline, a new client keeps the team's evidence, and can retire a mined lesson", async () => {
+  const { server, client, hooks } = await newClient();
+  const [fix] = (await hooks.recall({ error: MISSING_VITEST })).lessons;
+  await server.stop();
+  await client.learn([fixedRun(3)]);
+  expect((await hooks.recall({ error: MISSING_VITEST })).lessons[0]?.support).toEqual(fix?.support);
+  await client.lessons.retire(fix?.id ?? "");
+  expect((await hooks.recall({ error: MISSING_VITEST })).text).toBe("");
+});
+
 test("what was pulled is not sent back", async () => {
   const server = await serving();
   await server.bank.learn([fixedRun(1)]);
   await (await server.client()).stats();
-  expect(server.log.join()).toContain("readFacts");
+  expect(server.log.join()).toContain("readChanges");
   expect(server.log.join()).not.toContain("addFacts");
 });
 

@@ -1,6 +1,10 @@
 import { expect, it } from "vitest";
+import { appendFacts } from "../../../src/core/facts/append.ts";
+import { runPartFact } from "../../../src/core/record/live-facts.ts";
 import { revokeTokens } from "../../../src/features/sync/access/tokens.ts";
+import { groupCommitNamespaces } from "../../../src/store/group-commit.ts";
 import { fixedRun, MISSING_VITEST } from "../../support/bank.ts";
+import { gate } from "../../support/gate.ts";
 import { describeOnPostgres, scratchPostgres } from "../../support/postgres.ts";
 import { served, serving } from "./serving.ts";
 
@@ -24,6 +28,43 @@ describeOnPostgres("two servers on one database", () => {
     expect((await recall()).json.text).toContain("npm ci");
     await revokeTokens(one.context, "ada");
     expect((await recall()).status).toBe(401);
+  });
+
+  it("record in one project while the other is stuck in a write to another, and in its learning", async () => {
+    const [one, other] = await twoServers();
+    await other.ask("POST /v1/learn", { body: { runs: [fixedRun(1)] } });
+    const namespace = groupCommitNamespaces(one.context.store)("default");
+    const [learning, writing, resumed] = [gate(), gate(), gate()];
+    const head = { id: "stuck", task: "Ship", taskId: "ship", project: "shop" };
+    const stuck = [
+      namespace.writeProjections(["run-1"], async () => {
+        learning.open();
+        await resumed.opened;
+      }),
+      namespace.write(
+        async (writer) => {
+          await appendFacts(writer, [runPartFact(head, { head, from: 0, steps: [] })], Date.now());
+          writing.open();
+          await resumed.opened;
+        },
+        { optimistic: true },
+      ),
+    ];
+    await Promise.all([learning.opened, writing.opened]);
+
+    // Any of these that waited would never end.
+    const post = async (path: string, body: object) =>
+      (await other.ask(`POST ${path}`, { body, headers: { "Idempotency-Key": path } })).status;
+    const statuses = [
+      await post("/v1/runs", { id: "free", task: "Ship", project: "web" }),
+      await post("/v1/runs/free/recall", { error: MISSING_VITEST }),
+      await post("/v1/runs/free/steps", step("ls")),
+      await post("/v1/runs/free/finish", { success: true }),
+    ];
+    resumed.open();
+    await Promise.all(stuck);
+    expect(statuses).toEqual([200, 200, 200, 200]);
+    expect((await one.bank.runs.list()).map(({ id }) => id).sort()).toEqual(["free", "run-1", "stuck"]);
   });
 
   it("execute once a write that is sent to both under one key", async () => {

@@ -85,11 +85,15 @@ async function setUp(place: Place) {
   let bank: Bank;
   let exchange: () => Promise<unknown>;
   if (token) {
-    const home = scratch();
+    const [home, light] = [scratch(), scratch()];
     const admin = await server.token("root", "admin");
     bank = await scratchBank({ ...own, bank: location });
-    exchange = async () => (await server.client({ env: { HOME: home }, token: admin })).runs.list();
-    folders.set("server", dirname(server.path)).set("other", home);
+    exchange = async () => {
+      // Listing contributors copies every run. The other replica has only lessons.
+      await (await server.client({ env: { HOME: home }, token: admin })).contributors.list();
+      await server.client({ env: { HOME: light }, token: admin });
+    };
+    folders.set("server", dirname(server.path)).set("other", home).set("light", light);
   } else {
     const [self, peer] = [await member("ann", { ...own, bank: location }), await member("bob")];
     await befriend(self, peer);

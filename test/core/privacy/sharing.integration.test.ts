@@ -75,7 +75,14 @@ describe("on a server", () => {
   test("a replica drops the words that a new token may not read, and fetches those that it may", async () => {
     const { server, tokens } = await team();
     const env = { HOME: scratch() };
-    await (await server.client({ token: await server.token("ops", "admin"), env })).close();
+    await (await server.client({ token: tokens.ada, env })).close();
+    expect(bytesIn(env.HOME)).toContain("French");
+    await (await server.client({ token: tokens.bob, env })).close();
+    expect(bytesIn(env.HOME).toLowerCase()).not.toContain("french");
+    // An export copies every run.
+    const admin = await server.client({ token: await server.token("ops", "admin"), env });
+    await admin.export(join(scratch(), "bank.jsonl"));
+    await admin.close();
     expect(bytesIn(env.HOME)).toContain("French");
     await (await server.client({ token: tokens.bob, env })).close();
     expect(bytesIn(env.HOME).toLowerCase()).not.toContain("french");

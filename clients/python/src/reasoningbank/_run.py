@@ -82,10 +82,14 @@ class BaseRun:
         score: float | None = None,
         reason: str | None = None,
         answer: str | None = None,
+        wait: bool | None = None,
     ) -> Flow[Verdict]:
-        """Judges the run, and learns from it. Without `success`, the judges decide."""
+        """Ends the run. Without `success`, the judges decide.
+
+        The server learns from it a moment later or, with `wait`, before this returns.
+        """
         verdict: Verdict = yield from self._post(
-            "finish", success=success, score=score, reason=reason, answer=answer
+            "finish", success=success, score=score, reason=reason, answer=answer, wait=wait
         )
         self.verdict = verdict
         return verdict

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MAX_SERVED_FINDINGS } from "../../../core/lessons/findings.ts";
 import type { Stats } from "../../../features/reports/stats.ts";
 import type { Tuning } from "../../../features/reports/tune.ts";
 import { EXCLUDE_PROJECT_INPUT } from "../../../model/schemas/inputs.ts";
@@ -44,7 +45,7 @@ export const REPORT_ROUTES = [
     at: "GET /v1/findings",
     scope: "read",
     summary: "The user's rules, the costliest recurring mistakes with their fixes, and what keeps working",
-    input: z.object({ project: apiProject, limit: apiCount.max(100).optional() }),
+    input: z.object({ project: apiProject, limit: apiCount.max(MAX_SERVED_FINDINGS).optional() }),
     output: z.object({
       rules: z.array(z.object({ rule: apiLesson })),
       mistakes: z.array(finding),

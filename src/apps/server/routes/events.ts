@@ -4,7 +4,7 @@ import { BankError } from "../../../model/error.ts";
 import { toErrorReply } from "../errors.ts";
 import type { RawEndpoint, RequestContext } from "../route.ts";
 
-/** How often an idle stream checks for a revoked token, and for lessons that changed with no new fact. */
+/** How often an idle stream checks for a revoked token. */
 const QUIET_MS = 1000;
 /** Proxies commonly drop a connection that is silent for a minute. */
 const HEARTBEAT_MS = 15_000;
@@ -35,7 +35,7 @@ async function* streamEvents(
       if (text || Date.now() - sentAt > HEARTBEAT_MS) {
         yield text || ":\n\n";
         sentAt = Date.now();
-      } else await longPoll(context, cursor.position, QUIET_MS, request.signal);
+      } else await longPoll(context, cursor, QUIET_MS, request.signal);
     }
   } catch (error) {
     if (!(error instanceof BankError)) throw error;

@@ -3,6 +3,7 @@ import type { Fact } from "../../../model/fact.ts";
 import type { LessonProjection, Writer } from "../../../store/port.ts";
 import { putStateVectors } from "../../../store/state-vectors.ts";
 import { findForgotten } from "../../facts/append.ts";
+import { readCopiedLessons } from "../../facts/copied-lessons.ts";
 import { ownerOfFact, readLessonFacts } from "../../facts/owners.ts";
 import { followMerges } from "../../projects.ts";
 import { createAttributor } from "../attribution.ts";
@@ -44,7 +45,10 @@ export type LessonChanges = Awaited<ReturnType<Writer["putLessons"]>>;
 
 /** Rebuilds lessons from their candidates, facts and credit, and stores them. */
 export async function consolidate(writer: Writer, stale: string[]): Promise<LessonChanges> {
-  const { ids, candidates, takenOver } = await followFormerIds(writer, stale);
+  const { ids: all, candidates, takenOver } = await followFormerIds(writer, stale);
+  // The server built these from runs that a light replica lacks.
+  const copied = await readCopiedLessons(writer, all);
+  const ids = all.filter((id) => !copied.has(id) || copied.get(id)?.isEdited);
   const stored = await readLessonFacts(writer, ids, candidates);
   const projects = new Map<string, string>();
   const projections = new Map<string, LessonProjection | undefined>();

@@ -3,6 +3,7 @@ import type { Exposure } from "../../../model/exposure.ts";
 import type { JudgedRun } from "../../../model/judged-run.ts";
 import type { Lesson } from "../../../model/lesson.ts";
 import type { Reader, RunProjection, Tallies } from "../../../store/port.ts";
+import { readCopiedLesson } from "../../facts/copied-lessons.ts";
 
 /** Tallies under this prefix are `warning/SEQUEL`, and topics `warning/LESSON/VERSION`. */
 const WARNING = "warning/";
@@ -51,6 +52,8 @@ export function measureWarnings(judged: JudgedRun): Pick<RunProjection, "notes" 
  */
 export async function isOftenWrong(reader: Reader, { id, version, pinned }: Lesson): Promise<boolean> {
   if (pinned) return false;
+  const copied = await readCopiedLesson(reader, id);
+  if (copied) return copied.isOftenWrong && copied.lesson.version === version;
   const tests = (await reader.observations(warningTopic(id, version), RECENT_TESTS)).slice(-RECENT_TESTS);
   const wrong = tests.filter(({ data }) => data === "wrong").length;
   return wrong >= STOP.wrong && wrong >= tests.length * STOP.share;

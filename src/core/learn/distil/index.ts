@@ -81,8 +81,13 @@ async function distilSample(
   return { topic, candidates, watched: new Map(watchedKeys.map((key) => [key, rough(key)])) };
 }
 
+/** A topic that only credit reads has none. */
+export function findDistiller(topic: string): Distiller | undefined {
+  return DISTILLERS.find(({ name }) => topic.startsWith(`${name}/`));
+}
+
 export async function distilTopic(context: Context, reader: Reader, topic: string): Promise<DistilledTopic> {
-  const distiller = DISTILLERS.find(({ name }) => topic.startsWith(`${name}/`));
+  const distiller = findDistiller(topic);
   const result =
     distiller &&
     (await isolateFaults(context, `topic ${topic}`, () => distilSample(reader, distiller, topic)));

@@ -3,6 +3,7 @@ import { allTriggers, isDeliveredByTrigger } from "../../../analysis/lessons/tri
 import { needsTrial, wouldNag } from "../../../analysis/triggers/trial.ts";
 import type { Lesson } from "../../../model/lesson.ts";
 import type { Reader } from "../../../store/port.ts";
+import { readCopiedLesson } from "../../facts/copied-lessons.ts";
 import { readFired } from "../../learn/credit/fired.ts";
 
 /** A person's own choice of trigger, a call that they spoke against, and an edit that commits bore out need no trial. */
@@ -18,6 +19,11 @@ export function createTriggerTrial(reader: Reader, project: string) {
   return async (lesson: Lesson, triggers = allTriggers(lesson)): Promise<string[]> => {
     const untried = triggers.filter((trigger) => needsTrial(trigger) && !isChosen(lesson, trigger));
     if (untried.length === 0) return triggers;
+    const copied = await readCopiedLesson(reader, lesson.id);
+    if (copied)
+      return triggers.filter(
+        (trigger) => !copied.nagging.some(([where, one]) => where === project && one === trigger),
+      );
     history ??= readFired(reader, project);
     const turns = await history;
     return triggers.filter((trigger) => !untried.includes(trigger) || !wouldNag(trigger, turns));

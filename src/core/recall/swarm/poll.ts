@@ -1,4 +1,4 @@
-import type { Ballot } from "../../facts/peer-reports.ts";
+import type { Ballot } from "../../../model/ballot.ts";
 
 /** The vote on a lesson, among the agents that met its situation and succeeded. */
 export interface PollResult {

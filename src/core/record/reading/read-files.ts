@@ -1,11 +1,10 @@
 import { on } from "node:events";
 import { statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
-import { dirname, join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { sum } from "../../../analysis/numbers.ts";
 import { BankError, type ErrorCode } from "../../../model/error.ts";
+import { builtFile } from "../../../settings/built-file.ts";
 import type { Settings } from "../../../settings/definitions.ts";
 import type { Environment } from "../../../settings/folders.ts";
 import type { ReadResult } from "../../../transcripts/builder/format.ts";
@@ -39,12 +38,6 @@ const MIN_THREAD_BYTES = 4 * 2 ** 20;
  */
 const YOUNG_GENERATION_MB = 48;
 
-/** The thread always runs the build, since Node cannot load the sources. A missing file is an error. */
-function threadEntry(): string {
-  const manifest = createRequire(import.meta.url).resolve("reasoningbank/package.json");
-  return join(dirname(manifest), "dist", "reading-thread.js");
-}
-
 export async function* readInThisThread({
   files,
   checkpoints,
@@ -72,7 +65,11 @@ export async function* readInThisThread({
 
 async function* readInNewThread(job: ReadingJob): AsyncGenerator<FileReadResult> {
   const resourceLimits = { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB };
-  const thread = new Worker(threadEntry(), { workerData: job, resourceLimits, execArgv: [] });
+  const thread = new Worker(builtFile("reading-thread.js"), {
+    workerData: job,
+    resourceLimits,
+    execArgv: [],
+  });
   try {
     for await (const [message] of on(thread, "message") as AsyncIterable<[ReadingThreadMessage]>) {
       if (message === "done") return;

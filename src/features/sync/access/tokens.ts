@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Context } from "../../../core/context.ts";
 import { BankError } from "../../../model/error.ts";
+import type { Namespace, Store } from "../../../store/port.ts";
 import { type AccessScope, ALL_NAMESPACES, SCOPES } from "./grant.ts";
 
 /** Tokens are stored as records, not facts, so no export, replica or request can read them. */
@@ -22,8 +23,15 @@ export interface AccessToken {
 /** A token is 256 random bits, so a fast hash is enough. */
 const hashSecret = (secret: string) => createHash("sha256").update(secret).digest("hex");
 
-function tokenNamespace({ store, replica }: Context) {
-  if (!replica) return store.namespace(TOKEN_NAMESPACE);
+/** A server reads a token for every request. */
+const tokenNamespaces = new WeakMap<Store, Namespace>();
+
+function tokenNamespace({ store, replica }: Context): Namespace {
+  if (!replica) {
+    const namespace = tokenNamespaces.get(store) ?? store.namespace(TOKEN_NAMESPACE);
+    tokenNamespaces.set(store, namespace);
+    return namespace;
+  }
   throw new BankError(
     "invalid_input",
     `Tokens are kept by the server at ${store.location}. Run this there, with --bank naming its own bank.`,

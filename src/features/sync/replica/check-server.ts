@@ -4,7 +4,7 @@ import type { Grant } from "../access/grant.ts";
 import { createServerClient } from "./client.ts";
 import { isServerUnavailable } from "./link.ts";
 import { ACCESS_PATH } from "./protocol.ts";
-import { hasUnsentFacts } from "./push-pull.ts";
+import { hasUnsentFacts } from "./state.ts";
 
 /**
  * The `doctor` check of a replica: whether its server answers, the token's scope, and whether any facts are

@@ -6,7 +6,7 @@ import { parseServerAddress, replicaPath } from "../../../settings/bank-address.
 import { replicaStore } from "../../../store/replica.ts";
 import { createServerClient } from "./client.ts";
 import { ReplicaLink } from "./link.ts";
-import { hasUnsentFacts, readReplicaState } from "./push-pull.ts";
+import { hasUnsentFacts, readReplicaState } from "./state.ts";
 
 async function linkToServer(replica: Context): Promise<Context> {
   const { settings } = replica;
@@ -19,7 +19,14 @@ async function linkToServer(replica: Context): Promise<Context> {
   const namespace = link.namespace();
   await link.open();
   const contributor = (await readReplicaState(replica.namespace)).grant?.contributor;
-  return { ...replica, store, namespace, contributor, close: () => link.close().finally(replica.close) };
+  return {
+    ...replica,
+    store,
+    namespace,
+    contributor,
+    link,
+    close: () => link.close().finally(replica.close),
+  };
 }
 
 /**

@@ -1,10 +1,17 @@
-import type { Context } from "../../../core/context.ts";
+import type { ChangedLessons, Context, ServerLink } from "../../../core/context.ts";
+import { readCopiedProjects } from "../../../core/facts/copied-lessons.ts";
+import type { LessonChanges } from "../../../core/learn/consolidate/index.ts";
+import { addChanges } from "../../../core/learn/update.ts";
 import { BankError, errorMessage } from "../../../model/error.ts";
+import type { Fact } from "../../../model/fact.ts";
 import type { Namespace, Writer } from "../../../store/port.ts";
 import { authorizedWriter } from "../access/authorize.ts";
 import type { Grant } from "../access/grant.ts";
 import type { ServerClient } from "./client.ts";
-import { fetchGrant, hasUnsentFacts, pullFacts, pushFacts, readReplicaState } from "./push-pull.ts";
+import { askForRuns, dropOwnLessons, fetchRuns, markEdited, pull, stopBeingLight } from "./pull.ts";
+import { fetchGrant, pushFacts } from "./push-pull.ts";
+import { RUNS_NEEDED, type RunsNeeded } from "./runs-needed.ts";
+import { hasUnsentFacts, readReplicaState } from "./state.ts";
 
 /**
  * How long after a sync the replica counts as fresh, so that one operation's reads share it. Longer on a slow
@@ -17,8 +24,20 @@ export const SERVER_RETRY_MS = 3000;
 export const isServerUnavailable = (error: unknown): error is BankError =>
   error instanceof BankError && error.code === "bank_unavailable";
 
+function markingEdits(writer: Writer): Writer {
+  const marked = async (added: Fact[]) => {
+    await markEdited(writer, added);
+    return added;
+  };
+  return {
+    ...writer,
+    append: (drafts, now) => writer.append(drafts, now).then(marked),
+    merge: (facts) => writer.merge(facts).then(marked),
+  };
+}
+
 /** Keeps a replica in sync with its server: reads pull first, and writes are pushed before they resolve. */
-export class ReplicaLink {
+export class ReplicaLink implements ServerLink {
   /** The replica by itself, whose reads and writes cause no exchange. */
   readonly #replica: Context;
   readonly #client: ServerClient;
@@ -30,6 +49,8 @@ export class ReplicaLink {
   #retryTimer: NodeJS.Timeout | undefined;
   #warned = false;
   #activeWrites = 0;
+  #warnedOfMissingRuns = false;
+  readonly #watchers = new Set<ChangedLessons>();
 
   constructor(replica: Context, client: ServerClient) {
     this.#replica = replica;
@@ -69,21 +90,85 @@ export class ReplicaLink {
         method,
         async (...parameters: never[]) => {
           // An exchange writes, so a read within a transaction cannot wait for one.
-          if (this.#activeWrites === 0) await this.#syncIfDue(() => performance.now() > this.#freshUntil);
-          return read(...parameters);
+          if (this.#activeWrites > 0) return read(...parameters);
+          await this.#refresh();
+          const needs = RUNS_NEEDED[method as keyof Namespace] as
+            | ((...given: never[]) => RunsNeeded | undefined)
+            | undefined;
+          const needed = needs?.(...parameters);
+          return (needed && (await this.#supplyRuns(needed))) ?? read(...parameters);
         },
       ],
     );
     return { ...(Object.fromEntries(refreshed) as typeof reads), name, write: (work) => this.#write(work) };
   }
 
+  async askIfLight<Answer>(path: string): Promise<Answer | undefined> {
+    await this.#refresh();
+    return (await this.#isLight()) ? this.#ifReachable(() => this.#client<Answer>(path)) : undefined;
+  }
+
+  async watchLessons<T>(changed: ChangedLessons, work: () => Promise<T>): Promise<T> {
+    this.#watchers.add(changed);
+    return work().finally(() => this.#watchers.delete(changed));
+  }
+
+  #report(changes: LessonChanges[]): void {
+    for (const watcher of this.#watchers) {
+      // One that was only learned here, and that the server does not bear out, never was.
+      const removed = (ids: string[]) => ids.filter((id) => !watcher.added.delete(id));
+      addChanges(
+        watcher,
+        changes.map((change) => ({ ...change, removed: removed(change.removed) })),
+      );
+    }
+  }
+
+  #refresh(): Promise<void> {
+    return this.#syncIfDue(() => performance.now() > this.#freshUntil);
+  }
+
+  /** Until the copy of every run is complete. */
+  async #isLight(): Promise<boolean> {
+    return (await readCopiedProjects(this.#replica.namespace)) !== undefined;
+  }
+
+  /** Undefined while the server is away. */
+  async #ifReachable<T>(ask: () => Promise<T>): Promise<T | undefined> {
+    if (this.#retryTimer !== undefined) return undefined;
+    return ask().catch((error) => void this.#scheduleRetry(error));
+  }
+
+  /** Gets a light replica the runs that a read needs. A list is returned, and is then the read's answer. */
+  async #supplyRuns(needed: RunsNeeded): Promise<unknown> {
+    if (!(await this.#isLight())) return undefined;
+    const [replica, client] = [this.#replica, this.#client];
+    if (typeof needed === "object" && "fetch" in needed)
+      return this.#ifReachable(() => fetchRuns(replica, client, needed.fetch));
+    if (typeof needed === "object") {
+      const page = await this.#ifReachable(() => askForRuns(client, needed.list, false));
+      if (page) return page.runs;
+    } else if (this.#retryTimer === undefined) {
+      await stopBeingLight(replica);
+      await this.#syncIfDue(() => true);
+      if (this.#retryTimer === undefined) return undefined;
+    }
+    const lack = `The team's runs are at ${replica.store.location}, which cannot be reached.`;
+    if (needed === "all required")
+      throw new BankError("bank_unavailable", `${lack} Try again when it is back.`);
+    if (!this.#warnedOfMissingRuns) replica.warn(`${lack} Only the runs on this machine are counted.`);
+    this.#warnedOfMissingRuns = true;
+    return undefined;
+  }
+
   async #write<T>(work: (writer: Writer) => Promise<T>): Promise<T> {
     const { namespace } = this.#replica;
     this.#activeWrites++;
     const result = await namespace
-      .write((writer) => work(authorizedWriter(writer, this.#grant)))
+      .write((writer) => work(markingEdits(authorizedWriter(writer, this.#grant))))
       .finally(() => this.#activeWrites--);
     await this.#syncIfDue(() => hasUnsentFacts(namespace));
+    this.#report(await dropOwnLessons(this.#replica));
     return result;
   }
 
@@ -105,7 +190,7 @@ export class ReplicaLink {
     // A failed push must not prevent pulling other contributors' lessons.
     const [sent] = await Promise.allSettled([pushFacts(this.#replica, this.#client, this.#grant)]);
     if (sent.status === "rejected" && isServerUnavailable(sent.reason)) throw sent.reason;
-    await pullFacts(this.#replica, this.#client);
+    this.#report(await pull(this.#replica, this.#client));
     if (sent.status === "rejected") this.#warn(sent.reason);
     else this.#warned = false;
     const elapsed = performance.now() - started;

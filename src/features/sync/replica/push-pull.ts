@@ -4,52 +4,22 @@
 import { pluralise } from "../../../analysis/text/format.ts";
 import type { Context } from "../../../core/context.ts";
 import { markSubjectsStale, mergeFacts, schedulePurge } from "../../../core/facts/append.ts";
+import { COPIED_LESSONS, COPIED_PROJECTS, readCopiedProjects } from "../../../core/facts/copied-lessons.ts";
 import { updateProjections } from "../../../core/learn/update.ts";
 import { viewFacts } from "../../../core/privacy/view.ts";
-import { REPLICA_RECORD, tokenViewer } from "../../../core/privacy/viewer.ts";
+import { tokenViewer } from "../../../core/privacy/viewer.ts";
 import { isWithheld } from "../../../core/privacy/withhold.ts";
 import { openGate } from "../../../core/record/gate.ts";
 import { BankError } from "../../../model/error.ts";
 import type { Fact } from "../../../model/fact.ts";
-import type { Reader, Writer } from "../../../store/port.ts";
+import type { Writer } from "../../../store/port.ts";
 import { type Grant, hasScope, SCOPES } from "../access/grant.ts";
 import { readLogPage } from "../log/page.ts";
 import type { ServerClient } from "./client.ts";
 import { ACCESS_PATH, FACTS_PATH, type FactPage, MAX_PAGE_FACTS, type PushResult } from "./protocol.ts";
+import { hasUnsentFacts, NEW_LIGHT_STATE, readReplicaState, updateReplicaState } from "./state.ts";
 
-interface ReplicaState {
-  /** What the server last said that the token may do. Absent until it has been reached. */
-  grant?: Grant;
-  /** The server's cursor. */
-  pulled: string;
-  /** The position here up to which the server has every fact. */
-  pushed: number;
-  /** Whose words the facts here hold. */
-  wordsOf?: string;
-}
-
-export async function readReplicaState(reader: Reader): Promise<ReplicaState> {
-  return (
-    (await reader.records<ReplicaState>(REPLICA_RECORD, [REPLICA_RECORD])).get(REPLICA_RECORD) ?? {
-      pulled: "",
-      pushed: 0,
-    }
-  );
-}
-
-async function updateReplicaState(
-  writer: Writer,
-  change: (before: ReplicaState) => Partial<ReplicaState>,
-): Promise<void> {
-  const before = await readReplicaState(writer);
-  await writer.putRecords(REPLICA_RECORD, new Map([[REPLICA_RECORD, { ...before, ...change(before) }]]));
-}
-
-export async function hasUnsentFacts(reader: Reader): Promise<boolean> {
-  return (await reader.log((await readReplicaState(reader)).pushed, 1)).length > 0;
-}
-
-function notAServerError({ store }: Context): BankError {
+export function notAServerError({ store }: Context): BankError {
   return new BankError("bank_unavailable", `The service at ${store.location} is not a ReasoningBank server.`);
 }
 
@@ -80,6 +50,13 @@ async function withoutExcluded(context: Context, facts: Fact[]): Promise<Fact[]>
   return kept;
 }
 
+/** Whether a light replica will want the lessons of a fact at once: it ends a run, or is not about one. */
+const teaches = (fact: Fact): boolean =>
+  fact.kind === "run"
+    ? fact.payload?.head !== undefined &&
+      fact.payload.from + fact.payload.steps.length + (fact.payload.head.messages?.length ?? 0) > 0
+    : fact.kind !== "exposure";
+
 /** Sends local facts. Those that the server refuses are erased here, so that the two banks stay the same. */
 export async function pushFacts(context: Context, client: ServerClient, grant: Grant): Promise<void> {
   const { namespace } = context;
@@ -91,7 +68,10 @@ export async function pushFacts(context: Context, client: ServerClient, grant: G
     // A server that was restored may lack the whole fact, and must not take this copy for it.
     const whole = page.facts.filter((fact) => !isWithheld(fact));
     const facts = await withoutExcluded(context, whole);
-    const { refused } = await client<PushResult>(FACTS_PATH, { facts });
+    const { refused } = await client<PushResult>(FACTS_PATH, {
+      facts,
+      wait: state.light && facts.some(teaches),
+    });
     if (!Array.isArray(refused)) throw notAServerError(context);
     const ids = new Set(refused.map(({ id }) => id));
     const undone = facts.filter(({ id }) => ids.has(id));
@@ -124,7 +104,7 @@ async function rewriteFacts(writer: Writer, facts: Fact[]): Promise<void> {
  * Removes the words that the token may not read, from a replica that was copied with another token or by an
  * earlier release. With a new token it also starts the pull again, to get the words that it may now read.
  */
-async function matchReplicaToToken(context: Context): Promise<void> {
+export async function matchReplicaToToken(context: Context): Promise<void> {
   const { namespace, viewer } = context;
   const wordsOf = viewer.readsAllRuns ? "everyone" : JSON.stringify(viewer.owners);
   if ((await readReplicaState(namespace)).wordsOf === wordsOf) return;
@@ -140,7 +120,17 @@ async function matchReplicaToToken(context: Context): Promise<void> {
       if (changed.length > 0) await schedulePurge(writer);
       after = page.end.position;
     }
-    await updateReplicaState(writer, (before) => ({ wordsOf, ...(before.wordsOf && { pulled: "" }) }));
+    const { light, wordsOf: earlier } = await readReplicaState(writer);
+    // The server chose and worded the copied lessons for the earlier token.
+    if (light && earlier) {
+      await writer.clearRecords(COPIED_LESSONS);
+      await writer.putLessons(new Map((await writer.lessons()).map(({ id }) => [id, undefined])));
+      await schedulePurge(writer);
+    }
+    await updateReplicaState(writer, (before) => ({
+      wordsOf,
+      ...(before.wordsOf && { pulled: "", light: before.light && NEW_LIGHT_STATE }),
+    }));
   });
 }
 
@@ -156,25 +146,36 @@ async function restoreWithheld(writer: Writer, facts: Fact[]): Promise<number> {
   return restored.length;
 }
 
-async function storePage(writer: Writer, from: string, { facts, cursor }: FactPage): Promise<number> {
+/** Adds facts that came from the server. Returns how many were new. */
+export async function storePulledFacts(writer: Writer, facts: Fact[]): Promise<number> {
+  if (facts.length === 0) return 0;
   const [{ pushed }, hasUnsent] = [await readReplicaState(writer), await hasUnsentFacts(writer)];
   const restored = await restoreWithheld(writer, facts);
   const { length } = await mergeFacts(writer, facts);
   // Pulled facts are not pushed back, unless they follow an unsent fact in the log.
   const newest = hasUnsent || length === 0 ? undefined : (await writer.log(pushed, length)).at(-1);
-  await updateReplicaState(writer, ({ pulled }) => ({
-    pulled: pulled === from ? cursor : pulled,
-    pushed: newest?.position ?? pushed,
-  }));
+  if (newest) await updateReplicaState(writer, () => ({ pushed: newest.position }));
   return length + restored;
 }
 
+async function storePage(writer: Writer, from: string, { facts, cursor }: FactPage): Promise<number> {
+  const added = await storePulledFacts(writer, facts);
+  await updateReplicaState(writer, ({ pulled }) => ({ pulled: pulled === from ? cursor : pulled }));
+  return added;
+}
+
+/** Once a replica that was light has every run, it builds its own lessons. */
+async function dropCopiedLessons(writer: Writer): Promise<void> {
+  await writer.clearRecords(COPIED_LESSONS);
+  await writer.clearRecords(COPIED_PROJECTS);
+  await writer.markAllStale();
+}
+
 /**
- * Fetches new facts and updates the projections. If there are none, the server waits up to `waitSeconds` for
+ * Fetches all new facts, for a replica that is not light, and updates the projections. If there are none, the server waits up to `waitSeconds` for
  * some.
  */
 export async function pullFacts(context: Context, client: ServerClient, waitSeconds = 0): Promise<void> {
-  await matchReplicaToToken(context);
   let added = 0;
   for (let more = true; more; ) {
     const { pulled } = await readReplicaState(context.namespace);
@@ -185,10 +186,11 @@ export async function pullFacts(context: Context, client: ServerClient, waitSeco
     if (page.facts.length === 0) break;
     if (pulled === "" && page.more)
       context.warn(
-        `Copying the bank from ${context.store.location}. This is done once, and resumes if stopped.`,
+        `Copying every run from ${context.store.location}. This is done once, and resumes if stopped.`,
       );
     added += await context.namespace.write((writer) => storePage(writer, pulled, page));
     more = page.more;
   }
-  if (added > 0) await updateProjections(context);
+  if (await readCopiedProjects(context.namespace)) await updateProjections(context, dropCopiedLessons);
+  else if (added > 0) await updateProjections(context);
 }

@@ -1,11 +1,12 @@
 // The server's side of replication: it serves facts from a cursor, and accepts facts under a grant.
 
+import { subjectName } from "../../../analysis/facts.ts";
 import type { Context } from "../../../core/context.ts";
 import { appendFacts, mergeFacts } from "../../../core/facts/append.ts";
-import { updateIfStale, updateProjections } from "../../../core/learn/update.ts";
+import { updateProjections, updateRecords } from "../../../core/learn/update.ts";
 import { viewFacts } from "../../../core/privacy/view.ts";
 import { BankError } from "../../../model/error.ts";
-import type { Fact, FactDraft } from "../../../model/fact.ts";
+import type { Fact, FactDraft, FactKind } from "../../../model/fact.ts";
 import type { Reader, Writer } from "../../../store/port.ts";
 import { authorizeFact } from "../access/authorize.ts";
 import { type Grant, hasScope } from "../access/grant.ts";
@@ -18,13 +19,22 @@ import type { FactPage, PushResult } from "./protocol.ts";
 const MAX_CLOCK_AHEAD_MS = 3_600_000;
 
 /** On the wire a cursor is `POSITION.ID`, or empty for the start of the log. */
-const formatCursor = ({ position, id }: LogCursor): string => `${position}.${id}`;
+export const formatCursor = ({ position, id }: LogCursor): string => `${position}.${id}`;
 export const cursorPosition = (cursor: string): number => (cursor ? Number.parseInt(cursor, 10) : 0);
 
-/** The facts after `cursor`, as the caller may have them. Throws `conflict` for a cursor that this bank's log did not give out. */
-export async function readFactPage(context: Context, cursor: string, limit: number): Promise<FactPage> {
+/**
+ * The facts after `cursor`, as the caller may have them. Throws `conflict` for a cursor that this bank's log did not give
+ * out.
+ */
+export async function readFactPage(
+  context: Context,
+  cursor: string,
+  limit: number,
+  kinds?: FactKind[],
+): Promise<FactPage> {
   const { namespace } = context;
-  await updateIfStale(context);
+  // Expired and replaced values are erased first. Runs need not be learned from to be copied.
+  await updateRecords(context);
   const after = { position: cursorPosition(cursor), id: cursor.slice(cursor.indexOf(".") + 1) };
   if (cursor && !(formatCursor(after) === cursor && (await isCursorValid(namespace, after)))) {
     throw new BankError(
@@ -32,7 +42,7 @@ export async function readFactPage(context: Context, cursor: string, limit: numb
       "The cursor is not this bank's, which may have been replaced or restored. Open it again, or read it from the start.",
     );
   }
-  const page = await readLogPage(namespace, after.position, { limit, oneMessage: true });
+  const page = await readLogPage(namespace, after.position, { limit, kinds, oneMessage: true });
   if (!page) return { facts: [], cursor, more: false };
   return {
     facts: await viewFacts(namespace, context.viewer, page.facts),
@@ -55,24 +65,28 @@ async function storeFact(writer: Writer, offered: Fact, grant: Grant, now: numbe
   return fact.payload === undefined ? 0 : (await appendFacts(writer, [fact as FactDraft], now)).length;
 }
 
+/** Whether a fact only adds to a run. Any other is in force, and what it erases is gone, before it is acknowledged. */
+export const addsToRun = (fact: Fact) =>
+  fact.kind === "run" ? !fact.payload?.erased : fact.kind === "verdict" || fact.kind === "exposure";
+
 /** Adds the facts that are valid and permitted, redacted again, and says why the others were refused. */
 export async function receiveFacts(
   context: Context,
   offered: { id: string; subject?: unknown }[],
   grant: Grant,
+  waits = false,
 ): Promise<PushResult> {
   const known = await context.namespace.knownFacts(offered.map(({ id }) => id));
   const unknown = offered.filter(({ id }) => !known.has(id));
   const { facts, invalid } = await validateFacts(context, unknown);
-  const result: PushResult = {
-    added: 0,
-    refused: invalid.map(({ value, reason }) => ({
-      id: value.id,
-      reason: `It is not a valid fact (${reason}).`,
-    })),
-  };
+  const refused = invalid.map(({ value, reason }) => ({
+    id: value.id,
+    reason: `It is not a valid fact (${reason}).`,
+  }));
+  let result: PushResult = { added: 0, refused };
   if (facts.length === 0) return result;
-  await updateProjections(context, async (writer) => {
+  const store = async (writer: Writer) => {
+    result = { added: 0, refused: [...refused] };
     for (const fact of facts) {
       try {
         result.added += await storeFact(writer, fact, grant, context.now());
@@ -81,6 +95,13 @@ export async function receiveFacts(
         result.refused.push({ id: fact.id, reason: error.message });
       }
     }
-  });
+  };
+  if (context.learner && facts.every(addsToRun)) {
+    await context.namespace.write(store, { optimistic: true });
+    const runs = facts.map(({ subject }) => subjectName(subject));
+    await (waits
+      ? updateProjections(context, undefined, { runs })
+      : context.learner.learnBehind(context, runs));
+  } else await updateProjections(context, store);
   return result;
 }

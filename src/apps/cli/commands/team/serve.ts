@@ -63,7 +63,11 @@ export function registerServe(program: Command): void {
   command.action(
     contextAction(async (context, options: Options) => {
       const { startServer } = await import("../../../server/server.ts");
-      const { url, signIn, stop } = await startServer(context, { ...options, tls: readTlsFiles(options) });
+      const { url, signIn, stop } = await startServer(context, {
+        ...options,
+        tls: readTlsFiles(options),
+        learnsOnThread: true,
+      });
       const ended = waitForStopSignal();
       // Output that is not a terminal is usually a log.
       const link = withKey(url, process.stdout.isTTY ? signIn?.key : undefined);
