@@ -33,17 +33,18 @@ const toolName = (n: number) =>
   `lint${n.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[Number(digit)] ?? "")}`;
 
 /** An agent fails for want of a tool, installs it, and succeeds. */
-export const stepsWith = (tool: string, install = `npm install ${tool}`) => [
+export const stepsWith = (tool: string) => [
   { tool: "bash", input: `${tool} src`, output: `sh: 1: ${tool}: not found`, exitCode: 127 },
-  { tool: "bash", input: install, output: "added 12 packages", exitCode: 0 },
+  { tool: "bash", input: `npm install ${tool}`, output: "added 12 packages", exitCode: 0 },
   { tool: "bash", input: `${tool} src`, output: "12 passed", exitCode: 0 },
 ];
 
-/** A run whose fix no other run has, so that no lesson about missing tools in general can stand in for its own. */
+/** A run that lacks a tool which no other run does, and a test of whether some lessons rest on it. */
 export function novelRun(n: number) {
-  const [id, remedy] = [toolName(n), `pack${toolName(n * 31 + 7).slice("lint".length)}`];
-  const isTold = (lessons: Lesson[] = []) => lessons.some(({ content }) => content.includes(remedy));
-  return { id, steps: stepsWith(id, `npm install ${remedy}`), isTold };
+  const id = toolName(n);
+  const isTold = (lessons: Lesson[] = []) =>
+    lessons.some(({ evidence }) => evidence.some(({ run }) => run === id));
+  return { id, steps: stepsWith(id), isTold };
 }
 
 /** Clients of one server, and all that they saw. */
@@ -80,10 +81,9 @@ export class Clients {
   /** Records runs that each meet a new error, and has another client ask until it is told that run's lesson. */
   teach(teacher: string, learner: string, index: number): Promise<void> {
     return this.#repeat(async (n) => {
-      const [{ id, steps, isTold }, project] = [
-        novelRun((index + 1) * 10_000 + n),
-        `shop-${(index + n) % PROJECTS}`,
-      ];
+      const { id, steps, isTold } = novelRun((index + 1) * 10_000 + n);
+      // A lesson cites only a dozen runs, so in a project of many clients it might never be seen to cite this one.
+      const project = `taught-${index}`;
       await this.#work(teacher, id, steps, project);
       const sent = performance.now();
       await this.#finish(teacher, id);
