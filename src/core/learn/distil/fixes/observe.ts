@@ -11,6 +11,7 @@ import { SHELL_FAMILY, shellCommandOf } from "../../../../analysis/calls/shell-c
 import { isCodeBug } from "../../../../analysis/errors/detect.ts";
 import { errorGrammar } from "../../../../analysis/errors/pattern.ts";
 import { runsInlineCode, type ShellAction } from "../../../../analysis/shell/action.ts";
+import { memoizeByText } from "../../../../analysis/shell/memoize.ts";
 import { baseName } from "../../../../analysis/shell/parse.ts";
 import { programPattern } from "../../../../analysis/shell/programs.ts";
 import { findUnportableSyntax } from "../../../../analysis/shell/syntax.ts";
@@ -51,13 +52,16 @@ export const fixFeature = {
     `fix:failed:${project}\t${form}\t${signature}`,
 };
 
+/** A topic asks for the same few ids for each of its cases. */
+const digestFix = memoizeByText((identity) => digest("fix", identity));
+
 export function fixLessonId(
   project: string | null,
   tool: string,
   signature: string,
   change?: Change,
 ): string {
-  return digest("fix", JSON.stringify([project, tool, signature, change]));
+  return digestFix(JSON.stringify([project, tool, signature, change]));
 }
 
 interface RunErrors {

@@ -64,16 +64,22 @@ export function listRemedies({ cases, signature }: ErrorTopic): MinedRemedy[] {
     const named = one.episode.worked.filter((tried) => tried.named);
     return (named.length > 0 ? named : one.episode.worked).map((tried): FixedCase => ({ ...one, tried }));
   });
+  // The changes that came with a prompted one were prompted too.
+  const followed = new Set(
+    cases.flatMap((one) =>
+      one.episode.worked.some(({ change }) => wasFixShown(one, signature, change)) ? one.episode : [],
+    ),
+  );
   return listGroups(proofs, ({ tried }) => changeKey(tried.change)).flatMap((all) => {
     const change = all[0]?.tried.change;
     if (!change || change[0] === "retry") return [];
     const isIt = (other: Change) => changeKey(other) === changeKey(change);
     const worksIn = ({ episode }: ErrorCase) => episode.worked.some((tried) => isIt(tried.change));
     // A run that was shown a fix cannot support it. While it works in half of those, they do not oppose it either.
-    const prompted = cases.filter((one) => wasFixShown(one, signature, change));
+    const prompted = cases.filter((one) => followed.has(one.episode) || wasFixShown(one, signature, change));
     const isHolding = 2 * countCaseTasks(prompted.filter(worksIn)) >= countCaseTasks(prompted);
     const counted = cases.filter((one) => !prompted.includes(one) || !(isHolding || worksIn(one)));
-    const worked = all.filter((one) => !wasFixShown(one, signature, change));
+    const worked = all.filter(({ episode }) => !followed.has(episode));
     const failed = counted.filter((one) => one.episode.failed.some(isIt) && !worksIn(one));
     return worked.length > 0 ? { change, worked, failed, cases: counted } : [];
   });
@@ -82,12 +88,9 @@ export function listRemedies({ cases, signature }: ErrorTopic): MinedRemedy[] {
 /** A fix may have reached the run as this project's or every project's, and by its name or its template. */
 function wasFixShown({ shown, project, episode }: ErrorCase, signature: string, change: Change): boolean {
   if (!shown) return false;
-  // The changes that came with a prompted one were prompted too.
-  const changes = [change, ...episode.worked.map((tried) => tried.change)];
+  const errors = [...new Set([signature, episode.signature, episode.template ?? signature])];
   return [project, null].some((scope) =>
-    [signature, episode.signature, episode.template ?? signature].some((about) =>
-      changes.some((one) => shown.includes(fixLessonId(scope, episode.tool, about, one))),
-    ),
+    errors.some((about) => shown.includes(fixLessonId(scope, episode.tool, about, change))),
   );
 }
 
