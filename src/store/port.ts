@@ -60,6 +60,8 @@ export interface Namespace extends Reader, VectorIndex {
    * gained a fact meanwhile.
    */
   writeProjections<T>(runs: string[], work: (writer: Writer) => Promise<T>): Promise<T>;
+  /** Whether one process waits for another's projections. Only a store that several machines share has it. */
+  isContended?(): Promise<boolean>;
   /**
    * Claims stale marks that no other worker holds, to be worked on outside a write. Only a store that several
    * machines share needs it. Claimed marks still appear in `stale`, so a worker that dies delays no one.

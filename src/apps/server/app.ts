@@ -14,6 +14,7 @@ import { forbiddenError, hasScope } from "../../features/sync/access/grant.ts";
 import { CHALLENGE_HEADER, PROOF_HEADER, type ServerOwner } from "../../features/sync/access/owner.ts";
 import { hasTokens } from "../../features/sync/access/tokens.ts";
 import { BankError } from "../../model/error.ts";
+import { isPostgresUrl } from "../../settings/bank-address.ts";
 import { authenticateRequest, checkHost, checkOrigin, createRateLimiter, type HonoEnv } from "./auth.ts";
 import { readRequestBody } from "./body.ts";
 import { addDashboardRoutes } from "./dashboard.ts";
@@ -100,7 +101,7 @@ export function createApp(server: Context, { owner, bank, log, stopping }: AppOp
   const { endpoint, observe } = createServerMetrics(() => bank.learner.backlog);
   const routes = buildRouteTable(stopping, endpoint);
   const authorise = createAuthoriser(server, bank, owner);
-  const admitWrite = createWriteAdmission();
+  const admitWrite = createWriteAdmission(isPostgresUrl(server.settings.bank));
   let operations = 0;
   const runOperation = createOperationRunner();
   const app = new Hono<HonoEnv>();
@@ -131,8 +132,8 @@ export function createApp(server: Context, { owner, bank, log, stopping }: AppOp
       c.set("operation", route.name);
       const load = route.follows ? 0 : 1;
       operations += load;
+      const endWrite = route.scope === "read" ? undefined : await admitWrite();
       try {
-        if (route.scope !== "read") await admitWrite();
         const ctx = await authorise(route, c);
         if (route.records) await bank.learner.pace(ctx.context);
         else if (!route.follows && operations <= MAX_QUIET_REQUESTS)
@@ -145,6 +146,7 @@ export function createApp(server: Context, { owner, bank, log, stopping }: AppOp
         return RESPONSE_ALREADY_SENT;
       } finally {
         operations -= load;
+        endWrite?.();
       }
     });
   }

@@ -32,13 +32,16 @@ function tables(db: PostgresSession, namespace: string): Writer {
   };
 }
 
+const projectionsKey = (schema: string, namespace: string) =>
+  quickHash(JSON.stringify([schema, namespace])) % 2 ** 31;
+
 /**
  * Locks the namespace's projections. Revisions are given out under this lock, so they rise in the order of commits.
  * Reading the migrations first keeps a newer release from changing the schema meanwhile.
  */
 function lockProjectionsSql(schema: string, namespace: string): string {
   // The class is turned round, so that no key meets one of the other locks.
-  const key = quickHash(JSON.stringify([schema, namespace])) % 2 ** 31;
+  const key = projectionsKey(schema, namespace);
   return `SELECT name FROM reasoningbank_migrations; SELECT pg_advisory_xact_lock(${-LOCK_CLASS}, ${key})`;
 }
 
@@ -81,6 +84,14 @@ class PostgresStore implements Store {
         const result = await this.#transaction(name, (db) => work(tables(db, name)), lockProjectionsSql);
         await markFresh();
         return result;
+      },
+      isContended: async () => {
+        const waiters = await reading.column(
+          `SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND objsubid = 2
+           AND classid = (${-LOCK_CLASS})::oid AND objid = ${projectionsKey(this.#database.schema, name)}
+           AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`,
+        );
+        return waiters.length > 0;
       },
       claim: async (type, limit) => {
         const { names, release } = await claimStaleMarks(reading, name, type, limit);

@@ -67,6 +67,22 @@ describeOnPostgres("two servers on one database", () => {
     expect((await one.bank.runs.list()).map(({ id }) => id).sort()).toEqual(["free", "run-1", "stuck"]);
   });
 
+  it("are seen to contend only while one waits for the other's learning", async () => {
+    const [one, other] = (await twoServers()).map(({ context }) => context.store.namespace("default"));
+    const [learning, resumed] = [gate(), gate()];
+    const stuck = one.writeProjections([], async () => {
+      learning.open();
+      await resumed.opened;
+    });
+    await learning.opened;
+    expect(await other.isContended()).toBe(false);
+    const waiting = other.writeProjections([], async () => undefined);
+    await expect.poll(() => other.isContended(), { timeout: 60_000 }).toBe(true);
+    resumed.open();
+    await Promise.all([stuck, waiting]);
+    expect(await other.isContended()).toBe(false);
+  });
+
   it("execute once a write that is sent to both under one key", async () => {
     const servers = await twoServers();
     await servers[0].ask("POST /v1/runs", { body: { id: "r", task: "Ship" } });

@@ -15,6 +15,7 @@ const MAX_PACE_MS = 250;
 const MAX_WRITES_BEHIND = 2000;
 /** The longest that a read waits for its caller's own runs. */
 const MAX_OWN_WAIT_MS = 5000;
+const CONTENTION_POLL_MS = 50;
 /** With more callers than this unlearned, a server is busy, even in the lull after a commit has answered them all. */
 const MAX_QUIET_CALLERS = 8;
 /** How often the store is searched for what nobody asked to have learned: unfinished runs, and a dead server's. */
@@ -77,12 +78,21 @@ export class ServerLearner implements Learner {
       await waitAtMost(rounds.currentRound, MAX_PACE_MS);
   }
 
-  /** Resolves when what this caller has written is learned, or at once on a busy server. */
+  /** Resolves when what this caller has written is learned, unless the server is busy or must wait for another. */
   async waitForOwnWrites(context: Context): Promise<void> {
     if (new Set(this.#behind.values()).size > MAX_QUIET_CALLERS) return;
     const caller = callerOf(context);
     const own = [...this.#behind].flatMap(([task, whose]) => (whose === caller ? task : []));
-    if (own.length > 0) await waitAtMost(Promise.all([this.catchUp(context, []), ...own]), MAX_OWN_WAIT_MS);
+    if (own.length === 0) return;
+    let isLearned = false;
+    const learning = Promise.allSettled([this.catchUp(context, []), ...own]).then(() => {
+      isLearned = true;
+    });
+    const { isContended } = this.#server.store.namespace(context.namespace.name);
+    for (const end = performance.now() + MAX_OWN_WAIT_MS; performance.now() < end; ) {
+      await waitAtMost(learning, CONTENTION_POLL_MS);
+      if (isLearned || (await isContended?.())) return;
+    }
   }
 
   /** Learns what earlier processes left, and then keeps looking for more. */
