@@ -68,7 +68,9 @@ describeOnPostgres("two servers on one database", () => {
   });
 
   it("are seen to contend only while one waits for the other's learning", async () => {
-    const [one, other] = (await twoServers()).map(({ context }) => context.store.namespace("default"));
+    const bank = scratchPostgres();
+    const servers = [await serving({ bank }), await serving({ bank })];
+    const [one, other] = servers.map(({ context }) => context.store.namespace("default"));
     const [learning, resumed] = [gate(), gate()];
     const stuck = one.writeProjections([], async () => {
       learning.open();
