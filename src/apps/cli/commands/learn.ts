@@ -44,10 +44,12 @@ function formatMergeOffers(offers: string[]): string[] {
  * Learning is spread over hundreds of functions, none of them hot. V8 would spend a third of the command's CPU time
  * optimising them, for code that is hardly faster. Only a process of our own may be told not to.
  */
-function limitOptimising(): void {
+function tuneV8(): void {
   setFlagsFromString("--max-inlined-bytecode-size-cumulative=0");
   // A function must run six times as long first. Later versions have no such flag.
   if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=400000");
+  // Each thread's heap would otherwise grow to four times what it holds before it is collected.
+  setFlagsFromString("--heap-growing-percent=30");
 }
 
 export function registerLearn(program: Command): void {
@@ -69,7 +71,7 @@ export function registerLearn(program: Command): void {
     .action(
       // Loading the whole public API would take as long as all the rest when nothing is new.
       contextAction(async (context, paths: string[], { outcomes, verbose, project, dryRun }: Options) => {
-        limitOptimising();
+        tuneV8();
         const bar = createProgressBar();
         const onProgress = ({ stage, files, totalFiles, runs }: LearnProgress) =>
           stage === "reading"
