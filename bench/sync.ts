@@ -51,13 +51,12 @@ async function until(holds: () => Promise<boolean>, everyMs: number): Promise<vo
 async function lessonTimes(from: Bank, to: Bank, first: number): Promise<number[]> {
   const times = [];
   for (let n = first; n < first + LESSONS; n++) {
-    // Its own lesson, and not a template that other errors taught.
+    // A project of its own, since in a long history one task is too little for a lesson.
+    const project = `shop-${n}`;
     const recalled = async () =>
-      (await to.recall({ error: errorOf(n), project: "shop" })).lessons.some(({ key }) =>
-        key.includes(toolOf(n)),
-      );
+      (await to.recall({ error: errorOf(n), project })).lessons.some((lesson) => lesson.project === project);
     if (await recalled()) throw new Error("The lesson was known before it was learned.");
-    times.push(await timed(() => from.learn([runOf(n, n)]).then(() => until(recalled, 10))));
+    times.push(await timed(() => from.learn([{ ...runOf(n, n), project }]).then(() => until(recalled, 10))));
   }
   return times;
 }
